@@ -6,7 +6,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     tonic_prost_build::configure()
         .build_client(false)
         .extern_path(".ergo.v1", "::ergo_client::proto")
-        .extern_path(".ergo.v1.RunRequest", "crate::server::wire::RawRequest")
         .compile_fds(protox::compile(["ergo/v1/arbiter.proto"], ["proto"])?)?;
     Ok(())
 }

@@ -1,4 +1,5 @@
-//! The engine beside bonsai-bt, on the same jobs in one run: `cargo bench`. docs/performance.md has the method.
+//! The engine beside bonsai-bt, on the same jobs in one run: `cargo bench --bench engine`.
+//! docs/performance.md has the method.
 
 mod games;
 mod trees;
@@ -15,6 +16,8 @@ use trees::{Duties, Needs, Shape, forest};
 const TICKS_A_TURN: usize = 20;
 const WARM_UP_TURNS: usize = 4;
 const TURNS: usize = 10;
+const AGENTS: usize = 100_000;
+const MILLION: usize = 1_000_000;
 
 /// Writes the senses and signals, decides, and reads each agent's action out as a number of its own choosing.
 trait Decider {
@@ -90,13 +93,11 @@ fn race<G: Game, const N: usize>(title: &str, contestants: [(&str, usize, Box<dy
     })
 }
 
-fn main() {
-    const AGENTS: usize = 100_000;
-    const MILLION: usize = 1_000_000;
-    rayon::ThreadPoolBuilder::new().num_threads(2).build_global().unwrap();
-    let alone = |plan, agents| Box::new(Engine::new(plan, agents, usize::MAX));
-    println!("instruction set: {:?}", Tuning::default().level);
+fn alone(plan: &str, agents: usize) -> Box<Engine> {
+    Box::new(Engine::new(plan, agents, usize::MAX))
+}
 
+fn survival() {
     let [ergo, leaves, resuming, sequences] = race::<Survival, 4>(
         "survival, 100,000 agents, one thread",
         [
@@ -107,7 +108,9 @@ fn main() {
         ],
     );
     println!("  {:.2}, {:.2} and {:.1} times as fast", leaves / ergo, resuming / ergo, sequences / ergo);
+}
 
+fn guard() {
     let [ergo, leaves, resuming] = race::<Guard, 3>(
         "guard, 100,000 agents, one thread",
         [
@@ -117,7 +120,9 @@ fn main() {
         ],
     );
     println!("  {:.2} and {:.2} times as fast", leaves / ergo, resuming / ergo);
+}
 
+fn scale() {
     let [small, one, two] = race::<Survival, 3>(
         "survival, at scale",
         [
@@ -131,4 +136,16 @@ fn main() {
         one / two,
         one / small
     );
+}
+
+/// Runs the races that are named, or all.
+fn main() {
+    rayon::ThreadPoolBuilder::new().num_threads(2).build_global().unwrap();
+    println!("instruction set: {:?}", Tuning::default().level);
+    let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    for (name, race) in [("survival", survival as fn()), ("guard", guard), ("scale", scale)] {
+        if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
+            race();
+        }
+    }
 }

@@ -1,10 +1,8 @@
 //! Sorts a checked frame into orders for each shard, and has the shards carry them out.
 
-use dashmap::Entry;
-
 use super::check::Checked;
-use super::directory::Address;
 use super::frame::Values;
+use super::index::WARMED_AT_ONCE;
 use super::lanes::BLOCK;
 use super::problems::{Problems, SignalFault};
 use super::roster::NOWHERE;
@@ -49,35 +47,40 @@ impl World {
     }
 
     fn despawn(&mut self, frame: &Frame) {
-        for agent in frame.despawned() {
-            match self.directory.agents.remove(&agent) {
-                Some((_, at)) => self.populations[at.population as usize].despawn(at.seat, &self.directory),
-                None => self.problems.no_such_agent(agent, "a despawn"),
+        for agents in frame.despawn.iter().flat_map(|agents| agents.chunks(WARMED_AT_ONCE)) {
+            let mut index = self.directory.index_mut();
+            index.warm(agents.iter().copied());
+            for &agent in agents {
+                match index.remove(agent) {
+                    Some(at) => self.populations[at.population as usize].despawn(at.seat, &self.directory),
+                    None => self.problems.no_such_agent(agent, "a despawn"),
+                }
             }
         }
-        let despawned = frame.despawned().next().is_some();
-        if despawned && self.populations.iter_mut().fold(false, |any, it| it.trim(&self.directory) | any) {
-            let agents = &self.directory.agents;
-            if agents.len() < agents.capacity() / 4 {
-                agents.shrink_to_fit();
-            }
+        if !frame.despawn.is_empty() {
+            self.populations.iter_mut().for_each(|population| population.trim(&self.directory));
         }
     }
 
     fn spawn(&mut self, frame: &Frame) {
+        self.directory.index_mut().reserve(frame.spawn_count());
         for (plan, agents) in &frame.spawn {
             let population = &mut self.populations[self.population_numbers[*plan]];
-            for &agent in agents.iter() {
-                if let Entry::Vacant(entry) = self.directory.agents.entry(agent) {
-                    let seat = population.spawn(agent, &self.directory, self.tick);
-                    entry.insert(Address { population: population.number, seat });
-                } else {
-                    self.problems.add(ProblemKind::AgentExists, agent, || {
-                        format!("a spawn names agent {agent}, which exists already")
-                    });
+            population.arrivals.reserve(agents.len());
+            for agents in agents.chunks(WARMED_AT_ONCE) {
+                let mut index = self.directory.index_mut();
+                index.warm(agents.iter().copied());
+                for &agent in agents {
+                    let seat = || population.spawn(agent, &self.directory, self.tick);
+                    if !index.insert(agent, seat) {
+                        self.problems.add(ProblemKind::AgentExists, agent, || {
+                            format!("a spawn names agent {agent}, which exists already")
+                        });
+                    }
                 }
             }
         }
+        self.directory.index_mut().shrink_if_sparse();
     }
 
     /// Returns the columns whose senses the plan has.
@@ -89,13 +92,13 @@ impl World {
 
         let (plan, roster) = (&population.plan.plan, &population.roster);
         if roster.missing() > 0 {
+            let index = self.directory.index();
             for (id, _) in
                 roster.ids().unwrap_or_default().iter().zip(roster.seats()).filter(|(_, seat)| **seat == NOWHERE)
             {
                 let agent = u64::from_le_bytes(*id);
                 self.problems.add(ProblemKind::NoSuchAgent, agent, || {
-                    let why =
-                        if self.directory.address(agent).is_some() { "runs another plan" } else { "does not exist" };
+                    let why = if index.get(agent).is_some() { "runs another plan" } else { "does not exist" };
                     format!("the batch for {} names agent {agent}, which {why}", quoted(plan.name()))
                 });
             }
@@ -105,9 +108,9 @@ impl World {
     }
 
     fn order_senses(&mut self, frame: &Frame) {
-        let address_of = self.directory.addresses();
-        for (agent, values) in &frame.rows {
-            let Some(at) = address_of(*agent) else {
+        let index = self.directory.index();
+        for (agent, values) in index.warming(&frame.rows, |(agent, _)| *agent) {
+            let Some(at) = index.get(*agent) else {
                 self.problems.no_such_agent(*agent, "a row of senses");
                 continue;
             };
@@ -125,10 +128,10 @@ impl World {
     }
 
     fn order_signals(&mut self, frame: &Frame) {
-        let address_of = self.directory.addresses();
+        let index = self.directory.index();
         let mut faulty = Vec::new();
-        for signal in &frame.signals {
-            let Some(at) = address_of(signal.agent) else {
+        for signal in index.warming(&frame.signals, |signal| signal.agent) {
+            let Some(at) = index.get(signal.agent) else {
                 faulty.push((*signal, None));
                 continue;
             };
@@ -158,6 +161,7 @@ impl World {
             population.make_room_for_decisions();
         }
         let shard_seats = self.directory.shard_seats;
+        let arrivals = std::mem::take(&mut population.arrivals);
         let work = Work {
             rules: Rules {
                 plan: &population.plan.plan,
@@ -168,6 +172,7 @@ impl World {
             },
             plan: &population.plan,
             roster: &population.roster,
+            arrivals: &arrivals,
             columns,
             seat_count: population.seat_count(),
             shard_seats,
@@ -178,10 +183,10 @@ impl World {
         let jobs = population.shards.iter_mut().enumerate();
         let jobs = jobs.map(|(number, (shard, orders))| Job { number, shard, orders, output: outputs.next() });
 
-        let outcome = if population.agents >= self.tuning.parallel_from {
-            work.run_in_parallel(jobs.collect())
-        } else {
-            jobs.fold(Outcome::default(), |outcome, job| work.run(job, &mut self.scratch, outcome))
+        let outcome = match population.agents >= self.tuning.parallel_from {
+            #[cfg(feature = "parallel")]
+            true => work.run_in_parallel(jobs.collect()),
+            _ => work.run_here(jobs, &mut self.scratch),
         };
         population.order_decisions();
         outcome

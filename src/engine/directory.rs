@@ -1,22 +1,15 @@
 //! Where a world's agents are. Other threads may look one up while the world ticks.
 
-use std::hash::BuildHasher;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use dashmap::DashMap;
 use foldhash::fast::RandomState;
 
+use super::index::Index;
 use super::shard::Shard;
 
 /// One task writes and a few read, so more buckets would only cost each small world memory.
 const BUCKETS: usize = 4;
-
-/// An agent's place: its plan's population, and its seat in that.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Address {
-    pub population: u32,
-    pub seat: u32,
-}
 
 #[derive(Debug)]
 pub(super) struct SharedShard(Mutex<Shard>);
@@ -31,7 +24,7 @@ impl SharedShard {
 #[derive(Debug)]
 pub(crate) struct Directory {
     pub(super) shard_seats: usize,
-    pub(super) agents: DashMap<u64, Address, RandomState>,
+    index: RwLock<Index>,
     /// By population and number.
     shards: DashMap<(u32, usize), Arc<SharedShard>, RandomState>,
 }
@@ -40,24 +33,19 @@ impl Directory {
     pub(super) fn new(shard_seats: usize) -> Directory {
         Directory {
             shard_seats,
-            agents: DashMap::with_hasher_and_shard_amount(RandomState::default(), BUCKETS),
+            index: RwLock::default(),
             shards: DashMap::with_hasher_and_shard_amount(RandomState::default(), BUCKETS),
         }
     }
 
-    pub(super) fn address(&self, agent: u64) -> Option<Address> {
-        self.agents.get(&agent).map(|address| *address)
+    /// Only the world's owner writes, so it may hold this for long without keeping a reader waiting.
+    pub(super) fn index(&self) -> RwLockReadGuard<'_, Index> {
+        self.index.read().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// A look-up that locks once for many calls, which makes each several times cheaper.
-    /// Only the world's owner writes, so it may hold this; it must drop it before it writes.
-    pub(super) fn addresses(&self) -> impl Fn(u64) -> Option<Address> {
-        let buckets: [_; BUCKETS] = std::array::from_fn(|bucket| self.agents.shards()[bucket].read());
-        move |agent| {
-            let hash = self.agents.hasher().hash_one(agent) as usize;
-            let bucket = &buckets[self.agents.determine_shard(hash) % BUCKETS];
-            bucket.get(hash as u64, |(id, _)| *id == agent).map(|(_, address)| *address.get())
-        }
+    /// Readers wait for this, so hold it for a few agents at a time.
+    pub(super) fn index_mut(&self) -> RwLockWriteGuard<'_, Index> {
+        self.index.write().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(super) fn shard(&self, population: u32, number: usize) -> Option<Arc<SharedShard>> {

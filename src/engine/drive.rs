@@ -1,7 +1,9 @@
 //! One drive's state in one block, and the verbs of the tick rules.
 
 use super::lanes::{Lanes, Sparse};
+use super::stamps::Stamps;
 
+/// Every tick reads all of these, so their size counts.
 #[derive(Clone, Debug, Default)]
 pub(super) struct DriveLanes {
     pub armed: Lanes,
@@ -18,8 +20,15 @@ pub(super) struct DriveLanes {
     pub verdict: [Lanes; 3],
     /// The current action, as a behaviour's number.
     pub action: Sparse<u16>,
-    /// The low bits of the tick. They tell an action's age for four years at 30 Hz, in half the memory.
-    pub action_started: Sparse<u32>,
+    pub action_started: Stamps,
+    /// Since when it has been able to run, and has lost. Only for people to see, so not saved.
+    pub losing_since: Stamps,
+    pub extras: Option<Box<Extras>>,
+}
+
+/// What a drive has no use for until it takes a step, waits, sticks or fails.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Extras {
     /// An index into the plan's pattern steps.
     pub place: Sparse<u32>,
     /// An index into `failures`.
@@ -32,18 +41,38 @@ pub(super) struct DriveLanes {
     pub failing: Lanes,
     /// One count for each step with `tries`, as far as the last that has ever failed.
     pub failures: Vec<Sparse<u16>>,
-    /// By [`Event`](super::trace::Event): what befell it on the latest tick. Only for people to see, so not saved.
-    pub events: [Lanes; 4],
-    /// The low bits of the tick since which it has been able to run, and has lost. Not saved either.
-    pub losing_since: Sparse<u32>,
 }
 
+static NO_EXTRAS: Extras = Extras {
+    place: Sparse::empty(0),
+    blame: Sparse::empty(0),
+    stickiness_spent: Sparse::empty(0),
+    ready_at: Sparse::empty(0),
+    gave_up_at: Sparse::empty(0),
+    failing: 0,
+    failures: Vec::new(),
+};
+
 impl DriveLanes {
+    #[inline]
+    pub fn extras(&self) -> &Extras {
+        self.extras.as_deref().unwrap_or(&NO_EXTRAS)
+    }
+
+    /// Makes them if there are none, so call it only with something to keep.
+    #[inline]
+    pub fn extras_mut(&mut self) -> &mut Extras {
+        self.extras.get_or_insert_default()
+    }
+
+    #[inline]
     pub fn rewind(&mut self, lanes: Lanes) {
         if lanes != 0 {
             self.end_action(lanes);
-            self.place.clear(lanes);
-            self.blame.clear(lanes);
+            if let Some(extras) = &mut self.extras {
+                extras.place.clear(lanes);
+                extras.blame.clear(lanes);
+            }
         }
     }
 
@@ -60,7 +89,7 @@ impl DriveLanes {
 
     pub fn start_over(&mut self, lanes: Lanes) {
         self.rewind(lanes);
-        self.stickiness_spent.clear(lanes);
+        self.extras.iter_mut().for_each(|extras| extras.stickiness_spent.clear(lanes));
         self.clear_failures(lanes);
     }
 
@@ -73,36 +102,37 @@ impl DriveLanes {
         self.let_go(lanes);
         self.armed &= !lanes;
         self.begun &= !lanes;
-        self.gave_up_at.clear(lanes);
+        self.extras.iter_mut().for_each(|extras| extras.gave_up_at.clear(lanes));
     }
 
+    #[inline]
     pub fn rest(&mut self, lanes: Lanes, tick: u64, cooldown: u64) {
-        if cooldown > 0 {
-            let ready = tick.saturating_add(cooldown);
-            self.ready_at.set(lanes & !self.ready_at.matching(lanes, |later| later > ready), ready);
+        if cooldown > 0 && lanes != 0 {
+            let (ready, ready_at) = (tick.saturating_add(cooldown), &mut self.extras_mut().ready_at);
+            ready_at.set(lanes & !ready_at.matching(lanes, |later| later > ready), ready);
         }
     }
 
     pub fn clear_failures(&mut self, lanes: Lanes) {
-        if self.failing & lanes != 0 {
-            self.failing &= !lanes;
-            self.failures.iter_mut().for_each(|counts| counts.clear(lanes));
+        if let Some(extras) = self.extras.as_mut().filter(|extras| extras.failing & lanes != 0) {
+            extras.failing &= !lanes;
+            extras.failures.iter_mut().for_each(|counts| counts.clear(lanes));
         }
     }
 
     pub fn count_failure(&mut self, lanes: Lanes, counter: u16) {
-        let counter = usize::from(counter);
-        if self.failures.len() <= counter {
-            self.failures.resize(counter + 1, Sparse::default());
+        let (counter, extras) = (usize::from(counter), self.extras_mut());
+        if extras.failures.len() <= counter {
+            extras.failures.resize(counter + 1, Sparse::default());
         }
-        self.failures[counter].update(lanes, |count| count.unwrap_or(0).saturating_add(1));
-        self.failing |= lanes;
+        extras.failures[counter].update(lanes, |count| count.unwrap_or(0).saturating_add(1));
+        extras.failing |= lanes;
     }
 
     /// Leaves the lanes as a new agent needs them.
     pub fn reset(&mut self, lanes: Lanes) {
         self.disarm(lanes);
-        self.ready_at.clear(lanes);
+        self.extras.iter_mut().for_each(|extras| extras.ready_at.clear(lanes));
         self.losing_since.clear(lanes);
         let flags = [&mut self.selected, &mut self.instant, &mut self.urgency_flag, &mut self.urgent];
         flags.into_iter().chain(&mut self.verdict).for_each(|flag| *flag &= !lanes);

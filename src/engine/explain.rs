@@ -83,7 +83,7 @@ impl Directory {
     /// Gives `look` the agent's shard, block and lane, and locks that shard alone.
     /// While the world ticks, an agent that the frame spawns may not be found yet.
     pub(super) fn inspect<T>(&self, agent: u64, look: impl FnOnce(&Shard, usize, usize) -> T) -> Option<T> {
-        let address = self.address(agent)?;
+        let address = self.index().get(agent)?;
         let seat = address.seat as usize;
         let shard = self.shard(address.population, seat / self.shard_seats)?;
         let shard = shard.lock();
@@ -107,7 +107,7 @@ impl Shard {
                     armed: has(state.armed, index),
                     urgent: has(state.urgent, index),
                     activation: activations.get(number).map_or(0.0, |activations| activations[index]),
-                    stickiness: stickiness.saturating_sub(state.stickiness_spent.get(index).unwrap_or(0)),
+                    stickiness: stickiness.saturating_sub(state.extras().stickiness_spent.get(index).unwrap_or(0)),
                 }
             });
         Explanation {

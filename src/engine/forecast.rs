@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::check::Checked;
-use super::drive::DriveLanes;
+use super::drive::{DriveLanes, Extras};
 use super::lanes::BLOCK;
 use super::{Frame, World};
 use crate::plan::Plan;
@@ -46,11 +46,11 @@ impl Forecast {
 
 pub(super) fn seat_bytes(plan: &Plan) -> usize {
     // Id, behaviour, switches, the index at its emptiest, and a batch's position and decisions.
-    const COMMON: usize = 8 + 2 + 1 + 40 + 4 + 3;
+    const COMMON: usize = 8 + 2 + 1 + 48 + 4 + 3;
     let drives = plan.drives.iter().map(|drive| {
         let activation = if drive.arbiter == Arbiter::Ramp { 8 + 2 } else { 0 };
         let way = if matches!(drive.target, Target::Action(_)) { 0 } else { 2 + 4 + 2 + 3 * drive.counters.len() };
-        size_of::<DriveLanes>().div_ceil(BLOCK) + activation + way + 2 * 8 + 2 * 4
+        (size_of::<DriveLanes>() + size_of::<Extras>()).div_ceil(BLOCK) + activation + way + 2 * 8 + 2 * 4
     });
     COMMON + 4 * plan.senses().len() + drives.sum::<usize>()
 }
@@ -124,14 +124,14 @@ impl World {
         parts: &mut [Forecast],
         named: &mut [usize],
     ) {
-        let address_of = self.directory.addresses();
+        let index = self.directory.index();
         let mut gone = HashSet::default();
         for agent in frame.despawned() {
-            if let Some(address) = address_of(agent).filter(|_| gone.insert(agent)) {
+            if let Some(address) = index.get(agent).filter(|_| gone.insert(agent)) {
                 parts[address.population as usize].agents -= 1;
             }
         }
-        let staying = |agent| address_of(agent).filter(|_| !gone.contains(&agent));
+        let staying = |agent| index.get(agent).filter(|_| !gone.contains(&agent));
         let mut arriving = HashMap::default();
         for (plan, agents) in &frame.spawn {
             let number = number_of(plan);

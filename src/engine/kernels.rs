@@ -103,13 +103,15 @@ pub(super) fn equal<S: Simd>(simd: S, left: &[f64; BLOCK], right: &[f64; BLOCK])
 /// Copies all but the NaNs, and says whether there were any. Left to the compiler to vectorise.
 #[inline(always)]
 pub(super) fn copy_numbers(senses: &mut [f32], values: &[[u8; 4]]) -> bool {
-    let mut saw_nan = false;
-    for (sense, value) in senses.iter_mut().zip(values) {
-        let value = f32::from_le_bytes(*value);
-        saw_nan |= value.is_nan();
-        *sense = if value.is_nan() { *sense } else { value };
+    let values = values[..values.len().min(senses.len())].iter().map(|value| f32::from_le_bytes(*value));
+    // In one pass the compiler would use masked stores, which AMD's processors are slow at.
+    let has_nan = values.clone().fold(0, |any, value| any | u32::from(value.is_nan())) != 0;
+    if has_nan {
+        senses.iter_mut().zip(values).filter(|(_, value)| !value.is_nan()).for_each(|(sense, value)| *sense = value);
+    } else {
+        senses.iter_mut().zip(values).for_each(|(sense, value)| *sense = value);
     }
-    saw_nan
+    has_nan
 }
 
 /// One byte for each lane: 1 or 0.

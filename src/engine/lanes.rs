@@ -32,6 +32,11 @@ pub(super) struct Sparse<T> {
 }
 
 impl<T: Copy + PartialEq> Sparse<T> {
+    /// As `default`, for a constant.
+    pub const fn empty(zero: T) -> Sparse<T> {
+        Sparse { present: 0, uniform: zero, mixed: None }
+    }
+
     pub fn present(&self) -> Lanes {
         self.present
     }
@@ -97,13 +102,8 @@ impl<T: Copy + PartialEq> Sparse<T> {
         Some((group, value))
     }
 
-    /// The values present, by lane.
-    pub fn values(&self) -> impl Iterator<Item = T> {
-        each(self.present).map(|index| self.value(index))
-    }
-
-    /// The one value of all lanes, if it is known to be one.
-    pub fn uniform(&self) -> Option<T> {
-        self.mixed.is_none().then_some(self.uniform)
+    /// Every lane's value, present or not; or else the one value of them all.
+    pub fn values(&self) -> Result<&[T; BLOCK], T> {
+        self.mixed.as_deref().ok_or(self.uniform)
     }
 }

@@ -26,9 +26,11 @@ impl Shard {
             for block in 0..old.blocks.len() {
                 let mut state = std::mem::take(&mut old.drives[block * old_plan.drives.len() + old_number]);
                 state.start_over(Lanes::MAX);
-                state.gave_up_at.clear(Lanes::MAX);
                 state.losing_since.clear(Lanes::MAX);
-                state.failures = Vec::new();
+                if let Some(extras) = &mut state.extras {
+                    extras.gave_up_at.clear(Lanes::MAX);
+                    extras.failures = Vec::new();
+                }
                 self.drives[block * new_plan.drives.len() + number] =
                     if same_arbiter { state } else { DriveLanes { selected: state.selected, ..DriveLanes::default() } };
             }

@@ -1,6 +1,7 @@
 //! Frames in, decisions out. Nothing here knows a socket, a clock or a file.
 
 mod apply;
+mod cache;
 mod catalog;
 mod check;
 mod decisions;
@@ -9,6 +10,7 @@ mod drive;
 mod explain;
 mod forecast;
 mod frame;
+mod index;
 mod kernels;
 mod lanes;
 mod migrate;
@@ -19,6 +21,7 @@ mod search;
 mod select;
 mod shard;
 mod snapshot;
+mod stamps;
 mod step;
 mod survey;
 mod trace;

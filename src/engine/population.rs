@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use super::cache::stream_in;
 use super::catalog::VersionedPlan;
 use super::directory::{Directory, SharedShard};
+use super::index::Address;
 use super::lanes::{BLOCK, Lanes, each, lane};
 use super::roster::Roster;
 use super::shard::{Column, Orders, Shard};
@@ -21,6 +23,8 @@ pub(super) struct Population {
     /// No block before this has a free seat.
     first_with_room: usize,
     pub shards: Vec<(Arc<SharedShard>, Orders)>,
+    /// The frame's new agents and their seats, which rise. One list, as a thousand would stay with the allocator.
+    pub arrivals: Vec<(u32, u64)>,
     pub roster: Roster,
     /// Whether the latest frame had a batch for this plan.
     pub batched: bool,
@@ -41,6 +45,7 @@ impl Population {
             taken: Vec::new(),
             first_with_room: 0,
             shards: Vec::new(),
+            arrivals: Vec::new(),
             roster: Roster::default(),
             batched: false,
             seat_behaviours: Vec::new(),
@@ -60,6 +65,11 @@ impl Population {
         self.taken.len() * BLOCK
     }
 
+    /// The seats in use, block by block.
+    pub fn taken(&self) -> &[Lanes] {
+        &self.taken
+    }
+
     /// The orders for a seat's shard, and the seat's number within that.
     pub fn orders(&mut self, seat: u32, directory: &Directory) -> (&mut Orders, u32) {
         let shift = directory.shard_seats.trailing_zeros();
@@ -76,7 +86,7 @@ impl Population {
         self.agents += taken.count_ones() as usize;
     }
 
-    pub fn spawn(&mut self, agent: u64, directory: &Directory, tick: u64) -> u32 {
+    pub fn spawn(&mut self, agent: u64, directory: &Directory, tick: u64) -> Address {
         while self.taken.get(self.first_with_room) == Some(&Lanes::MAX) {
             self.first_with_room += 1;
         }
@@ -89,9 +99,8 @@ impl Population {
         self.agents += 1;
         self.roster.note_spawn();
         let seat = (self.first_with_room * BLOCK + index) as u32;
-        let (orders, local) = self.orders(seat, directory);
-        orders.spawn.push((local, agent));
-        seat
+        self.arrivals.push((seat, agent));
+        Address { population: self.number, seat }
     }
 
     pub fn despawn(&mut self, seat: u32, directory: &Directory) {
@@ -104,12 +113,12 @@ impl Population {
         orders.despawn.push(local);
     }
 
-    /// Frees the empty shards at the end, and says whether there were any.
-    pub fn trim(&mut self, directory: &Directory) -> bool {
+    /// Frees the empty shards at the end.
+    pub fn trim(&mut self, directory: &Directory) {
         let blocks_per_shard = directory.shard_seats / BLOCK;
         let needed = self.taken.iter().rposition(|taken| *taken != 0).map_or(0, |last| last / blocks_per_shard + 1);
         if needed == self.shards.len() {
-            return false;
+            return;
         }
         (needed..self.shards.len()).for_each(|number| directory.remove_shard(self.number, number));
         self.shards.truncate(needed);
@@ -117,15 +126,13 @@ impl Population {
         self.first_with_room = self.first_with_room.min(self.taken.len());
         (self.seat_behaviours, self.seat_started) = (Vec::new(), Vec::new());
         (self.batch_behaviours, self.batch_started) = (Vec::new(), Vec::new());
-        true
+        directory.index_mut().release_seats(self.number, self.seat_count());
     }
 
     /// Matches a batch's ids, or with `None` the last batch's, to seats.
     pub fn name_agents(&mut self, ids: Option<&[[u8; 8]]>, directory: &Directory) {
         if !self.roster.is_current(ids) {
-            let address_of = directory.addresses();
-            let seat_of = |agent| address_of(agent).filter(|it| it.population == self.number).map(|it| it.seat);
-            self.roster.update(ids, self.taken.len() * BLOCK, seat_of);
+            self.roster.update(ids, self.seat_count(), self.number, &directory.index());
         }
     }
 
@@ -138,6 +145,10 @@ impl Population {
     pub fn order_decisions(&mut self) {
         if self.batched && !self.roster.in_seat_order() {
             let (behaviours, started) = (self.seat_behaviours.as_flattened(), self.seat_started.as_flattened());
+            if self.roster.is_scattered() {
+                stream_in(behaviours);
+                stream_in(started);
+            }
             let seats = self.roster.seats().iter().map(|seat| *seat as usize);
             self.batch_behaviours.clear();
             self.batch_behaviours

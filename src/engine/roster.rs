@@ -2,8 +2,13 @@
 
 use foldhash::HashMap;
 
+use super::index::{Index, WARMED_AT_ONCE};
+
 /// In place of a seat or a position.
 pub(super) const NOWHERE: u32 = u32::MAX;
+
+/// How many agents in a row a batch can leave out, and the stretch after them still be found.
+const LONGEST_GAP: usize = 1024;
 
 #[derive(Debug, Default)]
 pub(super) struct Roster {
@@ -17,6 +22,7 @@ pub(super) struct Roster {
     earlier: HashMap<u32, u32>,
     missing: usize,
     in_seat_order: bool,
+    scattered: bool,
     /// Agents have come or gone since the ids were matched.
     outdated: bool,
 }
@@ -41,6 +47,11 @@ impl Roster {
     /// Position n is seat n, so arrays can be copied whole.
     pub fn in_seat_order(&self) -> bool {
         self.in_seat_order
+    }
+
+    /// Neighbours in the batch are mostly not neighbours by seat.
+    pub fn is_scattered(&self) -> bool {
+        self.scattered
     }
 
     /// How many ids matched no agent of the plan.
@@ -82,49 +93,88 @@ impl Roster {
     }
 
     /// Takes a new batch's ids. Stretches that the last batch had in the same order cost no look-ups.
-    pub fn update(&mut self, new_ids: Option<&[[u8; 8]]>, seat_count: usize, seat_of: impl Fn(u64) -> Option<u32>) {
+    pub fn update(&mut self, new_ids: Option<&[[u8; 8]]>, seat_count: usize, population: u32, index: &Index) {
         let mut old_ids = self.ids.take().unwrap_or_default();
         let ids = new_ids.unwrap_or(&old_ids);
-        let mut seats = Vec::with_capacity(ids.len());
-        let mut cursor = 0;
-        let mut misses_in_a_row = 0u32;
-        for id in ids {
-            if old_ids.get(cursor) == Some(id) && self.seats[cursor] != NOWHERE {
-                seats.push(self.seats[cursor]);
-                (cursor, misses_in_a_row) = (cursor + 1, 0);
-                continue;
-            }
-            let seat = seat_of(u64::from_le_bytes(*id)).unwrap_or(NOWHERE);
-            seats.push(seat);
-            misses_in_a_row += 1;
-            // In a shuffled batch there is no stretch to find, so look for one less and less often.
-            if misses_in_a_row.is_power_of_two() && self.names(seat as usize) {
-                cursor = self.positions[seat as usize] as usize + 1;
-            }
-        }
+        // The two arrays change places, since a third would stay with the allocator.
+        let mut seats = std::mem::take(&mut self.positions);
+        clear_for(&mut seats, ids.len());
+        copy_known_seats(&old_ids, &self.seats, ids, &mut seats);
+        look_up_the_rest(ids, &mut seats, population, index);
         if let Some(ids) = new_ids {
-            old_ids.clear();
-            old_ids.shrink_to(2 * ids.len());
-            old_ids.reserve_exact(ids.len());
+            clear_for(&mut old_ids, ids.len());
             old_ids.extend_from_slice(ids);
         }
-        (self.ids, self.seats, self.outdated) = (Some(old_ids), seats, false);
+        self.positions = std::mem::replace(&mut self.seats, seats);
+        (self.ids, self.outdated) = (Some(old_ids), false);
         self.invert(seat_count);
     }
 
     fn invert(&mut self, seat_count: usize) {
-        self.positions.clear();
+        clear_for(&mut self.positions, seat_count);
         self.positions.resize(seat_count, NOWHERE);
         self.earlier = HashMap::default();
         self.missing = 0;
-        self.in_seat_order = true;
+        let jumps = self
+            .seats
+            .iter()
+            .zip(self.seats.iter().skip(1))
+            .filter(|(seat, next)| seat.wrapping_add(1) != **next)
+            .count();
+        self.in_seat_order = jumps == 0 && self.seats.first().is_none_or(|first| *first == 0);
+        self.scattered = jumps > self.seats.len() / 8;
         for (position, seat) in (0..).zip(&self.seats) {
-            self.in_seat_order &= *seat == position;
             match self.positions.get_mut(*seat as usize).map(|last| std::mem::replace(last, position)) {
                 None => self.missing += 1,
                 Some(NOWHERE) => {}
                 Some(earlier) => _ = self.earlier.insert(position, earlier),
             }
+        }
+    }
+}
+
+fn clear_for<T>(values: &mut Vec<T>, length: usize) {
+    values.clear();
+    values.shrink_to(2 * length);
+    values.reserve(length);
+}
+
+/// Follows the old batch along, and gives `NOWHERE` to each id that is not next in it.
+fn copy_known_seats(old_ids: &[[u8; 8]], old_seats: &[u32], ids: &[[u8; 8]], seats: &mut Vec<u32>) {
+    let (mut cursor, mut misses_in_a_row) = (0, 0_usize);
+    while seats.len() < ids.len() {
+        cursor += old_seats[cursor..].iter().take_while(|seat| **seat == NOWHERE).count();
+        let (rest, old) = (&ids[seats.len()..], old_ids[cursor..].iter().zip(&old_seats[cursor..]));
+        let same = rest.iter().zip(old).take_while(|(id, (old, seat))| id == old && **seat != NOWHERE).count();
+        if same > 0 {
+            seats.extend_from_slice(&old_seats[cursor..][..same]);
+            (cursor, misses_in_a_row) = (cursor + same, 0);
+            continue;
+        }
+        // One stranger is usual after churn. In a shuffled batch all are, so look for a stretch less and less often.
+        let ahead = old_ids[cursor..].iter().take(if misses_in_a_row < 2 { 0 } else { LONGEST_GAP });
+        if let Some(gap) = ahead.skip(1).position(|old| *old == rest[0]) {
+            cursor += gap + 1;
+        } else {
+            let skipped = misses_in_a_row.clamp(1, rest.len());
+            seats.resize(seats.len() + skipped, NOWHERE);
+            misses_in_a_row += skipped;
+        }
+    }
+}
+
+fn look_up_the_rest(ids: &[[u8; 8]], seats: &mut [u32], population: u32, index: &Index) {
+    index.warm_for(seats.iter().filter(|seat| **seat == NOWHERE).count());
+    let mut unknown = ids.iter().map(|id| u64::from_le_bytes(*id)).zip(seats).filter(|(_, seat)| **seat == NOWHERE);
+    let mut some = Vec::with_capacity(WARMED_AT_ONCE);
+    loop {
+        some.extend(unknown.by_ref().take(WARMED_AT_ONCE));
+        if some.is_empty() {
+            return;
+        }
+        index.warm(some.iter().map(|(agent, _)| *agent));
+        for (agent, seat) in some.drain(..) {
+            *seat = index.get(agent).filter(|at| at.population == population).map_or(NOWHERE, |at| at.seat);
         }
     }
 }

@@ -25,6 +25,8 @@ pub(super) struct Trail {
     pub blame: Blame,
 }
 
+const FRESH: Trail = Trail { place: None, blame: Blame::Now(None) };
+
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Blame {
     Unchanged,
@@ -59,25 +61,29 @@ pub(super) struct Ground<'a> {
 
 impl Search {
     /// Returns those of `lanes` that lead to an action, and adds their ways.
-    #[inline]
+    #[inline(always)]
     pub fn run(&mut self, ground: Ground, state: &DriveLanes, lanes: Lanes) -> Lanes {
-        let fresh = Trail { place: None, blame: Blame::Now(None) };
+        match ground.drive.target {
+            _ if lanes == 0 => 0,
+            Target::Action(action) => {
+                let instant = ground.plan.actions[action as usize].instant;
+                self.ways.push(Way { lanes, behaviour: ground.drive.first_behaviour, instant, trail: FRESH });
+                lanes
+            }
+            _ => self.walk(ground, state, lanes),
+        }
+    }
+
+    fn walk(&mut self, ground: Ground, state: &DriveLanes, lanes: Lanes) -> Lanes {
         self.found = 0;
-        if lanes == 0 {
-            return 0;
-        }
-        if let Target::Action(action) = ground.drive.target {
-            self.arrive(ground, action, lanes, fresh);
-            return self.found;
-        }
         self.entered.resize(ground.plan.competences.len(), 0);
         let mut placed = lanes;
-        while let Some((group, place)) = state.place.take_group(&mut placed) {
+        while let Some((group, place)) = state.extras().place.take_group(&mut placed) {
             if let Step::Do(target) = ground.plan.steps[place as usize] {
                 self.explore(ground, state, target, group, Trail { place: Some(place), blame: Blame::Unchanged });
             }
         }
-        self.explore(ground, state, ground.drive.target, lanes & !self.found, fresh);
+        self.explore(ground, state, ground.drive.target, lanes & !self.found, FRESH);
         for competence in self.to_reset.drain(..) {
             self.entered[competence as usize] = 0;
         }
@@ -98,8 +104,11 @@ impl Search {
             if let Some(tries) = choice.tries.filter(|_| lanes != 0)
                 && let Ok(counter) = ground.drive.counters.binary_search(&number)
             {
-                lanes &=
-                    !state.failures.get(counter).map_or(0, |counts| counts.matching(lanes, |count| count >= tries));
+                lanes &= !state
+                    .extras()
+                    .failures
+                    .get(counter)
+                    .map_or(0, |counts| counts.matching(lanes, |count| count >= tries));
                 trail.blame = Blame::Now(Some(counter as u16));
             }
             self.descend(ground, choice.target, lanes, trail);

@@ -57,8 +57,10 @@ impl Selection<'_> {
         for rank in &plan.ranks {
             search.ways.clear();
             contest.entrants.clear();
-            contest.entrants.extend(rank.iter().map(|&drive| self.enter(drive, &mut states[drive], undecided, search)));
-            if contest.tied() != 0 {
+            for &drive in rank {
+                contest.entrants.push(self.enter(drive, &mut states[drive], undecided, search));
+            }
+            if rank.len() > 1 && contest.tied() != 0 {
                 match plan.drives[rank[0]].arbiter {
                     Arbiter::Ramp => self.settle_ramps(contest, states),
                     _ => settle_others(contest, states),
@@ -87,12 +89,14 @@ impl Selection<'_> {
         (if plan.stop_when_idle { undecided & !waiting } else { 0 }, switched)
     }
 
-    #[inline]
+    #[inline(always)]
     fn enter(&self, number: usize, state: &mut DriveLanes, undecided: Lanes, search: &mut Search) -> Entrant {
         let drive = &self.rules.plan.drives[number];
         let armed = state.armed & self.running;
-        state.ready_at.clear(state.ready_at.matching(self.running, |ready| ready <= self.rules.tick));
-        let ready = !state.ready_at.present() | (state.active & state.action.present());
+        if let Some(ready_at) = state.extras.as_mut().map(|extras| &mut extras.ready_at) {
+            ready_at.clear(ready_at.matching(self.running, |ready| ready <= self.rules.tick));
+        }
+        let ready = !state.extras().ready_at.present() | (state.active & state.action.present());
         let allowed = armed & self.truths[drive.only_if];
         let first_way = search.ways.len();
         let leading = search.run(Ground { plan: self.rules.plan, drive, truths: self.truths }, state, allowed);
@@ -135,7 +139,7 @@ impl Selection<'_> {
         if drive.arbiter != Arbiter::None {
             let losing = entrant.able & !won;
             state.losing_since.clear(!losing);
-            state.losing_since.set(losing & !state.losing_since.present(), self.rules.tick as u32);
+            state.losing_since.set(losing & !state.losing_since.present(), self.rules.tick);
         }
         let lost = state.active & self.running & !won & !entrant.lacks_only_readiness;
         if !drive.resume {
@@ -166,9 +170,10 @@ impl Selection<'_> {
             each(starting).for_each(|index| behaviours[index] = way.behaviour);
             started |= starting;
             if !is_bare_action {
-                state.place.assign(lanes, way.trail.place);
+                let extras = state.extras_mut();
+                extras.place.assign(lanes, way.trail.place);
                 if let Blame::Now(blame) = way.trail.blame {
-                    state.blame.assign(lanes, blame);
+                    extras.blame.assign(lanes, blame);
                 }
             }
             if way.instant {
@@ -176,8 +181,10 @@ impl Selection<'_> {
             }
         }
         let every = self.rules.waits[drive].every;
-        state.action_started.set(started, self.rules.tick as u32);
-        state.ready_at.assign(started, (every > 1).then(|| self.rules.tick.saturating_add(every)));
+        state.action_started.set(started, self.rules.tick);
+        if every > 1 || state.extras.is_some() {
+            state.extras_mut().ready_at.assign(started, (every > 1).then(|| self.rules.tick.saturating_add(every)));
+        }
         state.begun |= won;
         (state.active, state.selected) = (won, won);
         started
@@ -187,11 +194,13 @@ impl Selection<'_> {
 /// What is still tied afterwards goes to the first in the file.
 fn settle_others(contest: &mut Contest, states: &[DriveLanes]) {
     contest.prefer(|drive| states[drive].active);
-    contest.prefer(|drive| !states[drive].gave_up_at.present());
-    let gave_up =
-        contest.entrants.iter().fold(0, |lanes, it| lanes | (it.ahead & states[it.drive].gave_up_at.present()));
+    contest.prefer(|drive| !states[drive].extras().gave_up_at.present());
+    let gave_up = contest
+        .entrants
+        .iter()
+        .fold(0, |lanes, it| lanes | (it.ahead & states[it.drive].extras().gave_up_at.present()));
     for index in each(contest.tied() & gave_up) {
-        contest.keep_lowest(index, |drive| states[drive].gave_up_at.get(index).unwrap_or(0));
+        contest.keep_lowest(index, |drive| states[drive].extras().gave_up_at.get(index).unwrap_or(0));
     }
 }
 

@@ -9,6 +9,7 @@ use super::frame::Values;
 use super::kernels;
 use super::lanes::{BLOCK, Lanes, lane};
 use super::roster::{NOWHERE, Roster};
+use super::trace::BlockEvent;
 use crate::plan::model::{Arbiter, IDLE};
 
 /// One value for each seat, block by block.
@@ -29,6 +30,8 @@ pub(super) struct Shard {
     pub activations: Vec<Column<f64>>,
     /// Block by block, and drive by drive within each.
     pub drives: Vec<DriveLanes>,
+    /// Of the latest tick. Not saved either.
+    pub events: Vec<BlockEvent>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -45,7 +48,6 @@ pub(super) struct Block {
 #[derive(Debug, Default)]
 pub(super) struct Orders {
     pub despawn: Vec<u32>,
-    pub spawn: Vec<(u32, u64)>,
     /// Seat, sense and value.
     pub senses: Vec<(u32, u16, f32)>,
     pub signals: Vec<ShardSignal>,
@@ -70,6 +72,7 @@ impl Shard {
             senses: vec![Vec::new(); plan.plan.senses().len()],
             activations: vec![Vec::new(); plan.plan.drives.len()],
             drives: Vec::new(),
+            events: Vec::new(),
             plan,
         }
     }

@@ -9,7 +9,8 @@ use super::lanes::{BLOCK, Lanes, each, has, lane};
 use super::search::{Ground, Search, pass_checks};
 use super::select::{Contest, Selection};
 use super::shard::{Shard, ShardSignal};
-use super::trace::Event;
+use super::stamps::SWEEP_EVERY;
+use super::trace::{BlockEvent, Event};
 use super::truths::Truths;
 use crate::plan::Plan;
 use crate::plan::model::{Arbiter, FINISHED, Step};
@@ -78,6 +79,13 @@ impl Shard {
         if rules.tick.is_multiple_of(SWITCH_HALF_LIFE) {
             self.switches.as_flattened_mut().iter_mut().for_each(|count| *count /= 2);
         }
+        if rules.tick.is_multiple_of(SWEEP_EVERY) {
+            let stamps = self.drives.iter_mut().flat_map(|state| [&mut state.action_started, &mut state.losing_since]);
+            stamps.for_each(|stamps| stamps.sweep(rules.tick));
+        }
+        // A storm of signals must not leave its list behind for good.
+        self.events.clear();
+        self.events.shrink_to(2 * self.blocks.len());
         scratch.signals.clear();
         scratch.signals.resize(rules.plan.drives.len(), Signalled::default());
         for block in 0..self.blocks.len() {
@@ -121,9 +129,12 @@ impl Shard {
         for (index, (drive, state)) in plan.drives.iter().zip(&mut *states).enumerate() {
             let ground = Ground { plan, drive, truths: &scratch.truths };
             let signalled = std::mem::take(&mut scratch.signals[index]);
-            let mut turn =
-                Turn { ground, state, running, tick: rules.tick, cooldown: rules.waits[index].cooldown, dropped: 0 };
+            let cooldown = rules.waits[index].cooldown;
+            let mut turn = Turn { ground, state, running, tick: rules.tick, cooldown, dropped: 0, events: [0; 4] };
             let climb = turn.take(&signalled, &mut scratch.search);
+            for (event, lanes) in Event::ALL.into_iter().zip(turn.events).filter(|(_, lanes)| *lanes != 0) {
+                self.events.push(BlockEvent { block: number, drive: index, event, lanes });
+            }
             if drive.arbiter == Arbiter::Ramp {
                 let activations = &mut self.activations[index][number];
                 let climb = Climb { frozen: block.live & !running, ..climb };
@@ -165,10 +176,7 @@ fn route(
     let selected = || states.iter().position(|state| has(state.selected, index));
     let Some(drive) = signal.drive.map(usize::from).or_else(selected) else { return };
     if matches!(signal.kind, SignalKind::ActionDone | SignalKind::ActionFailed) {
-        let action_started = states[drive]
-            .action_started
-            .get(index)
-            .map(|low| tick.saturating_sub((tick as u32).wrapping_sub(low).into()));
+        let action_started = states[drive].action_started.get(index, tick);
         if action_started.is_none_or(|started| signal.answers != 0 && signal.answers < started) {
             return outcome.stale.push(Stale {
                 agent,
@@ -190,12 +198,13 @@ struct Turn<'a> {
     tick: u64,
     cooldown: u64,
     dropped: Lanes,
+    /// By [`Event`].
+    events: [Lanes; 4],
 }
 
 impl Turn<'_> {
     fn take(&mut self, signalled: &Signalled, search: &mut Search) -> Climb {
         let Ground { drive, truths, .. } = self.ground;
-        self.state.events = [0; 4];
         if drive.arbiter == Arbiter::Ramp {
             self.state.urgency_flag &= !signalled.of(SignalKind::Calm);
             self.state.urgency_flag |= signalled.of(SignalKind::Urgent);
@@ -207,7 +216,7 @@ impl Turn<'_> {
         self.arm();
 
         self.state.rewind(self.running & !truths[drive.only_if]);
-        let failing = self.state.failing & self.running;
+        let failing = self.state.extras().failing & self.running;
         if failing != 0 {
             let stuck = failing & !search.run(self.ground, self.state, failing);
             self.give_up(stuck);
@@ -228,12 +237,12 @@ impl Turn<'_> {
             return 0;
         }
         let mut placed = done;
-        while let Some((group, place)) = state.place.take_group(&mut placed) {
+        while let Some((group, place)) = state.extras().place.take_group(&mut placed) {
             let (next, passed) = pass_checks(self.ground, place + 1, group);
             failed |= group & !passed;
             if let Step::Do(_) = self.ground.plan.steps[next as usize] {
                 state.end_action(passed);
-                state.place.set(passed, next);
+                state.extras_mut().place.set(passed, next);
                 done &= !passed;
             }
         }
@@ -242,7 +251,7 @@ impl Turn<'_> {
         state.clear_failures(done);
 
         let mut blameless = failed;
-        while let Some((group, counter)) = state.blame.take_group(&mut blameless) {
+        while let Some((group, counter)) = state.extras().blame.take_group(&mut blameless) {
             state.count_failure(group, counter);
             state.rewind(group);
         }
@@ -254,8 +263,8 @@ impl Turn<'_> {
         if interrupted | cancelled == 0 {
             return;
         }
-        self.state.events[Event::Interrupted as usize] = interrupted;
-        self.state.events[Event::Cancelled as usize] = cancelled;
+        self.events[Event::Interrupted as usize] = interrupted;
+        self.events[Event::Cancelled as usize] = cancelled;
         match self.ground.drive.arbiter {
             Arbiter::Ramp => self.drop(interrupted),
             Arbiter::FlexibleLatch => self.state.disarm(interrupted & !self.ground.truths[self.ground.drive.hold_if]),
@@ -270,10 +279,10 @@ impl Turn<'_> {
     fn goal(&mut self, until: Lanes, signalled: Lanes) {
         let Ground { drive, .. } = self.ground;
         let mut reached = until | signalled;
-        self.state.events[Event::Goal as usize] = reached & self.state.armed;
+        self.events[Event::Goal as usize] = reached & self.state.armed;
         if drive.arbiter == Arbiter::Ramp && drive.ramp.stickiness > 0 {
-            let spent = &mut self.state.stickiness_spent;
             let active = reached & self.state.active;
+            let spent = &mut self.state.extras_mut().stickiness_spent;
             let sticking = active & !spent.matching(active, |spent| spent >= drive.ramp.stickiness);
             spent.update(sticking, |spent| spent.unwrap_or(0) + 1);
             reached &= !sticking;
@@ -301,9 +310,12 @@ impl Turn<'_> {
     }
 
     fn give_up(&mut self, lanes: Lanes) {
+        if lanes == 0 {
+            return;
+        }
         self.drop(lanes);
         self.state.rest(lanes, self.tick, self.cooldown);
-        self.state.gave_up_at.set(lanes, self.tick);
-        self.state.events[Event::GaveUp as usize] |= lanes;
+        self.state.extras_mut().gave_up_at.set(lanes, self.tick);
+        self.events[Event::GaveUp as usize] |= lanes;
     }
 }

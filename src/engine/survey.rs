@@ -52,13 +52,9 @@ impl Survey {
                 );
             }
             for (drive, state) in plan.drives.iter().zip(shard.states(number)) {
-                for (index, since) in each(state.losing_since.present()).zip(state.losing_since.values()) {
-                    rank(
-                        &mut self.waiters,
-                        shard.ids[number][index],
-                        &drive.name,
-                        u64::from((shard.tick as u32).wrapping_sub(since)) + 1,
-                    );
+                for index in each(state.losing_since.present()) {
+                    let since = state.losing_since.get(index, shard.tick).unwrap_or(shard.tick);
+                    rank(&mut self.waiters, shard.ids[number][index], &drive.name, shard.tick - since + 1);
                 }
             }
         }

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 
 use super::Explanation;
 use super::directory::Directory;
-use super::lanes::has;
+use super::lanes::{Lanes, has};
 use super::shard::Shard;
 use super::truths::Truths;
 use crate::plan::Plan;
@@ -20,6 +20,19 @@ pub(crate) enum Event {
     GaveUp,
 }
 
+impl Event {
+    pub(super) const ALL: [Event; 4] = [Event::Goal, Event::Interrupted, Event::Cancelled, Event::GaveUp];
+}
+
+/// What befell one drive in some lanes of one block.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct BlockEvent {
+    pub block: usize,
+    pub drive: usize,
+    pub event: Event,
+    pub lanes: Lanes,
+}
+
 pub(crate) struct Trace {
     pub explanation: Explanation,
     /// Each with its drive's number.
@@ -31,14 +44,11 @@ pub(crate) struct Trace {
 impl Directory {
     pub(crate) fn trace(&self, agent: u64) -> Option<Trace> {
         self.inspect(agent, |shard, number, index| {
-            let states = shard.states(number).iter().enumerate().filter(|_| !has(shard.blocks[number].finished, index));
-            let events = states.flat_map(|(drive, state)| {
-                let kinds = [Event::Goal, Event::Interrupted, Event::Cancelled, Event::GaveUp].into_iter();
-                kinds.filter(|kind| has(state.events[*kind as usize], index)).map(move |kind| (drive, kind))
-            });
+            let running = !shard.blocks[number].finished;
+            let events = shard.events.iter().filter(|it| it.block == number && has(it.lanes & running, index));
             Trace {
                 explanation: shard.explain(number, index),
-                events: events.collect(),
+                events: events.map(|it| (it.drive, it.event)).collect(),
                 path: shard.path(number, index).unwrap_or_default(),
             }
         })
@@ -61,7 +71,7 @@ impl Shard {
         let route = |from, to| {
             route(plan, from, to, |when| has(truths[when], index)).or_else(|| route(plan, from, to, |_| true))
         };
-        let Some(place) = state.place.get(index) else { return route(drive.target, action) };
+        let Some(place) = state.extras().place.get(index) else { return route(drive.target, action) };
         let pattern = plan.patterns.partition_point(|first| *first <= place) - 1;
         let Step::Do(next) = plan.steps[place as usize] else { return None };
         let in_pattern = (plan.pattern_names[pattern].clone(), place - plan.patterns[pattern]);

@@ -48,9 +48,9 @@ pub struct Tuning {
 
 impl Default for Tuning {
     fn default() -> Self {
-        // A shard takes a few microseconds: short for a reader to wait, long enough to hide its lock.
+        // A shard takes some 50 µs: short for a reader to wait, with arrays long enough for memory to stream.
         // Waking a second thread costs about as much as stepping 16,000 agents.
-        Tuning { shard_seats: 1024, parallel_from: 32_768, level: Level::new() }
+        Tuning { shard_seats: 4096, parallel_from: 32_768, level: Level::new() }
     }
 }
 

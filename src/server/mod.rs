@@ -45,7 +45,7 @@ use net::Protocol;
 use peers::Peers;
 use service::Service;
 use tonic::transport::ClientTlsConfig;
-use wire::ArbiterServiceServer;
+use wire::{ArbiterServiceServer, KeepRunBody};
 
 /// The whole server, and its one service, as the health service names them.
 const HEALTH_NAMES: [&str; 2] = ["", "ergo.v1.ArbiterService"];
@@ -106,11 +106,12 @@ pub(crate) struct Server {
 
 /// The transport's settings, which the load test's bare server shares.
 pub(crate) fn transport() -> tonic::transport::Server {
-    // A connection's window is well above a stream's, so that one slow stream cannot use it up.
+    // A connection's window is well above a stream's, so that one slow stream cannot use it up. Each thread's
+    // allocator comes to keep a stream's window of memory, and this one still carries 2 GB a second over 1 ms.
     tonic::transport::Server::builder()
-        .initial_stream_window_size(8 << 20)
+        .initial_stream_window_size(2 << 20)
         .initial_connection_window_size(64 << 20)
-        .max_frame_size(1 << 20)
+        .max_frame_size(256 << 10)
 }
 
 impl Server {
@@ -254,7 +255,7 @@ fn routes(context: &Arc<Context>) -> anyhow::Result<tonic::transport::server::Ro
         .http2_keepalive_timeout(Some(2 * settings.keepalive.0))
         // Above our own limit, so that a client is told of it and not left waiting.
         .max_concurrent_streams(settings.max_streams.0 as u32 + 128)
-        .add_service(InterceptedService::new(arbiter, admit.clone()))
+        .add_service(InterceptedService::new(KeepRunBody(arbiter), admit.clone()))
         .add_service(InterceptedService::new(reflection().build_v1()?, admit.clone()))
         .add_service(InterceptedService::new(reflection().build_v1alpha()?, admit)))
 }

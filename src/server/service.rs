@@ -7,7 +7,7 @@ use tonic::codegen::BoxStream;
 use tonic::{Request, Response, Status, Streaming};
 
 use super::auth::{Role, require};
-use super::wire::{self, ArbiterService, RawRequest};
+use super::wire::{self, ArbiterService, Requests};
 use super::{Context, metrics, peers, plan_refusal, worlds};
 use crate::engine::VersionedPlan;
 use crate::plan::{Plan, quoted};
@@ -74,9 +74,9 @@ impl ArbiterService for Service {
         Ok(Response::new(proto::DeletePlanResponse {}))
     }
 
-    async fn run(&self, request: Request<Streaming<RawRequest>>) -> Reply<Self::RunStream> {
+    async fn run(&self, request: Request<Streaming<proto::RunRequest>>) -> Reply<Self::RunStream> {
         require(&request, Role::Play)?;
-        worlds::accept(&self.0, request.into_inner()).map(Response::new)
+        worlds::accept(&self.0, Requests::of(request, self.0.settings.max_message_bytes.0)?).map(Response::new)
     }
 
     async fn explain(&self, request: Request<proto::ExplainRequest>) -> Reply<proto::ExplainResponse> {

@@ -1,5 +1,7 @@
 //! Who may drive a world, and whose checkpoints count. docs/durability.md gives the reasons.
 
+use std::sync::Arc;
+
 use super::tables::{Access, Tables, from_json};
 use super::{Result, Store, StoreError, WorldRecord, now};
 use crate::plan::quoted;
@@ -82,7 +84,8 @@ impl Store {
     }
 
     /// One commit for them all. A checkpoint only updates a world of its own epoch, and never lowers its tick.
-    pub async fn save(&self, checkpoints: Vec<Checkpoint>) -> Result<Vec<Saved>> {
+    pub async fn save(&self, checkpoints: impl Into<Arc<Vec<Checkpoint>>>) -> Result<Vec<Saved>> {
+        let checkpoints = checkpoints.into();
         self.transact(Access::Write, move |tables| {
             let names: Vec<&str> = checkpoints.iter().map(|checkpoint| checkpoint.record.name.as_str()).collect();
             let mut writes = Vec::new();

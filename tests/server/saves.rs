@@ -40,7 +40,7 @@ async fn a_large_world_rolls_back_in_chunks() {
     let server = Server::start(&[]);
     let client = server.client().await;
     let mut run = Run::open(&server, open("w")).await;
-    run.tick(frame().spawn("guard", 0..100_000).batch("guard", 0..100_000, &[])).await;
+    run.tick(frame().spawn("guard", 0..200_000).batch("guard", 0..200_000, &[])).await;
     let saved = client.save("w").await.unwrap();
     assert!(saved.len() > 4 << 20);
     run.tick(frame().despawn(0..10).same("guard", &[])).await;
@@ -50,7 +50,7 @@ async fn a_large_world_rolls_back_in_chunks() {
     assert!(code == Code::InvalidArgument && message.contains("damaged"), "{message}");
     assert_eq!(run.tick(frame().same("guard", &[])).await.tick, 3);
 
-    assert_eq!(client.load("w", saved.clone(), true).await.unwrap().agent_count, 100_000);
+    assert_eq!(client.load("w", saved.clone(), true).await.unwrap().agent_count, 200_000);
     assert_eq!(run.ending().await.code(), Code::Aborted);
     assert!(client.save("w").await.unwrap() == saved);
 }

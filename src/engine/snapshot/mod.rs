@@ -2,15 +2,17 @@
 
 mod block;
 mod bytes;
+mod last_batch;
 
 use std::sync::Arc;
 
 pub(crate) use bytes::{Reader, Writer};
 
 use super::catalog::VersionedPlan;
-use super::directory::Address;
 use super::forecast::seat_bytes;
-use super::lanes::{BLOCK, each};
+use super::index::{Address, Index};
+use super::lanes::BLOCK;
+use super::population::Population;
 use super::problems::Problems;
 use super::{Problem, ProblemKind, Tuning, World};
 use crate::plan::{Plan, PlanLimits};
@@ -101,7 +103,10 @@ impl World {
     }
 
     pub(crate) fn save_unsealed(&self, mut buffer: Vec<u8>) -> Vec<u8> {
+        // Room to spare is never touched, whereas each smaller buffer on the way would stay with the allocator.
         buffer.clear();
+        buffer.shrink_to(self.bytes());
+        buffer.reserve(self.bytes() / 4);
         let mut out = Writer(buffer);
         out.0.extend(MAGIC);
         out.value(FORMAT);
@@ -118,8 +123,7 @@ impl World {
                     .for_each(|it| block::write(&shard, it, &mut out));
             }
             out.value(0u64);
-            out.value(u8::from(population.roster.ids().is_some()));
-            out.bytes(population.roster.ids().unwrap_or_default().as_flattened());
+            last_batch::write(population, &mut out);
         }
         out.count(self.batches.len());
         self.batches.iter().for_each(|number| out.count(*number));
@@ -161,18 +165,12 @@ impl<'a> SavedWorld<'a> {
         let mut input = self.rest;
         let mut world = World::with_tuning(self.seed, self.tick_rate, Tuning::default());
         world.tick = self.tick;
-        let mut rosters = Vec::new();
         for plan in plans {
             if world.population(plan.plan.name()).is_some() {
                 return Err(damaged("it lists a plan twice"));
             }
             world.add_population(plan);
             world.read_agents(&mut input, &mut max_bytes)?;
-            let (has_roster, ids) = (input.value::<u8>()? != 0, input.bytes()?);
-            rosters.push(has_roster.then_some(ids.as_chunks().0));
-        }
-        for (population, ids) in world.populations.iter_mut().zip(rosters).filter(|(_, ids)| ids.is_some()) {
-            population.name_agents(ids, &world.directory);
         }
         for _ in 0..input.count()? {
             world.read_batch_decisions(input.count()?)?;
@@ -187,23 +185,17 @@ impl World {
     fn read_agents(&mut self, input: &mut Reader, bytes_left: &mut usize) -> Result<(), LoadError> {
         let Some(population) = self.populations.last_mut() else { return Ok(()) };
         let block_bytes = BLOCK * seat_bytes(&population.plan.plan);
-        loop {
-            let live = input.value()?;
-            if live == 0 {
-                return Ok(());
-            }
+        while let live @ 1.. = input.value()? {
             *bytes_left = bytes_left.checked_sub(block_bytes).ok_or(LoadError::TooLarge)?;
-            let first_seat = population.seat_count();
             population.add_block(live, &self.directory, self.tick);
-            let mut shard = population.shards[first_seat / self.directory.shard_seats].0.lock();
-            let number = block::read(&mut shard, live, input)?;
-            for index in each(live) {
-                let address = Address { population: population.number, seat: (first_seat + index) as u32 };
-                if self.directory.agents.insert(shard.ids[number][index], address).is_some() {
-                    return Err(damaged("it lists an agent twice"));
-                }
-            }
+            let shard = &population.shards[population.shards.len() - 1].0;
+            block::read(&mut shard.lock(), live, input)?;
         }
+        index_agents(population, &mut self.directory.index_mut())?;
+        if let Some(ids) = last_batch::read(population, input)? {
+            population.name_agents(Some(&ids), &self.directory);
+        }
+        Ok(())
     }
 
     fn read_batch_decisions(&mut self, number: usize) -> Result<(), LoadError> {
@@ -220,6 +212,22 @@ impl World {
         population.order_decisions();
         Ok(())
     }
+}
+
+fn index_agents(population: &Population, index: &mut Index) -> Result<(), LoadError> {
+    index.reserve(population.agents);
+    let mut all_new = true;
+    population.visit(
+        |shard, block| shard.blocks[block].live,
+        |shard, block, lane, seat| {
+            if lane == 0 {
+                index.warm(shard.ids[block]);
+            }
+            all_new &=
+                index.insert(shard.ids[block][lane], || Address { population: population.number, seat: seat as u32 });
+        },
+    );
+    if all_new { Ok(()) } else { Err(damaged("it lists an agent twice")) }
 }
 
 fn read_problems(input: &mut Reader) -> Result<Problems, LoadError> {

@@ -90,7 +90,7 @@ impl Recorder {
 pub(crate) fn outcome(decisions: Decisions) -> proto::Decisions {
     proto::Decisions {
         tick: decisions.tick(),
-        batches: wire::batches(decisions),
+        batches: wire::batches(decisions, &mut wire::ReusedBuffer::default()),
         agents: decisions.changes().iter().map(wire::decision).collect(),
         problem_count: decisions.problem_count(),
         ..proto::Decisions::default()

@@ -1,8 +1,8 @@
 //! The engine's answers as protobuf messages.
 
-use bytes::Bytes;
 use ergo_client::proto;
 
+use super::ReusedBuffer;
 use crate::engine::{
     Decision, Decisions, Event, Explanation, Problem, ProblemKind, Ranked, RejectReason, Rejected, Survey, Trace,
     Verdict, VersionedPlan, little_endian,
@@ -38,10 +38,16 @@ pub(crate) fn versions(plans: impl IntoIterator<Item = (String, u64)>) -> Vec<pr
     plans.into_iter().map(|(name, version)| proto::PlanVersion { name, version }).collect()
 }
 
-pub(crate) fn batches(decisions: Decisions) -> Vec<proto::BatchDecisions> {
+pub(crate) fn batches(decisions: Decisions, buffer: &mut ReusedBuffer) -> Vec<proto::BatchDecisions> {
+    let mut bytes = buffer.take(decisions.batches().map(|batch| 3 * batch.started.len()).sum());
+    for batch in decisions.batches() {
+        bytes.extend_from_slice(&little_endian(batch.behaviours));
+        bytes.extend_from_slice(batch.started);
+    }
+    let mut bytes = buffer.share(bytes);
     let batches = decisions.batches().map(|batch| proto::BatchDecisions {
-        behaviours: Bytes::copy_from_slice(&little_endian(batch.behaviours)),
-        started: Bytes::copy_from_slice(batch.started),
+        behaviours: bytes.split_to(2 * batch.started.len()),
+        started: bytes.split_to(batch.started.len()),
     });
     batches.collect()
 }

@@ -15,7 +15,10 @@ const COMMIT_BYTES: usize = 64 << 20;
 /// PostgreSQL takes a lock for each, from a table that by default holds 6,400.
 const COMMIT_WORLDS: usize = 512;
 
-type Order = (Checkpoint, oneshot::Sender<Result<Saved>>);
+type Order = (Checkpoint, oneshot::Sender<Written>);
+
+/// How a checkpoint fared, and its buffer for the next: a fresh one would cost a page fault for every 100 agents.
+pub(super) type Written = (Result<Saved>, Vec<u8>);
 
 /// A world has one checkpoint on its way at most, which bounds the queue.
 pub(in crate::server) struct Checkpointer {
@@ -38,7 +41,7 @@ impl Checkpointer {
     }
 
     /// `checkpoint` is not yet sealed.
-    pub(super) fn submit(&self, checkpoint: Checkpoint) -> oneshot::Receiver<Result<Saved>> {
+    pub(super) fn submit(&self, checkpoint: Checkpoint) -> oneshot::Receiver<Written> {
         let (reply, outcome) = oneshot::channel();
         _ = self.orders.send((checkpoint, reply));
         outcome
@@ -57,27 +60,35 @@ async fn write(mut queue: mpsc::UnboundedReceiver<Order>, store: Store, metrics:
         }
         let began = Instant::now();
         super::sized(bytes > 1 << 20, || checkpoints.iter_mut().flat_map(|it| &mut it.bytes).for_each(World::seal));
-        let outcomes = store.save(checkpoints).await;
+        let checkpoints = Arc::new(checkpoints);
+        let outcomes = store.save(checkpoints.clone()).await;
         metrics.checkpoint_seconds.observe(began.elapsed().as_secs_f64());
-        let was_up = metrics.store_up.set(outcomes.is_ok().into()) == 1;
-        match outcomes {
-            Ok(outcomes) => {
-                if !was_up {
-                    tracing::info!("checkpoints are being written again");
-                }
-                metrics.checkpoint_bytes.inc_by(bytes as u64);
-                for (reply, saved) in replies.into_iter().zip(outcomes) {
-                    if saved == Saved::Durable { &metrics.checkpoints } else { &metrics.checkpoints_refused }.inc();
-                    _ = reply.send(Ok(saved));
-                }
+        report(&outcomes, bytes, &metrics);
+        let mut buffers = Arc::into_inner(checkpoints).into_iter().flatten().map(|it| it.bytes.unwrap_or_default());
+        for (number, reply) in replies.into_iter().enumerate() {
+            let outcome = outcomes.as_ref().map(|outcomes| outcomes[number]).map_err(Clone::clone);
+            _ = reply.send((outcome, buffers.next().unwrap_or_default()));
+        }
+    }
+}
+
+fn report(outcomes: &Result<Vec<Saved>>, bytes: usize, metrics: &Metrics) {
+    let was_up = metrics.store_up.set(outcomes.is_ok().into()) == 1;
+    match outcomes {
+        Ok(outcomes) => {
+            if !was_up {
+                tracing::info!("checkpoints are being written again");
             }
-            Err(error) => {
-                if was_up {
-                    tracing::error!(%error, "cannot write checkpoints; worlds keep ticking, but nothing new is durable");
-                }
-                metrics.checkpoint_failures.inc();
-                replies.into_iter().for_each(|reply| _ = reply.send(Err(error.clone())));
+            metrics.checkpoint_bytes.inc_by(bytes as u64);
+            for saved in outcomes {
+                if *saved == Saved::Durable { &metrics.checkpoints } else { &metrics.checkpoints_refused }.inc();
             }
+        }
+        Err(error) => {
+            if was_up {
+                tracing::error!(%error, "cannot write checkpoints; worlds keep ticking, but nothing new is durable");
+            }
+            metrics.checkpoint_failures.inc();
         }
     }
 }

@@ -123,7 +123,7 @@ impl Loaded {
         let mut reply = proto::Decisions {
             tick: decisions.tick(),
             durable_tick,
-            batches: wire::batches(decisions),
+            batches: wire::batches(decisions, &mut told.batches),
             agents: rows.iter().map(wire::decision).collect(),
             problems: decisions.problems().iter().map(wire::problem).collect(),
             problem_count: decisions.problem_count(),

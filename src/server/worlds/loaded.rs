@@ -24,8 +24,8 @@ pub(super) struct Loaded {
     pub memory: Share,
     pub agents: Share,
     _counted: Share,
-    /// The size of the last checkpoint, so that the next is allocated once.
-    checkpoint_bytes: usize,
+    /// For the next checkpoint.
+    pub spare_buffer: Vec<u8>,
 }
 
 impl Loaded {
@@ -36,7 +36,7 @@ impl Loaded {
             record: WorldRecord { tick_rate: world.tick_rate(), ..record },
             agents: Share::new(&context.metrics.agents, world.agent_count()),
             _counted: Share::new(&context.metrics.worlds, 1),
-            checkpoint_bytes: 0,
+            spare_buffer: Vec::new(),
             watchers: Vec::new(),
             pulse: Arc::default(),
             world,
@@ -53,9 +53,7 @@ impl Loaded {
     }
 
     pub fn checkpoint(&mut self) -> Checkpoint {
-        let room = self.checkpoint_bytes + self.checkpoint_bytes / 8;
-        let bytes = (!self.record.ephemeral).then(|| self.world.save_unsealed(Vec::with_capacity(room)));
-        self.checkpoint_bytes = bytes.as_ref().map_or(0, Vec::len);
+        let bytes = (!self.record.ephemeral).then(|| self.world.save_unsealed(std::mem::take(&mut self.spare_buffer)));
         Checkpoint { record: describe(&self.world, self.record.clone()), bytes }
     }
 

@@ -1,7 +1,6 @@
 //! One call of Run: its requests, its replies and how it ends.
 
 use std::sync::Arc;
-
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -10,22 +9,20 @@ use ergo_client::proto::{Open, PlanInfo, PlanVersion, RunResponse};
 use foldhash::HashMap;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::Instant;
-use tonic::{Code, Status, Streaming};
+use tonic::Status;
 
 use super::{Command, Outflow, command};
-
-use crate::server::wire::{self, RawRequest, Request};
+use crate::server::wire::{self, Request, Requests, ReusedBuffer};
 use crate::server::{Context, shutting_down};
 
 /// One reply on its way out and one behind it. A client that reads no further is read no further.
 const QUEUED_REPLIES: usize = 2;
 
 pub(super) struct Stream {
-    requests: Streaming<RawRequest>,
+    requests: Requests,
     replies: mpsc::Sender<RunResponse>,
     ending: oneshot::Sender<Result<(), Status>>,
     read_timeout: Duration,
-    max_message_bytes: usize,
     stalled_since: Option<Instant>,
     /// The client has sent its last frame, and waits for it to be durable.
     pub closing: bool,
@@ -42,6 +39,7 @@ pub(super) struct Told {
     pub newer_as_of: u64,
     pub newer: Vec<PlanVersion>,
     pub newer_details: Vec<PlanInfo>,
+    pub batches: ReusedBuffer,
 }
 
 pub(super) enum Event {
@@ -51,10 +49,7 @@ pub(super) enum Event {
 }
 
 /// Returns at once: a client may wait for the response's headers before it sends its Open.
-pub(in crate::server) fn accept(
-    context: &Arc<Context>,
-    requests: Streaming<RawRequest>,
-) -> Result<Outflow<RunResponse>, Status> {
+pub(in crate::server) fn accept(context: &Arc<Context>, requests: Requests) -> Result<Outflow<RunResponse>, Status> {
     let fault = || Status::internal("the world met a fault in the server; its last checkpoint is good");
     let (replies, ending, outflow) = Outflow::new(context, QUEUED_REPLIES, fault)?;
     let mut stream = Box::new(Stream {
@@ -62,7 +57,6 @@ pub(in crate::server) fn accept(
         replies,
         ending,
         read_timeout: context.settings.read_timeout.0,
-        max_message_bytes: context.settings.max_message_bytes.0,
         stalled_since: None,
         closing: false,
         told: Told::default(),
@@ -118,13 +112,9 @@ impl Stream {
             }
         }
         self.stalled_since = None;
-        match self.requests.message().await {
-            Ok(Some(RawRequest(bytes))) => Event::Request(bytes),
+        match self.requests.next().await {
+            Ok(Some(bytes)) => Event::Request(bytes),
             Ok(None) => Event::Closing,
-            Err(status) if status.code() == Code::OutOfRange => Event::Broken(Status::out_of_range(format!(
-                "a request is larger than the limit of {} bytes (max_message_bytes)",
-                self.max_message_bytes
-            ))),
             Err(status) => Event::Broken(status),
         }
     }

@@ -9,6 +9,7 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, Sleep};
 use tonic::Status;
 
+use super::checkpoints::Written;
 use super::loaded::Loaded;
 use super::stream::{Event, Stream};
 use super::{Command, Handle, LARGE_WORLD, View, Window, sized};
@@ -25,7 +26,7 @@ struct Task {
     loaded: Option<Loaded>,
     stream: Option<Box<Stream>>,
     /// The checkpoint on its way, and its tick.
-    saving: Option<(oneshot::Receiver<store::Result<Saved>>, u64)>,
+    saving: Option<(oneshot::Receiver<Written>, u64)>,
     /// When the next checkpoint is due, if anything is unsaved.
     save_due: Option<Instant>,
     idle_since: Instant,
@@ -148,7 +149,7 @@ impl Task {
 
     async fn obey(&mut self, command: Command) {
         match command {
-            Command::Open(open, mut stream) => match self.open(&open, &stream).await {
+            Command::Open(open, mut stream) => match self.open(&open, &mut stream).await {
                 Ok(opened) => {
                     tracing::debug!(world = ?self.name, tick = opened.tick, "opened a world");
                     stream.reply(Response::Opened(opened));
@@ -188,7 +189,7 @@ impl Task {
         Ok(())
     }
 
-    async fn open(&mut self, open: &proto::Open, stream: &Stream) -> Result<proto::Opened, Status> {
+    async fn open(&mut self, open: &proto::Open, stream: &mut Stream) -> Result<proto::Opened, Status> {
         let mode = match proto::OpenMode::try_from(open.mode) {
             Ok(proto::OpenMode::Unspecified) => OpenMode::ResumeOrCreate,
             Ok(proto::OpenMode::Resume) => OpenMode::Resume,
@@ -277,9 +278,12 @@ impl Task {
         }
     }
 
-    fn note_saved(&mut self, outcome: Result<store::Result<Saved>, oneshot::error::RecvError>) -> store::Result<()> {
+    fn note_saved(&mut self, outcome: Result<Written, oneshot::error::RecvError>) -> store::Result<()> {
         let (Some((_, tick)), Some(loaded)) = (self.saving.take(), &mut self.loaded) else { return Ok(()) };
-        match outcome.unwrap_or_else(|_| Err(StoreError::Down("its writer has stopped".to_owned()))) {
+        let stopped = |_| (Err(StoreError::Down("its writer has stopped".to_owned())), Vec::new());
+        let (saved, buffer) = outcome.unwrap_or_else(stopped);
+        loaded.spare_buffer = buffer;
+        match saved {
             Ok(Saved::Durable) => {
                 loaded.record.tick = tick;
                 self.publish_tick(false);
