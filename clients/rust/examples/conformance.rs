@@ -96,6 +96,8 @@ impl Runner {
                 Notice::MoreProblems(count) => Some(format!("more-problems:{count}")),
                 Notice::PlanChanged { plan, version } => Some(format!("plan:{plan}:{version}")),
                 Notice::SenseRemoved { sense, .. } => Some(format!("sense-removed:{sense}")),
+                Notice::ValueRemoved { sense, value, .. } => Some(format!("value-removed:{sense}:{value}")),
+                Notice::DriveRemoved { drive, .. } => Some(format!("drive-removed:{drive}")),
                 Notice::LogFull => Some("log-full".to_owned()),
                 _ => None,
             });

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
+use foldhash::HashSet;
 
 use crate::proto::{Batch, BatchDecisions, PlanInfo, Status};
-use crate::senses::{Senses, ids_in, wire_bytes};
+use crate::senses::{Senses, are_renumbered, ids_in, rename, wire_bytes};
 
 /// In place of a behaviour, for an agent that has not been decided yet.
 const UNDECIDED: u16 = u16::MAX;
@@ -38,12 +39,19 @@ pub(crate) struct Crowd {
     /// A version that the server would not move to.
     pub refused_version: u64,
     pub senses: Senses,
+    /// Those of earlier versions, which a running game may go on naming.
+    pub former_drives: HashSet<String>,
     pub agents: Vec<u64>,
     pub behaviours: Vec<u16>,
     started: Vec<u8>,
     /// The ids of the last batch sent, and whether `agents` still equals them.
     pub sent_agents: Bytes,
     pub order_as_sent: bool,
+}
+
+/// With repeats.
+pub(crate) fn drives(plan: &PlanInfo) -> impl Iterator<Item = &str> + Clone {
+    plan.behaviours.iter().map(|behaviour| behaviour.drive.as_str()).filter(|drive| !drive.is_empty())
 }
 
 impl Crowd {
@@ -57,6 +65,7 @@ impl Crowd {
             pinned: false,
             refused_version: 0,
             senses,
+            former_drives: HashSet::default(),
             agents: Vec::new(),
             behaviours: Vec::new(),
             started: Vec::new(),
@@ -86,6 +95,13 @@ impl Crowd {
         self.senses.all.iter_mut().flat_map(|sense| &mut sense.array).for_each(|array| array.swap_remove(position));
         self.order_as_sent = false;
         self.agents.get(position).copied()
+    }
+
+    /// Renumbers a named value of the frame last sent for the version that the next frame is for.
+    pub fn renumbering(&self, sense: usize) -> impl Fn(f32) -> f32 {
+        let new = &self.senses.all[sense].info;
+        let old = self.sent_plan.senses.iter().find(|old| old.name == new.name && are_renumbered(old, new));
+        move |value| old.map_or(value, |old| rename(value, old, new))
     }
 
     /// A world takes up a plan only when it first has agents for it.

@@ -2,7 +2,10 @@
 
 use std::fmt;
 
-use crate::proto::Problem;
+use foldhash::HashSet;
+
+use crate::crowd::drives;
+use crate::proto::{PlanInfo, Problem};
 
 /// Passed to [`OpenOptions::on_notice`](crate::OpenOptions::on_notice), or else printed to standard error.
 #[derive(Clone, Debug)]
@@ -32,6 +35,40 @@ pub enum Notice {
         /// The sense's name.
         sense: String,
     },
+    /// A new version has dropped a named value. Setting it is no error, and gives the sense's starting value.
+    ValueRemoved {
+        /// The plan's name.
+        plan: String,
+        /// The sense's name.
+        sense: String,
+        /// The value's name.
+        value: String,
+    },
+    /// A new version has dropped a drive. Signalling it is no error, and does nothing.
+    DriveRemoved {
+        /// The plan's name.
+        plan: String,
+        /// The drive's name.
+        drive: String,
+    },
+}
+
+/// What a game may still name, and the new version lacks.
+pub(crate) fn removals(old: &PlanInfo, new: &PlanInfo) -> Vec<Notice> {
+    let mut notices = Vec::new();
+    for sense in &old.senses {
+        let (plan, name) = (&new.name, &sense.name);
+        let Some(kept) = new.senses.iter().find(|new| new.name == *name) else {
+            notices.push(Notice::SenseRemoved { plan: plan.clone(), sense: name.clone() });
+            continue;
+        };
+        let gone = sense.choices.iter().filter(|value| !kept.choices.contains(value)).cloned();
+        notices.extend(gone.map(|value| Notice::ValueRemoved { plan: plan.clone(), sense: name.clone(), value }));
+    }
+    let mut settled: HashSet<&str> = drives(new).collect();
+    let gone = drives(old).filter(|drive| settled.insert(drive));
+    notices.extend(gone.map(|drive| Notice::DriveRemoved { plan: new.name.clone(), drive: drive.to_owned() }));
+    notices
 }
 
 impl fmt::Display for Notice {
@@ -44,6 +81,10 @@ impl fmt::Display for Notice {
             Notice::LogFull => out.write_str("the replay log is full, so a server's crash now would end this world"),
             Notice::PlanChanged { plan, version } => write!(out, "moving to version {version} of the plan {plan:?}"),
             Notice::SenseRemoved { plan, sense } => write!(out, "the plan {plan:?} no longer has the sense {sense:?}"),
+            Notice::ValueRemoved { plan, sense, value } => {
+                write!(out, "the sense {sense:?} of the plan {plan:?} no longer has the value {value:?}")
+            }
+            Notice::DriveRemoved { plan, drive } => write!(out, "the plan {plan:?} no longer has the drive {drive:?}"),
         }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use crate::Error;
-use crate::crowd::Crowd;
+use crate::crowd::{Crowd, drives};
 use crate::proto::{AgentSenses, Batch, BatchDecisions, Frame, PlanInfo, PlanVersion, Signal, SignalKind, Spawn};
 use crate::senses::{Array, ids_in, rename};
 
@@ -115,7 +115,8 @@ impl Outbox {
                 true
             });
         }
-        self.crowds[crowd].plan = plan;
+        let old = std::mem::replace(&mut self.crowds[crowd].plan, plan);
+        self.crowds[crowd].former_drives.extend(drives(&old).map(str::to_owned));
     }
 
     pub fn take_frame(&mut self) -> Frame {
@@ -196,6 +197,7 @@ impl Outbox {
             for (name, value) in row.senses {
                 let senses = &self.crowds[seat.crowd].senses;
                 if let Some(sense) = senses.number("", &name).ok().filter(|sense| senses.all[*sense].array.is_none()) {
+                    let value = self.crowds[seat.crowd].renumbering(sense)(value);
                     self.set(row.agent, seat, sense, value);
                 }
             }
@@ -217,20 +219,17 @@ impl Outbox {
     fn queue_arrays_again(&mut self, number: usize, batch: &Batch) {
         let crowd = &mut self.crowds[number];
         for column in &batch.columns {
-            let Ok(sense) = crowd.senses.number("", &column.sense) else { continue };
-            let sense = &mut crowd.senses.all[sense];
-            sense.array.get_or_insert_with(|| {
-                let mut values = vec![sense.info.start; crowd.agents.len()];
-                let floats = column.floats.as_chunks().0.iter().map(|value| f32::from_le_bytes(*value));
-                for (agent, value) in
-                    ids_in(&crowd.sent_agents).zip(floats.chain(column.bools.iter().map(|it| f32::from(*it))))
-                {
-                    if let Some(seat) = self.seats.get(&agent).filter(|seat| seat.sent) {
-                        values[seat.position] = value;
-                    }
+            let sense = crowd.senses.number("", &column.sense).ok();
+            let Some(sense) = sense.filter(|sense| crowd.senses.all[*sense].array.is_none()) else { continue };
+            let mut values = vec![crowd.senses.all[sense].info.start; crowd.agents.len()];
+            let floats = column.floats.as_chunks().0.iter().map(|value| f32::from_le_bytes(*value));
+            let sent = floats.chain(column.bools.iter().map(|it| f32::from(*it))).map(crowd.renumbering(sense));
+            for (agent, value) in ids_in(&crowd.sent_agents).zip(sent) {
+                if let Some(seat) = self.seats.get(&agent).filter(|seat| seat.sent) {
+                    values[seat.position] = value;
                 }
-                Array::Floats(values)
-            });
+            }
+            crowd.senses.all[sense].array = Some(Array::Floats(values));
         }
     }
 }

@@ -1,7 +1,7 @@
 //! A plan's senses, with the arrays that wait for the next frame.
 
 use bytes::Bytes;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::Error;
 use crate::error::unknown;
@@ -39,6 +39,8 @@ pub(crate) struct Sense {
     pub info: SenseInfo,
     /// False once a new version has dropped it.
     pub in_plan: bool,
+    /// The named values of earlier versions, which a running game may go on setting.
+    former_choices: HashSet<String>,
     /// One value for each agent, if an array has been set since the last frame.
     pub array: Option<Array>,
 }
@@ -68,12 +70,18 @@ impl Senses {
         for info in &plan.senses {
             let number = *self.numbers.entry(info.name.clone()).or_insert(self.all.len());
             let Some(sense) = self.all.get_mut(number) else {
-                self.all.push(Sense { info: info.clone(), in_plan: true, array: None });
+                self.all.push(Sense {
+                    info: info.clone(),
+                    in_plan: true,
+                    former_choices: HashSet::default(),
+                    array: None,
+                });
                 continue;
             };
             sense.in_plan = true;
             let old = std::mem::replace(&mut sense.info, info.clone());
-            if !old.choices.is_empty() && !info.choices.is_empty() && old.choices != info.choices {
+            sense.former_choices.extend(old.choices.iter().cloned());
+            if are_renumbered(&old, info) {
                 if let Some(array) = &mut sense.array {
                     array.floats().iter_mut().for_each(|value| *value = rename(*value, &old, info));
                 }
@@ -96,6 +104,10 @@ impl Senses {
     }
 }
 
+pub(crate) fn are_renumbered(old: &SenseInfo, new: &SenseInfo) -> bool {
+    !old.choices.is_empty() && !new.choices.is_empty() && old.choices != new.choices
+}
+
 /// The number that a named value has in another version.
 pub(crate) fn rename(value: f32, old: &SenseInfo, new: &SenseInfo) -> f32 {
     if value.is_nan() {
@@ -114,6 +126,7 @@ impl Sense {
                 let number = known.clone().position(|choice| choice == name);
                 number
                     .map(|number| number as f32)
+                    .or(self.former_choices.contains(name).then_some(self.info.start))
                     .ok_or_else(|| unknown(&format!("the sense {:?}", self.info.name), "value", name, known))
             }
         }

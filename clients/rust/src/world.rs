@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use crate::crowd::Crowd;
+use crate::crowd::{Crowd, drives};
 use crate::error::unknown;
+use crate::notice::removals;
 use crate::options::Handler;
 use crate::outbox::Outbox;
 use crate::proto::{Decisions, PlanInfo, Signal};
@@ -72,9 +73,7 @@ impl World {
         let old = self.outbox.crowds[number].plan.clone();
         if old.version != plan.version {
             (self.notify)(&Notice::PlanChanged { plan: plan.name.clone(), version: plan.version });
-            for sense in old.senses.iter().filter(|old| plan.senses.iter().all(|new| new.name != old.name)) {
-                (self.notify)(&Notice::SenseRemoved { plan: plan.name.clone(), sense: sense.name.clone() });
-            }
+            removals(&old, &plan).iter().for_each(|notice| (self.notify)(notice));
             self.outbox.change_plan(number, plan);
         }
     }
@@ -163,12 +162,12 @@ impl World {
 
     /// Signals a drive by name.
     pub fn signal_drive(&mut self, agent: u64, drive: &str, kind: SignalKind) -> Result<(), Error> {
-        let plan = &self.outbox.crowds[self.outbox.seat(agent)?.crowd].plan;
-        let drives = plan.behaviours.iter().map(|behaviour| behaviour.drive.as_str()).filter(|drive| !drive.is_empty());
-        if !drives.clone().any(|known| known == drive) {
-            return Err(unknown(&format!("the plan {:?}", plan.name), "drive", drive, drives));
+        let Crowd { plan, former_drives, .. } = &self.outbox.crowds[self.outbox.seat(agent)?.crowd];
+        if drives(plan).any(|known| known == drive) {
+            self.outbox.signal(Signal { agent, kind: kind.into(), drive: drive.to_owned(), tick: self.tick });
+        } else if !former_drives.contains(drive) {
+            return Err(unknown(&format!("the plan {:?}", plan.name), "drive", drive, drives(plan)));
         }
-        self.outbox.signal(Signal { agent, kind: kind.into(), drive: drive.to_owned(), tick: self.tick });
         Ok(())
     }
 
@@ -231,7 +230,8 @@ impl World {
             .flat_map(|crowd| (0..crowd.agents.len()).filter_map(|position| crowd.decision(position)))
     }
 
-    /// The agents whose action begins on the latest tick.
+    /// The agents whose action begins on the latest tick. Those of a resumed or loaded world are under way
+    /// already, so read [`World::decisions`] once, after its first tick.
     pub fn started(&self) -> impl Iterator<Item = Decision<'_>> {
         self.outbox.crowds.iter().flat_map(Crowd::started)
     }
