@@ -5,7 +5,6 @@ use super::frame::Values;
 use super::index::WARMED_AT_ONCE;
 use super::lanes::BLOCK;
 use super::problems::{Problems, SignalFault};
-use super::roster::NOWHERE;
 use super::shard::ShardSignal;
 use super::step::{Outcome, Rules};
 use super::work::{Job, Work};
@@ -91,12 +90,9 @@ impl World {
         self.batches.push(number);
 
         let (plan, roster) = (&population.plan.plan, &population.roster);
-        if roster.missing() > 0 {
+        if roster.has_missing() {
             let index = self.directory.index();
-            for (id, _) in
-                roster.ids().unwrap_or_default().iter().zip(roster.seats()).filter(|(_, seat)| **seat == NOWHERE)
-            {
-                let agent = u64::from_le_bytes(*id);
+            for (agent, _) in roster.mentions().filter(|(_, is_there)| !is_there) {
                 self.problems.add(ProblemKind::NoSuchAgent, agent, || {
                     let why = if index.get(agent).is_some() { "runs another plan" } else { "does not exist" };
                     format!("the batch for {} names agent {agent}, which {why}", quoted(plan.name()))
@@ -161,7 +157,7 @@ impl World {
             population.make_room_for_decisions();
         }
         let shard_seats = self.directory.shard_seats;
-        let arrivals = std::mem::take(&mut population.arrivals);
+        let (arrivals, travellers) = (std::mem::take(&mut population.arrivals), population.travellers.take());
         let work = Work {
             rules: Rules {
                 plan: &population.plan.plan,
@@ -171,7 +167,8 @@ impl World {
                 level: self.tuning.level,
             },
             plan: &population.plan,
-            roster: &population.roster,
+            matching: population.roster.matching(),
+            travellers: travellers.as_ref(),
             arrivals: &arrivals,
             columns,
             seat_count: population.seat_count(),
@@ -198,11 +195,9 @@ impl World {
         self.switches += outcome.switches;
         for (sense, values) in columns.iter().filter(|_| outcome.saw_nan || roster.has_repeats()) {
             let Values::Floats(bytes) = values else { continue };
-            for ((value, id), seat) in
-                bytes.as_chunks().0.iter().zip(roster.ids().unwrap_or_default()).zip(roster.seats())
-            {
-                if f32::from_le_bytes(*value).is_nan() && *seat != NOWHERE {
-                    self.problems.not_a_number(u64::from_le_bytes(*id), &plan.senses()[usize::from(*sense)].name);
+            for (value, (agent, is_there)) in bytes.as_chunks().0.iter().zip(roster.mentions()) {
+                if f32::from_le_bytes(*value).is_nan() && is_there {
+                    self.problems.not_a_number(agent, &plan.senses()[usize::from(*sense)].name);
                 }
             }
         }

@@ -1,6 +1,6 @@
 //! One drive's state in one block, and the verbs of the tick rules.
 
-use super::lanes::{Lanes, Sparse};
+use super::lanes::{Lanes, Sparse, has, lane};
 use super::stamps::Stamps;
 
 /// Every tick reads all of these, so their size counts.
@@ -52,6 +52,25 @@ static NO_EXTRAS: Extras = Extras {
     failing: 0,
     failures: Vec::new(),
 };
+
+impl Extras {
+    fn copy_lane(&mut self, index: usize, source: &Extras, from: usize) {
+        let Extras { place, blame, stickiness_spent, ready_at, gave_up_at, failing, failures } = self;
+        place.copy_lane(index, &source.place, from);
+        blame.copy_lane(index, &source.blame, from);
+        stickiness_spent.copy_lane(index, &source.stickiness_spent, from);
+        ready_at.copy_lane(index, &source.ready_at, from);
+        gave_up_at.copy_lane(index, &source.gave_up_at, from);
+        if has(source.failing, from) {
+            *failing |= lane(index);
+            failures.resize(failures.len().max(source.failures.len()), Sparse::default());
+            failures
+                .iter_mut()
+                .zip(&source.failures)
+                .for_each(|(counts, source)| counts.copy_lane(index, source, from));
+        }
+    }
+}
 
 impl DriveLanes {
     #[inline]
@@ -127,6 +146,39 @@ impl DriveLanes {
         }
         extras.failures[counter].update(lanes, |count| count.unwrap_or(0).saturating_add(1));
         extras.failing |= lanes;
+    }
+
+    /// Into a lane that has been reset. The patterns name every field, so that a new one cannot be left behind.
+    pub fn copy_lane(&mut self, index: usize, source: &DriveLanes, from: usize) {
+        let DriveLanes {
+            armed,
+            begun,
+            active,
+            selected,
+            instant,
+            urgency_flag,
+            urgent,
+            verdict,
+            action,
+            action_started,
+            losing_since,
+            extras,
+        } = self;
+        let copy = |flags: &mut Lanes, source: Lanes| *flags |= (source >> from & 1) << index;
+        copy(armed, source.armed);
+        copy(begun, source.begun);
+        copy(active, source.active);
+        copy(selected, source.selected);
+        copy(instant, source.instant);
+        copy(urgency_flag, source.urgency_flag);
+        copy(urgent, source.urgent);
+        verdict.iter_mut().zip(source.verdict).for_each(|(plane, source)| copy(plane, source));
+        action.copy_lane(index, &source.action, from);
+        action_started.copy_lane(index, &source.action_started, from);
+        losing_since.copy_lane(index, &source.losing_since, from);
+        if let Some(source) = &source.extras {
+            extras.get_or_insert_default().copy_lane(index, source, from);
+        }
     }
 
     /// Leaves the lanes as a new agent needs them.

@@ -81,7 +81,7 @@ impl Directory {
     }
 
     /// Gives `look` the agent's shard, block and lane, and locks that shard alone.
-    /// While the world ticks, an agent that the frame spawns may not be found yet.
+    /// While the world ticks, an agent that the frame spawns or moves may not be found yet.
     pub(super) fn inspect<T>(&self, agent: u64, look: impl FnOnce(&Shard, usize, usize) -> T) -> Option<T> {
         let address = self.index().get(agent)?;
         let seat = address.seat as usize;

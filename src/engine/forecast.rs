@@ -69,7 +69,7 @@ impl World {
             .map(|it| Forecast {
                 agents: it.agents,
                 seats: it.seat_count(),
-                roster: it.roster.seats().len(),
+                roster: it.roster.len(),
                 ..empty(&it.plan.plan)
             })
             .collect();

@@ -77,6 +77,12 @@ impl Index {
         true
     }
 
+    pub fn replace(&mut self, agent: u64, address: Address) {
+        if let Ok(slot) = self.find(agent) {
+            self.slots[slot].code = self.encode(address);
+        }
+    }
+
     /// Later slots close the gap, so a removal leaves nothing behind.
     pub fn remove(&mut self, agent: u64) -> Option<Address> {
         let mut gap = self.find(agent).ok()?;

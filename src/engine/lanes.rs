@@ -75,6 +75,11 @@ impl<T: Copy + PartialEq> Sparse<T> {
         }
     }
 
+    #[inline]
+    pub fn copy_lane(&mut self, index: usize, source: &Sparse<T>, source_index: usize) {
+        self.assign(lane(index), source.get(source_index));
+    }
+
     /// Replaces each lane's value, or the lack of one.
     pub fn update(&mut self, lanes: Lanes, new_value: impl Fn(Option<T>) -> T) {
         for index in each(lanes) {

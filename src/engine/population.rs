@@ -7,6 +7,7 @@ use super::catalog::VersionedPlan;
 use super::directory::{Directory, SharedShard};
 use super::index::Address;
 use super::lanes::{BLOCK, Lanes, each, lane};
+use super::reseat::Travellers;
 use super::roster::Roster;
 use super::shard::{Column, Orders, Shard};
 use super::step::Waits;
@@ -19,12 +20,13 @@ pub(super) struct Population {
     pub waits: Vec<Waits>,
     pub agents: usize,
     /// The seats in use, block by block. New agents take the lowest free ones, which keeps blocks full.
-    taken: Vec<Lanes>,
+    pub taken: Vec<Lanes>,
     /// No block before this has a free seat.
-    first_with_room: usize,
+    pub first_with_room: usize,
     pub shards: Vec<(Arc<SharedShard>, Orders)>,
     /// The frame's new agents and their seats, which rise. One list, as a thousand would stay with the allocator.
     pub arrivals: Vec<(u32, u64)>,
+    pub travellers: Option<Travellers>,
     pub roster: Roster,
     /// Whether the latest frame had a batch for this plan.
     pub batched: bool,
@@ -46,6 +48,7 @@ impl Population {
             first_with_room: 0,
             shards: Vec::new(),
             arrivals: Vec::new(),
+            travellers: None,
             roster: Roster::default(),
             batched: false,
             seat_behaviours: Vec::new(),
@@ -63,11 +66,6 @@ impl Population {
 
     pub fn seat_count(&self) -> usize {
         self.taken.len() * BLOCK
-    }
-
-    /// The seats in use, block by block.
-    pub fn taken(&self) -> &[Lanes] {
-        &self.taken
     }
 
     /// The orders for a seat's shard, and the seat's number within that.
@@ -131,7 +129,7 @@ impl Population {
 
     /// Matches a batch's ids, or with `None` the last batch's, to seats.
     pub fn name_agents(&mut self, ids: Option<&[[u8; 8]]>, directory: &Directory) {
-        if !self.roster.is_current(ids) {
+        if !self.roster.is_current(ids) && !ids.is_some_and(|ids| self.reseat(ids, directory)) {
             self.roster.update(ids, self.seat_count(), self.number, &directory.index());
         }
     }
@@ -143,13 +141,13 @@ impl Population {
 
     /// Puts the decisions, once they are there by seat, in the batch's order.
     pub fn order_decisions(&mut self) {
-        if self.batched && !self.roster.in_seat_order() {
+        if let Some(matching) = self.roster.matching().filter(|_| self.batched) {
             let (behaviours, started) = (self.seat_behaviours.as_flattened(), self.seat_started.as_flattened());
-            if self.roster.is_scattered() {
+            if matching.is_scattered() {
                 stream_in(behaviours);
                 stream_in(started);
             }
-            let seats = self.roster.seats().iter().map(|seat| *seat as usize);
+            let seats = matching.seats().iter().map(|seat| *seat as usize);
             self.batch_behaviours.clear();
             self.batch_behaviours
                 .extend(seats.clone().map(|seat| behaviours.get(seat).copied().unwrap_or(NO_SUCH_AGENT)));
@@ -159,8 +157,8 @@ impl Population {
     }
 
     pub fn batch_decisions(&self) -> (&[u16], &[u8]) {
-        let count = self.roster.seats().len();
-        if self.roster.in_seat_order() {
+        let count = self.roster.len();
+        if self.roster.matching().is_none() {
             (&self.seat_behaviours.as_flattened()[..count], &self.seat_started.as_flattened()[..count])
         } else {
             (&self.batch_behaviours, &self.batch_started)

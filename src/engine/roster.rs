@@ -1,28 +1,17 @@
-//! The agents that a plan's last batch named, matched to their seats.
+//! The agents that a plan's last batch named.
 
-use foldhash::HashMap;
-
-use super::index::{Index, WARMED_AT_ONCE};
-
-/// In place of a seat or a position.
-pub(super) const NOWHERE: u32 = u32::MAX;
-
-/// How many agents in a row a batch can leave out, and the stretch after them still be found.
-const LONGEST_GAP: usize = 1024;
+use super::index::Index;
+use super::lanes::{BLOCK, Lanes, each, has, lane};
+use super::matching::{Matching, NOWHERE, clear_for};
 
 #[derive(Debug, Default)]
 pub(super) struct Roster {
     /// Little-endian, as they came. `None` before the first batch.
     ids: Option<Vec<[u8; 8]>>,
-    /// By position in the batch.
-    seats: Vec<u32>,
-    /// By seat: the last position that names it.
-    positions: Vec<u32>,
-    /// For a position that repeats an agent, the one before that names it.
-    earlier: HashMap<u32, u32>,
-    missing: usize,
-    in_seat_order: bool,
-    scattered: bool,
+    /// `None` while position n is seat n, so that arrays can be copied whole.
+    matching: Option<Matching>,
+    /// While that is so: the seats whose agents have gone since.
+    vacated: Vec<Lanes>,
     /// Agents have come or gone since the ids were matched.
     outdated: bool,
 }
@@ -32,58 +21,61 @@ impl Roster {
         self.ids.as_deref()
     }
 
-    pub fn seats(&self) -> &[u32] {
-        &self.seats
+    pub fn len(&self) -> usize {
+        self.ids.as_ref().map_or(0, Vec::len)
     }
 
-    pub fn positions(&self) -> &[u32] {
-        &self.positions
+    pub fn matching(&self) -> Option<&Matching> {
+        self.matching.as_ref()
+    }
+
+    /// By position.
+    pub fn seats(&self) -> impl Iterator<Item = u32> + Clone {
+        (0..self.len()).map(|position| match &self.matching {
+            Some(matching) => matching.seats()[position],
+            None if self.names(position) => position as u32,
+            None => NOWHERE,
+        })
+    }
+
+    /// Each id, and whether it is that of an agent of the plan.
+    pub fn mentions(&self) -> impl Iterator<Item = (u64, bool)> {
+        let ids = self.ids().unwrap_or_default().iter();
+        ids.zip(self.seats()).map(|(id, seat)| (u64::from_le_bytes(*id), seat != NOWHERE))
     }
 
     pub fn names(&self, seat: usize) -> bool {
-        self.positions.get(seat).is_some_and(|position| *position != NOWHERE)
+        let is_vacated = || self.vacated.get(seat / BLOCK).is_some_and(|vacated| has(*vacated, seat));
+        self.matching().map_or_else(|| seat < self.len() && !is_vacated(), |matching| matching.names(seat))
     }
 
-    /// Position n is seat n, so arrays can be copied whole.
-    pub fn in_seat_order(&self) -> bool {
-        self.in_seat_order
+    pub fn has_missing(&self) -> bool {
+        self.matching().is_some_and(|matching| matching.missing() > 0)
     }
 
-    /// Neighbours in the batch are mostly not neighbours by seat.
-    pub fn is_scattered(&self) -> bool {
-        self.scattered
-    }
-
-    /// How many ids matched no agent of the plan.
-    pub fn missing(&self) -> usize {
-        self.missing
+    pub fn has_repeats(&self) -> bool {
+        self.matching().is_some_and(|matching| matching.repeats() > 0)
     }
 
     /// How many agents it names.
     pub fn named(&self) -> usize {
-        self.seats.len() - self.missing - self.earlier.len()
-    }
-
-    pub fn has_repeats(&self) -> bool {
-        !self.earlier.is_empty()
-    }
-
-    pub fn earlier_mentions(&self, position: u32) -> impl Iterator<Item = usize> {
-        std::iter::successors(self.earlier.get(&position), |position| self.earlier.get(position)).map(|it| *it as usize)
+        self.len() - self.matching().map_or(0, |matching| matching.missing() + matching.repeats())
     }
 
     pub fn note_spawn(&mut self) {
-        self.outdated |= self.missing > 0;
+        self.outdated |= self.has_missing();
     }
 
     pub fn note_despawn(&mut self, seat: usize) {
         if self.names(seat) {
-            let mut position = Some(std::mem::replace(&mut self.positions[seat], NOWHERE));
-            while let Some(mention) = position {
-                self.seats[mention as usize] = NOWHERE;
-                position = self.earlier.get(&mention).copied();
-            }
             self.outdated = true;
+            match &mut self.matching {
+                Some(matching) => matching.forget(seat),
+                None => {
+                    self.vacated.resize(self.len().div_ceil(BLOCK), 0);
+                    self.vacated[seat / BLOCK] |= lane(seat);
+                }
+            }
         }
     }
 
@@ -92,89 +84,46 @@ impl Roster {
         !self.outdated && self.ids.is_some() && ids.is_none_or(|ids| self.ids() == Some(ids))
     }
 
-    /// Takes a new batch's ids. Stretches that the last batch had in the same order cost no look-ups.
+    /// Takes a new batch's ids, wherever their agents sit.
     pub fn update(&mut self, new_ids: Option<&[[u8; 8]]>, seat_count: usize, population: u32, index: &Index) {
-        let mut old_ids = self.ids.take().unwrap_or_default();
-        let ids = new_ids.unwrap_or(&old_ids);
-        // The two arrays change places, since a third would stay with the allocator.
-        let mut seats = std::mem::take(&mut self.positions);
-        clear_for(&mut seats, ids.len());
-        copy_known_seats(&old_ids, &self.seats, ids, &mut seats);
-        look_up_the_rest(ids, &mut seats, population, index);
-        if let Some(ids) = new_ids {
-            clear_for(&mut old_ids, ids.len());
-            old_ids.extend_from_slice(ids);
+        let mut matching = self.matching.take().unwrap_or_else(|| Matching::from_seats(self.seats().collect()));
+        let ids = self.ids.get_or_insert_default();
+        matching.update(ids, new_ids.unwrap_or(ids), seat_count, population, index);
+        if let Some(new_ids) = new_ids {
+            clear_for(ids, new_ids.len());
+            ids.extend_from_slice(new_ids);
         }
-        self.positions = std::mem::replace(&mut self.seats, seats);
-        (self.ids, self.outdated) = (Some(old_ids), false);
-        self.invert(seat_count);
+        self.matching = Some(matching).filter(|matching| !matching.is_in_seat_order());
+        (self.vacated, self.outdated) = (Vec::new(), false);
     }
 
-    fn invert(&mut self, seat_count: usize) {
-        clear_for(&mut self.positions, seat_count);
-        self.positions.resize(seat_count, NOWHERE);
-        self.earlier = HashMap::default();
-        self.missing = 0;
-        let jumps = self
-            .seats
-            .iter()
-            .zip(self.seats.iter().skip(1))
-            .filter(|(seat, next)| seat.wrapping_add(1) != **next)
-            .count();
-        self.in_seat_order = jumps == 0 && self.seats.first().is_none_or(|first| *first == 0);
-        self.scattered = jumps > self.seats.len() / 8;
-        for (position, seat) in (0..).zip(&self.seats) {
-            match self.positions.get_mut(*seat as usize).map(|last| std::mem::replace(last, position)) {
-                None => self.missing += 1,
-                Some(NOWHERE) => {}
-                Some(earlier) => _ = self.earlier.insert(position, earlier),
+    /// The positions at which these ids are not known to be in their seats, unless there are many more of them
+    /// than agents' coming and going explains.
+    pub fn displaced(&self, ids: &[[u8; 8]]) -> Option<Vec<u32>> {
+        let old_ids = self.ids().filter(|_| self.matching.is_none())?;
+        let gone: usize = self.vacated.iter().map(|vacated| vacated.count_ones() as usize).sum();
+        let come = (ids.len() + gone).saturating_sub(old_ids.len());
+        let most = gone + come + ids.len() / 64;
+        let (mut displaced, kept) = (Vec::new(), ids.len().min(old_ids.len()));
+        for (block, (ids, old_ids)) in ids[..kept].chunks(BLOCK).zip(old_ids.chunks(BLOCK)).enumerate() {
+            let changed = ids.iter().zip(old_ids).rfold(0, |changed, (id, old)| changed << 1 | Lanes::from(id != old));
+            let lanes = each(changed | self.vacated.get(block).unwrap_or(&0)).take_while(|lane| *lane < ids.len());
+            displaced.extend(lanes.map(|lane| (block * BLOCK + lane) as u32));
+            if displaced.len() > most {
+                return None;
             }
         }
+        displaced.extend(kept as u32..ids.len() as u32);
+        Some(displaced)
     }
-}
 
-fn clear_for<T>(values: &mut Vec<T>, length: usize) {
-    values.clear();
-    values.shrink_to(2 * length);
-    values.reserve(length);
-}
-
-/// Follows the old batch along, and gives `NOWHERE` to each id that is not next in it.
-fn copy_known_seats(old_ids: &[[u8; 8]], old_seats: &[u32], ids: &[[u8; 8]], seats: &mut Vec<u32>) {
-    let (mut cursor, mut misses_in_a_row) = (0, 0_usize);
-    while seats.len() < ids.len() {
-        cursor += old_seats[cursor..].iter().take_while(|seat| **seat == NOWHERE).count();
-        let (rest, old) = (&ids[seats.len()..], old_ids[cursor..].iter().zip(&old_seats[cursor..]));
-        let same = rest.iter().zip(old).take_while(|(id, (old, seat))| id == old && **seat != NOWHERE).count();
-        if same > 0 {
-            seats.extend_from_slice(&old_seats[cursor..][..same]);
-            (cursor, misses_in_a_row) = (cursor + same, 0);
-            continue;
-        }
-        // One stranger is usual after churn. In a shuffled batch all are, so look for a stretch less and less often.
-        let ahead = old_ids[cursor..].iter().take(if misses_in_a_row < 2 { 0 } else { LONGEST_GAP });
-        if let Some(gap) = ahead.skip(1).position(|old| *old == rest[0]) {
-            cursor += gap + 1;
-        } else {
-            let skipped = misses_in_a_row.clamp(1, rest.len());
-            seats.resize(seats.len() + skipped, NOWHERE);
-            misses_in_a_row += skipped;
-        }
-    }
-}
-
-fn look_up_the_rest(ids: &[[u8; 8]], seats: &mut [u32], population: u32, index: &Index) {
-    index.warm_for(seats.iter().filter(|seat| **seat == NOWHERE).count());
-    let mut unknown = ids.iter().map(|id| u64::from_le_bytes(*id)).zip(seats).filter(|(_, seat)| **seat == NOWHERE);
-    let mut some = Vec::with_capacity(WARMED_AT_ONCE);
-    loop {
-        some.extend(unknown.by_ref().take(WARMED_AT_ONCE));
-        if some.is_empty() {
-            return;
-        }
-        index.warm(some.iter().map(|(agent, _)| *agent));
-        for (agent, seat) in some.drain(..) {
-            *seat = index.get(agent).filter(|at| at.population == population).map_or(NOWHERE, |at| at.seat);
-        }
+    /// For ids whose agents have all been given the seats of their positions.
+    pub fn note_reseating(&mut self, new_ids: &[[u8; 8]], displaced: &[u32]) {
+        let ids = self.ids.get_or_insert_default();
+        ids.resize(new_ids.len(), [0; 8]);
+        ids.shrink_to(2 * new_ids.len());
+        displaced.iter().for_each(|position| ids[*position as usize] = new_ids[*position as usize]);
+        self.vacated.clear();
+        self.outdated = false;
     }
 }

@@ -8,7 +8,7 @@ use super::drive::DriveLanes;
 use super::frame::Values;
 use super::kernels;
 use super::lanes::{BLOCK, Lanes, lane};
-use super::roster::{NOWHERE, Roster};
+use super::matching::{Matching, NOWHERE};
 use super::trace::BlockEvent;
 use crate::plan::model::{Arbiter, IDLE};
 
@@ -42,6 +42,13 @@ pub(super) struct Block {
     pub started: Lanes,
     /// An action started or the status changed.
     pub changed: Lanes,
+}
+
+impl Block {
+    pub fn flags(&mut self) -> [&mut Lanes; 5] {
+        let Block { live, finished, idle, started, changed } = self;
+        [live, finished, idle, started, changed]
+    }
 }
 
 /// What a frame asks of one shard, apart from its batch. Seats count from the shard's first.
@@ -105,8 +112,7 @@ impl Shard {
 
     pub fn despawn(&mut self, seat: usize) {
         let (number, gone) = (seat / BLOCK, lane(seat));
-        let Block { live, finished, idle, started, changed } = &mut self.blocks[number];
-        [live, finished, idle, started, changed].into_iter().for_each(|flag| *flag &= !gone);
+        self.blocks[number].flags().into_iter().for_each(|flag| *flag &= !gone);
         let count = self.plan.plan.drives.len();
         self.drives[number * count..][..count].iter_mut().for_each(|state| state.reset(gone));
     }
@@ -132,23 +138,23 @@ impl Shard {
         level: Level,
         sense: u16,
         values: &Values,
-        roster: &Roster,
+        matching: Option<&Matching>,
         first_seat: usize,
     ) -> bool {
         let senses = self.senses[usize::from(sense)].as_flattened_mut();
-        let positions = roster.positions().get(first_seat..).unwrap_or_default();
-        match values {
-            Values::Floats(bytes) if roster.in_seat_order() => {
+        let positions = matching.and_then(|matching| matching.positions().get(first_seat..)).unwrap_or_default();
+        match (values, matching) {
+            (Values::Floats(bytes), None) => {
                 let values = bytes.as_chunks().0.get(first_seat..).unwrap_or_default();
                 dispatch!(level, _simd => kernels::copy_numbers(senses, values))
             }
-            Values::Floats(bytes) => gather_numbers(senses, bytes.as_chunks().0, positions, roster),
-            Values::Bools(bytes) if roster.in_seat_order() => {
+            (Values::Floats(bytes), Some(matching)) => gather_numbers(senses, bytes.as_chunks().0, positions, matching),
+            (Values::Bools(bytes), None) => {
                 let values = bytes.get(first_seat..).unwrap_or_default();
                 dispatch!(level, _simd => senses.iter_mut().zip(values).for_each(|(sense, value)| *sense = f32::from(*value != 0)));
                 false
             }
-            Values::Bools(bytes) => {
+            (Values::Bools(bytes), Some(_)) => {
                 for (sense, position) in senses.iter_mut().zip(positions).filter(|(_, position)| **position != NOWHERE)
                 {
                     *sense = f32::from(bytes[*position as usize] != 0);
@@ -165,13 +171,13 @@ impl Shard {
     }
 }
 
-fn gather_numbers(senses: &mut [f32], values: &[[u8; 4]], positions: &[u32], roster: &Roster) -> bool {
+fn gather_numbers(senses: &mut [f32], values: &[[u8; 4]], positions: &[u32], matching: &Matching) -> bool {
     let mut saw_nan = false;
     for (sense, position) in senses.iter_mut().zip(positions) {
         let Some(value) = values.get(*position as usize).map(|value| f32::from_le_bytes(*value)) else { continue };
         if value.is_nan() {
             saw_nan = true;
-            let mut earlier = roster.earlier_mentions(*position).map(|earlier| f32::from_le_bytes(values[earlier]));
+            let mut earlier = matching.earlier_mentions(*position).map(|earlier| f32::from_le_bytes(values[earlier]));
             *sense = earlier.find(|value| !value.is_nan()).unwrap_or(*sense);
         } else {
             *sense = value;

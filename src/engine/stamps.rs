@@ -37,6 +37,15 @@ impl Stamps {
         }
     }
 
+    /// Into a lane that has none.
+    #[inline]
+    pub fn copy_lane(&mut self, index: usize, source: &Stamps, source_index: usize) {
+        self.low_bits.copy_lane(index, &source.low_bits, source_index);
+        if let Some(tick) = source.old.as_ref().and_then(|old| old.get(source_index)) {
+            self.old.get_or_insert_default().set(lane(index), tick);
+        }
+    }
+
     pub fn sweep(&mut self, now: u64) {
         self.old.take_if(|old| old.present() == 0);
         for index in each(self.present()) {

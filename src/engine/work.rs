@@ -5,15 +5,17 @@ use super::catalog::VersionedPlan;
 use super::directory::SharedShard;
 use super::frame::Values;
 use super::lanes::BLOCK;
-use super::roster::Roster;
-use super::shard::Orders;
+use super::matching::Matching;
+use super::reseat::Travellers;
+use super::shard::{Orders, Shard};
 use super::step::{Outcome, Rules, Scratch};
 
 /// What all shards of a population have in common on one tick.
 pub(super) struct Work<'a> {
     pub rules: Rules<'a>,
     pub plan: &'a VersionedPlan,
-    pub roster: &'a Roster,
+    pub matching: Option<&'a Matching>,
+    pub travellers: Option<&'a Travellers>,
     /// By seat.
     pub arrivals: &'a [(u32, u64)],
     pub columns: &'a [(u16, &'a Values<'a>)],
@@ -40,12 +42,9 @@ impl Work<'_> {
         }
         shard.grow((self.seat_count - first_seat).min(self.shard_seats) / BLOCK);
         job.orders.despawn.drain(..).for_each(|seat| shard.despawn(seat as usize));
-        let before = |seat| self.arrivals.partition_point(|(other, _)| (*other as usize) < seat);
-        for (seat, agent) in &self.arrivals[before(first_seat)..before(first_seat + self.shard_seats)] {
-            shard.spawn(*seat as usize - first_seat, *agent);
-        }
+        self.seat_newcomers(&mut shard, first_seat);
         for (sense, values) in self.columns {
-            outcome.saw_nan |= shard.write_column(self.rules.level, *sense, values, self.roster, first_seat);
+            outcome.saw_nan |= shard.write_column(self.rules.level, *sense, values, self.matching, first_seat);
         }
         for (seat, sense, value) in std::mem::take(&mut job.orders.senses) {
             shard.senses[usize::from(sense)].as_flattened_mut()[seat as usize] = value;
@@ -59,13 +58,23 @@ impl Work<'_> {
         outcome
     }
 
+    fn seat_newcomers(&self, shard: &mut Shard, first_seat: usize) {
+        let ends = [first_seat, first_seat + self.shard_seats];
+        let [first, end] = ends.map(|end| self.arrivals.partition_point(|(seat, _)| (*seat as usize) < end));
+        self.arrivals[first..end].iter().for_each(|(seat, agent)| shard.spawn(*seat as usize - first_seat, *agent));
+        if let Some(Travellers { state, seats }) = self.travellers {
+            let [first, end] = ends.map(|end| seats.partition_point(|seat| (*seat as usize) < end));
+            (first..end).for_each(|place| shard.copy_agent(seats[place] as usize - first_seat, state, place));
+        }
+    }
+
     pub fn run_here<'j>(&self, jobs: impl Iterator<Item = Job<'j>>, scratch: &mut Scratch) -> Outcome {
         self.warm_columns();
         jobs.fold(Outcome::default(), |outcome, job| self.run(job, scratch, outcome))
     }
 
     fn warm_columns(&self) {
-        for (_, values) in self.columns.iter().filter(|_| self.roster.is_scattered()) {
+        for (_, values) in self.columns.iter().filter(|_| self.matching.is_some_and(Matching::is_scattered)) {
             match values {
                 Values::Floats(bytes) => stream_in(bytes),
                 Values::Bools(bytes) => stream_in(bytes),

@@ -1,5 +1,6 @@
 //! The library, through its public interface.
 
+mod batches;
 mod diagnostics;
 mod lap;
 mod model;

@@ -132,7 +132,8 @@ impl Game {
         }
         group.order.extend(&group.spawned);
         group.order_changed |= count > 0;
-        if self.rng.u32(..12) == 0 {
+        // A shuffle ends the moving of agents to keep them in order, so some games have none.
+        if self.rng.u32(..12) == 0 && !self.seed.is_multiple_of(4) {
             self.rng.shuffle(&mut group.order);
             group.order_changed = true;
         }

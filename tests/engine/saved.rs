@@ -55,3 +55,35 @@ fn a_forgery_with_a_good_checksum_is_refused_or_runs() {
     }
     assert!(refused > 100 && ran > 100, "{refused} refused, {ran} ran");
 }
+
+#[test]
+fn an_actions_start_is_known_however_long_it_runs() {
+    let (_, catalog) = busy_guards();
+    let mut world = World::new(1, 30);
+    let began = [1, 2, 32_768, 40_000];
+    let mut agents = Vec::new();
+    for tick in 1..=105_536 {
+        // Each guard has the tick of her spawn as her id. One more, in the first seat, leaves so that the last moves.
+        let come: Vec<u64> =
+            [0].into_iter().filter(|_| tick == 1).chain(began.contains(&tick).then_some(tick)).collect();
+        agents.extend(&come);
+        let gone = Vec::from_iter((tick == 99_000).then(|| agents.swap_remove(0)));
+        let mut frame = Frame::new();
+        frame.despawn(&gone).spawn("guard", &come).batch(Batch::new("guard", &agents));
+        let is_checked = [65_536, 65_537, 65_538, 98_304, 105_536].contains(&tick);
+        for agent in began[1..].iter().filter(|_| is_checked) {
+            frame.signal(Signal::new(*agent, SignalKind::ActionDone).answering(agent - 1));
+        }
+        let problems = world.tick(&frame, &catalog).unwrap().problems();
+        if is_checked {
+            assert_eq!(problems.len(), 3, "tick {tick}");
+            for problem in problems {
+                assert!(
+                    problem.message.ends_with(&format!("started on tick {}", problem.agent)),
+                    "{tick}: {problem:?}"
+                );
+            }
+            world = World::load(&world.save()).unwrap();
+        }
+    }
+}
