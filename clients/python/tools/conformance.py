@@ -23,6 +23,8 @@ NOTICES = {
     NoticeKind.MORE_PROBLEMS: "more-problems:{0.count}",
     NoticeKind.PLAN_CHANGED: "plan:{0.plan}:{0.version}",
     NoticeKind.SENSE_REMOVED: "sense-removed:{0.sense}",
+    NoticeKind.VALUE_REMOVED: "value-removed:{0.sense}:{0.value}",
+    NoticeKind.DRIVE_REMOVED: "drive-removed:{0.drive}",
     NoticeKind.LOG_FULL: "log-full",
 }
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from . import _wire as wire
 from ._errors import unknown
-from ._records import UNDECIDED, Decision, Plan
+from ._records import UNDECIDED, Decision, Plan, drives_of
 from ._senses import PendingSense
 
 
@@ -22,6 +22,8 @@ class Crowd:
         self.refused_version = 0
         # Every sense that any version has had.
         self.senses = {sense.name: PendingSense(sense) for sense in plan.senses}
+        # Those of earlier versions, which a running game may go on signalling.
+        self.former_drives: set[str] = set()
         self.agents = array("Q")
         self.behaviours = array("H")
         self._started = bytearray()
@@ -35,6 +37,7 @@ class Crowd:
         return self.senses[name]
 
     def follow(self, plan: Plan) -> None:
+        self.former_drives.update(drives_of(self.plan))
         self.plan = plan
         for sense in self.senses.values():
             sense.in_plan = False

@@ -85,3 +85,7 @@ class NoticeKind(Enum):
     """The next frame moves a plan to another version. Fills `plan` and `version`."""
     SENSE_REMOVED = auto()
     """That version lacks a sense. Setting it is no error, and does nothing. Fills `plan` and `sense`."""
+    VALUE_REMOVED = auto()
+    """That version lacks a named value. Setting it gives the starting value. Fills `plan`, `sense` and `value`."""
+    DRIVE_REMOVED = auto()
+    """That version lacks a drive. Signalling it is no error, and does nothing. Fills `plan` and `drive`."""

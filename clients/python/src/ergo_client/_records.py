@@ -90,6 +90,8 @@ class Notice:
     plan: str = ""
     version: int = 0
     sense: str = ""
+    value: str = ""
+    drive: str = ""
 
     def __str__(self) -> str:
         return self.message
@@ -144,12 +146,29 @@ def problems_in(decisions: wire.Decisions) -> list[Notice]:
     return notices
 
 
+def drives_of(plan: Plan) -> list[str]:
+    """Each once, in the order of its behaviours."""
+    return list(dict.fromkeys(it.drive for it in plan.behaviours if it.drive))
+
+
 def changes_between(old: Plan, new: Plan) -> list[Notice]:
     moving = f"moving to version {new.version} of the plan {new.name!r}"
     notices = [Notice(kind=NoticeKind.PLAN_CHANGED, message=moving, plan=new.name, version=new.version)]
-    kept = {sense.name for sense in new.senses}
+    kept = {sense.name: sense.choices for sense in new.senses}
     for sense in old.senses:
         if sense.name not in kept:
             message = f"the plan {new.name!r} no longer has the sense {sense.name!r}"
             notices.append(Notice(kind=NoticeKind.SENSE_REMOVED, message=message, plan=new.name, sense=sense.name))
+            continue
+        for value in sense.choices:
+            if value not in kept[sense.name]:
+                message = f"the sense {sense.name!r} of the plan {new.name!r} no longer has the value {value!r}"
+                notices.append(
+                    Notice(kind=NoticeKind.VALUE_REMOVED, message=message, plan=new.name, sense=sense.name, value=value)
+                )
+    kept_drives = set(drives_of(new))
+    for drive in drives_of(old):
+        if drive not in kept_drives:
+            message = f"the plan {new.name!r} no longer has the drive {drive!r}"
+            notices.append(Notice(kind=NoticeKind.DRIVE_REMOVED, message=message, plan=new.name, drive=drive))
     return notices

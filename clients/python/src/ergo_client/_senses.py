@@ -24,14 +24,18 @@ class PendingSense:
     def __init__(self, info: Sense) -> None:
         self.info = info
         self.in_plan = True
+        # The named values of earlier versions, which a running game may go on setting.
+        self._former_choices: set[str] = set()
         self.column: array[Any] | None = None
         self.singles: dict[int, float] = {}
 
     def number_for(self, value: SupportsFloat | str) -> float:
         if isinstance(value, str):
-            if value not in self.info.choices:
-                raise unknown(f"the sense {self.info.name!r}", "value", value, self.info.choices)
-            return self.info.choices.index(value)
+            if value in self.info.choices:
+                return self.info.choices.index(value)
+            if value in self._former_choices:
+                return self.info.start
+            raise unknown(f"the sense {self.info.name!r}", "value", value, self.info.choices)
         try:
             return float(value)
         except (TypeError, ValueError, OverflowError):
@@ -61,6 +65,7 @@ class PendingSense:
     def follow(self, info: Sense) -> None:
         """Takes up another version of the sense. Named values keep their names."""
         old, self.info, self.in_plan = self.info, info, True
+        self._former_choices.update(old.choices)
         if old.choices != info.choices:
             self.singles = {agent: renumber(value, old, info) for agent, value in self.singles.items()}
             if self.column is not None:

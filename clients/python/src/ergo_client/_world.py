@@ -18,7 +18,7 @@ from ._enums import RejectReason, SignalKind
 from ._errors import DeadlineError, EndedError, ErgoError, MistakeError, RejectedError, unknown
 from ._link import Closed, Event, Link
 from ._outbox import Outbox, Signal
-from ._records import Decision, Notice, Plan, changes_between, plan_from, problems_in
+from ._records import Decision, Notice, Plan, changes_between, drives_of, plan_from, problems_in
 from ._senses import numbers_in
 
 
@@ -82,7 +82,10 @@ class World:
         self._outbox.despawn(self._outbox.seat(agent))
 
     def set(self, agent: SupportsIndex, sense: str, value: SupportsFloat | str) -> None:
-        """Sets one agent's sense to a number, a boolean or a value's name. It keeps that until it is set again."""
+        """Sets one agent's sense to a number, a boolean or a value's name. It keeps that until it is set again.
+
+        A name that only earlier versions of the plan had gives the sense's starting value.
+        """
         seat = self._outbox.seat(agent)
         pending = seat.crowd.sense(sense)
         pending.set_one(seat.agent, seat.position, pending.number_for(value))
@@ -97,11 +100,16 @@ class World:
         pending.set_all(numbers)
 
     def signal(self, agent: SupportsIndex, kind: SignalKind, drive: str | None = None) -> None:
-        """Signals a drive: by default that of the agent's latest decision, which only a running agent has."""
+        """Signals a drive: by default that of the agent's latest decision, which only a running agent has.
+
+        Naming a drive that only earlier versions of the plan had does nothing.
+        """
         seat = self._outbox.seat(agent)
         if drive is not None:
             plan = seat.crowd.plan
-            if drive not in (drives := {behaviour.drive for behaviour in plan.behaviours} - {""}):
+            if drive not in (drives := drives_of(plan)):
+                if drive in seat.crowd.former_drives:
+                    return
                 raise unknown(f"the plan {plan.name!r}", "drive", drive, drives)
         elif (decision := self.decision(agent)) and decision.drive:
             drive = decision.drive
@@ -153,7 +161,10 @@ class World:
         return [it for crowd in self._outbox.crowds.values() for it in crowd.decisions(range(len(crowd.agents)))]
 
     def started(self) -> list[Decision]:
-        """The decisions whose action begins on the latest tick."""
+        """The decisions whose action begins on the latest tick.
+
+        The agents of a resumed or loaded world are already under way, so read `decisions` once, after its first tick.
+        """
         return [it for crowd in self._outbox.crowds.values() for it in crowd.started()]
 
     def agents(self, plan: str) -> NDArray[np.uint64]:
