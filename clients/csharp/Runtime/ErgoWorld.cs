@@ -40,7 +40,10 @@ namespace Ergo
         /// <summary>What every agent should do, apart from those that no tick has decided yet.</summary>
         public DecisionSequence Decisions => new DecisionSequence(outbox, startedOnly: false);
 
-        /// <summary>The agents whose action begins on the latest tick.</summary>
+        /// <summary>
+        /// The agents whose action begins on the latest tick. Those of a resumed or loaded world are already
+        /// under way, so read <see cref="Decisions"/> once, after its first tick.
+        /// </summary>
         public DecisionSequence Started => new DecisionSequence(outbox, startedOnly: true);
 
         /// <summary>
@@ -71,9 +74,9 @@ namespace Ergo
         /// <summary>Sets a sense to 1 or 0.</summary>
         public void Set(ulong agent, string sense, bool value) => Set(agent, sense, value ? 1f : 0f);
 
-        /// <summary>Sets a sense to one of its named values.</summary>
+        /// <summary>Sets a sense to one of its named values. A name that only earlier versions had gives its starting value.</summary>
         public void Set(ulong agent, string sense, string value) =>
-            Set(agent, sense, outbox.Seats[agent].Crowd.SenseNamed(sense).Info.NumberFor(value));
+            Set(agent, sense, outbox.Seats[agent].Crowd.SenseNamed(sense).NumberFor(value));
 
         /// <summary>Sets a sense for all of a plan's agents, in the order of <see cref="Agents"/>. The values are copied.</summary>
         public void SetFloats(string plan, string sense, ReadOnlySpan<float> values) => ReadyForArray(plan, sense, values.Length).SetArray(values);
@@ -93,11 +96,13 @@ namespace Ergo
             }
         }
 
-        /// <summary>Signals a drive by name.</summary>
+        /// <summary>Signals a drive by name. Does nothing for a drive that only earlier versions had.</summary>
         public void Signal(ulong agent, SignalKind kind, string drive)
         {
-            outbox.Seats[agent].Crowd.Plan.RequireDrive(drive);
-            outbox.Pending.Add(agent, new Signal(kind, drive, LatestTick));
+            if (outbox.Seats[agent].Crowd.StillHasDrive(drive))
+            {
+                outbox.Pending.Add(agent, new Signal(kind, drive, LatestTick));
+            }
         }
 
         /// <summary>

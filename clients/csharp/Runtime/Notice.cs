@@ -19,6 +19,10 @@ namespace Ergo
         PlanChanged = 6,
         /// <summary>A new version has dropped a sense. Setting it is no error, and does nothing.</summary>
         SenseRemoved = 7,
+        /// <summary>A new version has dropped a named value. Setting it is no error, and gives the sense's starting value.</summary>
+        ValueRemoved = 8,
+        /// <summary>A new version has dropped a drive. Signalling it is no error, and does nothing.</summary>
+        DriveRemoved = 9,
     }
 
     /// <summary>Why the server skipped a part of a frame.</summary>
@@ -59,11 +63,17 @@ namespace Ergo
         /// <summary>For more problems, how many.</summary>
         public uint Count { get; private set; }
 
-        /// <summary>For a changed plan or a removed sense, the new version.</summary>
+        /// <summary>For a changed plan or a removed sense, value or drive, the new version.</summary>
         public Plan? Plan { get; private set; }
 
-        /// <summary>For a removed sense, its name.</summary>
+        /// <summary>For a removed sense or value, the sense's name.</summary>
         public string? Sense { get; private set; }
+
+        /// <summary>For a removed value, its name.</summary>
+        public string? Value { get; private set; }
+
+        /// <summary>For a removed drive, its name.</summary>
+        public string? Drive { get; private set; }
 
         /// <summary>The notice as a sentence, for a log.</summary>
         public override string ToString() => message;
@@ -84,5 +94,16 @@ namespace Ergo
 
         internal static Notice SenseRemoved(Plan plan, string sense) =>
             new Notice(NoticeKind.SenseRemoved, $"the plan \"{plan.Name}\" no longer has the sense \"{sense}\"") { Plan = plan, Sense = sense };
+
+        internal static Notice ValueRemoved(Plan plan, string sense, string value) =>
+            new Notice(NoticeKind.ValueRemoved, $"the sense \"{sense}\" of the plan \"{plan.Name}\" no longer has the value \"{value}\"")
+            {
+                Plan = plan,
+                Sense = sense,
+                Value = value,
+            };
+
+        internal static Notice DriveRemoved(Plan plan, string drive) =>
+            new Notice(NoticeKind.DriveRemoved, $"the plan \"{plan.Name}\" no longer has the drive \"{drive}\"") { Plan = plan, Drive = drive };
     }
 }

@@ -13,7 +13,7 @@ namespace Ergo
         internal Plan(string name, ulong version, SenseInfo[] senses, PlanBehaviour[] behaviours)
         {
             (Name, Version, Senses, Table, Behaviours) = (name, version, senses, behaviours, Array.AsReadOnly(behaviours));
-            drives = new HashSet<string>(behaviours.Select(behaviour => behaviour.Drive).Where(drive => drive.Length > 0));
+            drives = new HashSet<string>(Drives);
         }
 
         /// <summary>The name that its file gives it.</summary>
@@ -29,13 +29,10 @@ namespace Ergo
 
         internal PlanBehaviour[] Table { get; }
 
-        internal void RequireDrive(string drive)
-        {
-            if (!drives.Contains(drive))
-            {
-                throw Spelling.Unknown($"the plan \"{Name}\"", "drive", drive, drives);
-            }
-        }
+        /// <summary>In the order of the behaviours, with repeats.</summary>
+        internal IEnumerable<string> Drives => Table.Select(behaviour => behaviour.Drive).Where(drive => drive.Length > 0);
+
+        internal bool HasDrive(string drive) => drives.Contains(drive);
     }
 
     /// <summary>One answer that a plan can give.</summary>

@@ -126,6 +126,8 @@ internal sealed class Runner
             NoticeKind.MoreProblems => $"more-problems:{notice.Count}",
             NoticeKind.PlanChanged => $"plan:{notice.Plan!.Name}:{notice.Plan.Version}",
             NoticeKind.SenseRemoved => $"sense-removed:{notice.Sense}",
+            NoticeKind.ValueRemoved => $"value-removed:{notice.Sense}:{notice.Value}",
+            NoticeKind.DriveRemoved => $"drive-removed:{notice.Drive}",
             NoticeKind.LogFull => "log-full",
             _ => null,
         };

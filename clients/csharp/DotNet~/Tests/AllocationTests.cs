@@ -18,7 +18,7 @@ internal static class AllocationTests
             return scripted.Answer(request, response);
         });
         using ErgoClient client = ErgoClient.ConnectAsync("localhost:1", handler: handler).Get();
-        using ErgoWorld world = client.OpenAsync("w").Get();
+        using ErgoWorld world = client.OpenAsync("w", new OpenOptions { OnNotice = _ => { } }).Get();
         world.UsePlan(ScriptedWorld.Guard, stay: true);
         Check.Equal(0, BytesInSteadyState(world, () => talker.Bytes + GC.GetAllocatedBytesForCurrentThread()));
         Check.Equal("ERGO world", talker.Name);
@@ -27,12 +27,13 @@ internal static class AllocationTests
     public static void TheGamesThreadDoesNotAllocateAgainstARealServer()
     {
         using var server = new Server();
-        using ErgoWorld world = server.Connect().OpenAsync("w", new OpenOptions { Plans = { "guard" } }).Get();
+        using ErgoWorld world = server.Connect().OpenAsync("w", new OpenOptions { Plans = { "guard" }, OnNotice = _ => { } }).Get();
         Check.Equal(0, BytesInSteadyState(world, GC.GetAllocatedBytesForCurrentThread));
     }
 
     private static long BytesInSteadyState(ErgoWorld world, Func<long> allocated)
     {
+        DropAValueAndADrive(world);
         world.Spawn("guard", Enumerable.Range(0, Agents).Select(agent => (ulong)agent).ToArray());
         Play(world);
         long before = allocated();
@@ -41,6 +42,15 @@ internal static class AllocationTests
         Check.Equal(2UL * Ticks, world.LatestTick);
         Check.Equal(true, decisionsRead > Agents * Ticks);
         return bytes;
+    }
+
+    /// <summary>No frame is sent in between, so the server need not have the other version.</summary>
+    private static void DropAValueAndADrive(ErgoWorld world)
+    {
+        Plan plan = world.PlanInUse("guard");
+        SenseInfo[] senses = { new("weapon", 0, new[] { "axe" }) };
+        world.UsePlan(new Plan("guard", plan.Version + 1, senses, new[] { new PlanBehaviour(AgentStatus.Running, "doze", "nap") }));
+        world.UsePlan(plan, stay: true);
     }
 
     /// <summary>Uses everything that a game may use on every tick.</summary>
@@ -61,11 +71,13 @@ internal static class AllocationTests
             {
                 ulong agent = world.Agents("guard")[position];
                 world.Set(agent, "sees_fire", tick % 2 == 0);
+                world.Set(agent, "weapon", "axe");
                 world.Set(agent, "weapon", "club");
                 world.Set(agent, "thief_distance", 3);
                 world.Signal(agent, SignalKind.Interrupted);
                 world.Signal(agent, SignalKind.Urgent, "attack");
                 world.Signal(agent, SignalKind.Calm, "attack");
+                world.Signal(agent, SignalKind.Urgent, "doze");
             }
             Advance(world, blocking: tick % 2 == 0);
             decisionsRead += Read(world);

@@ -17,6 +17,9 @@ namespace Ergo
         private readonly Dictionary<string, Sense> sensesByName = new Dictionary<string, Sense>();
         private readonly Growable<byte> started = new Growable<byte>();
 
+        /// <summary>Those of earlier versions, which a running game may go on signalling.</summary>
+        private readonly HashSet<string> formerDrives = new HashSet<string>();
+
         public Crowd(Plan plan, Pending pending)
         {
             Plan = SentPlan = plan;
@@ -60,6 +63,13 @@ namespace Ergo
             ? sense
             : throw Spelling.Unknown($"the plan \"{Plan.Name}\"", "sense", name, Plan.Senses.Select(known => known.Name));
 
+        /// <summary>False for a drive that only earlier versions had. Throws for one that none had.</summary>
+        public bool StillHasDrive(string drive)
+        {
+            bool has = Plan.HasDrive(drive);
+            return has || formerDrives.Contains(drive) ? has : throw Spelling.Unknown($"the plan \"{Plan.Name}\"", "drive", drive, Plan.Drives.Distinct());
+        }
+
         public void Follow(Plan plan, Pending pending)
         {
             senses.ForEach(sense => sense.InPlan = false);
@@ -73,6 +83,7 @@ namespace Ergo
                 sense.Follow(info);
                 pending.Translate(sense, old);
             }
+            formerDrives.UnionWith(Plan.Drives);
             Plan = plan;
         }
 

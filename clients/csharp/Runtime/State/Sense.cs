@@ -1,5 +1,6 @@
 #nullable enable
 using System;
+using System.Collections.Generic;
 using System.Runtime.InteropServices;
 
 namespace Ergo
@@ -14,12 +15,6 @@ namespace Ergo
         public float Start { get; }
 
         public string[] Choices { get; }
-
-        public float NumberFor(string choice)
-        {
-            int number = Array.IndexOf(Choices, choice);
-            return number >= 0 ? number : throw Spelling.Unknown($"the sense \"{Name}\"", "value", choice, Choices);
-        }
 
         /// <summary>The number that another version's named value has in this one.</summary>
         public float Translate(float value, SenseInfo from)
@@ -39,6 +34,9 @@ namespace Ergo
     {
         private readonly Growable<float> floats = new Growable<float>();
         private readonly Growable<byte> bools = new Growable<byte>();
+
+        /// <summary>The named values of earlier versions, which a running game may go on setting.</summary>
+        private readonly HashSet<string> formerChoices = new HashSet<string>();
         private Form form;
 
         public Sense(SenseInfo info) => Info = info;
@@ -56,6 +54,16 @@ namespace Ergo
         public bool InPlan { get; set; }
 
         public bool HasArray => form != Form.NoArray;
+
+        public float NumberFor(string choice)
+        {
+            int number = Array.IndexOf(Info.Choices, choice);
+            if (number >= 0)
+            {
+                return number;
+            }
+            return formerChoices.Contains(choice) ? Info.Start : throw Spelling.Unknown($"the sense \"{Info.Name}\"", "value", choice, Info.Choices);
+        }
 
         public void SetArray(ReadOnlySpan<float> values)
         {
@@ -105,6 +113,7 @@ namespace Ergo
                     value = info.Translate(value, Info);
                 }
             }
+            formerChoices.UnionWith(Info.Choices);
             (Info, InPlan) = (info, true);
         }
 

@@ -181,11 +181,28 @@ namespace Ergo
                 return;
             }
             courier.Notify(Notice.PlanChanged(plan));
-            foreach (string sense in crowd.Plan.Senses.Select(old => old.Name).Except(plan.Senses.Select(kept => kept.Name)))
-            {
-                courier.Notify(Notice.SenseRemoved(plan, sense));
-            }
+            NotifyOfRemovals(crowd.Plan, plan);
             crowd.Follow(plan, outbox.Pending);
+        }
+
+        private void NotifyOfRemovals(Plan old, Plan plan)
+        {
+            foreach (SenseInfo sense in old.Senses)
+            {
+                if (!(Array.Find(plan.Senses, other => other.Name == sense.Name) is { } kept))
+                {
+                    courier.Notify(Notice.SenseRemoved(plan, sense.Name));
+                    continue;
+                }
+                foreach (string value in sense.Choices.Except(kept.Choices))
+                {
+                    courier.Notify(Notice.ValueRemoved(plan, sense.Name, value));
+                }
+            }
+            foreach (string drive in old.Drives.Except(plan.Drives))
+            {
+                courier.Notify(Notice.DriveRemoved(plan, drive));
+            }
         }
 
         private void Announce()
