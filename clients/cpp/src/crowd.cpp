@@ -53,10 +53,15 @@ void Crowd::take_back(Batch& batch, const PositionOf& position_of) {
         const std::vector<float>& values = column.values.as_floats();
         for (std::size_t sent = 0; sent < values.size(); ++sent) {
             if (const auto position = position_of(sent_agents[sent])) {
-                sense.array->put(*position, values[sent]);
+                sense.array->put(*position, as_now(sense, values[sent]));
             }
         }
     }
+}
+
+float Crowd::as_now(const Sense& sense, float sent) const {
+    const SenseInfo* before = plan != sent_plan ? find_sense(*sent_plan, sense.info.name) : nullptr;
+    return before != nullptr && are_renumbered(*before, sense.info) ? renumbered(sent, *before, sense.info) : sent;
 }
 
 void Crowd::take_decisions(BatchDecisions& batch, const PositionOf& position_of) {

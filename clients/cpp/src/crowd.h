@@ -2,6 +2,8 @@
 
 #include <functional>
 #include <optional>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "messages.h"
@@ -27,6 +29,8 @@ struct Crowd {
     Batch take_batch();
     /// Queues a rejected batch's arrays, unless the game has set newer ones.
     void take_back(Batch& batch, const PositionOf& position_of);
+    /// Renumbers a named value of the frame last sent for the version that the next frame is for.
+    [[nodiscard]] float as_now(const Sense& sense, float sent) const;
     void take_decisions(BatchDecisions& batch, const PositionOf& position_of);
 
     [[nodiscard]] std::optional<Decision> decision(std::size_t position) const;
@@ -43,6 +47,8 @@ struct Crowd {
     /// A version that the server would not move to.
     std::uint64_t refused_version = 0;
     Senses senses;
+    /// The drives of earlier versions, which a running game may go on signalling.
+    std::set<std::string, std::less<>> former_drives;
     std::vector<AgentId> agents;
     std::vector<std::uint16_t> behaviours;
     std::vector<std::uint8_t> started;

@@ -101,6 +101,11 @@ void Outbox::signal(Signal signal) {
 
 void Outbox::change_plan(Crowd& crowd, const Plan& plan) {
     const auto changed = crowd.senses.follow(*plan);
+    for (const Behaviour& behaviour : crowd.plan->behaviours) {
+        if (!behaviour.drive.empty()) {
+            crowd.former_drives.insert(behaviour.drive);
+        }
+    }
     crowd.plan = plan;
     for (auto& [agent, pending] : pending_) {
         if (seats_.at(agent).crowd != &crowd) {
@@ -203,7 +208,7 @@ void Outbox::queue_again(Frame& frame) {
         for (const auto& [name, value] : row.senses) {
             const std::size_t sense = seat->crowd->senses.number(seat->crowd->plan->name, name).value();
             if (!seat->crowd->senses[sense].array) {
-                set(*seat, sense, value);
+                set(*seat, sense, seat->crowd->as_now(seat->crowd->senses[sense], value));
             }
         }
     }

@@ -22,7 +22,23 @@ Result<float> Sense::value_named(std::string_view name) const {
     if (const auto number = choice_number(info, name)) {
         return *number;
     }
+    if (former_choices.count(name) != 0) {
+        return info.start;
+    }
     return unknown_name("the sense " + in_quotes(info.name), "value", name, info.choices);
+}
+
+const SenseInfo* find_sense(const PlanInfo& plan, std::string_view name) {
+    for (const SenseInfo& sense : plan.senses) {
+        if (sense.name == name) {
+            return &sense;
+        }
+    }
+    return nullptr;
+}
+
+bool are_renumbered(const SenseInfo& before, const SenseInfo& after) {
+    return !before.choices.empty() && !after.choices.empty() && before.choices != after.choices;
 }
 
 float renumbered(float value, const SenseInfo& before, const SenseInfo& after) {
@@ -59,7 +75,8 @@ std::map<std::size_t, SenseInfo> Senses::follow(const PlanInfo& plan) {
         Sense& sense = is_new ? all_.emplace_back() : all_[entry->second];
         sense.in_plan = true;
         SenseInfo before = std::exchange(sense.info, info);
-        if (before.choices.empty() || info.choices.empty() || before.choices == info.choices) {
+        sense.former_choices.insert(before.choices.begin(), before.choices.end());
+        if (!are_renumbered(before, info)) {
             continue;
         }
         if (sense.array) {

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,11 +16,19 @@ struct Sense {
     SenseInfo info;
     /// False once a new version has dropped it.
     bool in_plan = true;
+    /// The named values of earlier versions, which a running game may go on setting.
+    std::set<std::string, std::less<>> former_choices;
     /// Present if an array has been set since the last frame.
     std::optional<SenseArray> array;
 
     [[nodiscard]] Result<float> value_named(std::string_view name) const;
 };
+
+/// Null if this version lacks the sense.
+const SenseInfo* find_sense(const PlanInfo& plan, std::string_view name);
+
+/// Whether a named value may have another number in `after`.
+bool are_renumbered(const SenseInfo& before, const SenseInfo& after);
 
 /// The number that a named value has in another version.
 float renumbered(float value, const SenseInfo& before, const SenseInfo& after);

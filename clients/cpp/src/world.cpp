@@ -161,6 +161,9 @@ Result<> World::signal_drive(AgentId agent, std::string_view drive, SignalKind k
     const PlanInfo& plan = *seat->crowd->plan;
     const auto has_it = [drive](const Behaviour& behaviour) { return behaviour.drive == drive; };
     if (drive.empty() || std::none_of(plan.behaviours.begin(), plan.behaviours.end(), has_it)) {
+        if (seat->crowd->former_drives.count(drive) != 0) {
+            return {};
+        }
         std::vector<std::string> known;
         for (const Behaviour& behaviour : plan.behaviours) {
             if (!behaviour.drive.empty()) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <set>
 
 namespace ergo {
 
@@ -18,19 +19,51 @@ detail::Notify to_standard_error(std::string_view world) {
     };
 }
 
+Notice plan_notice(NoticeKind kind, const PlanInfo& plan, const std::string& message) {
+    Notice notice = detail::make_notice(kind, message);
+    notice.plan = plan.name;
+    notice.version = plan.version;
+    return notice;
+}
+
+void announce_losses(const SenseInfo& sense, const PlanInfo& after, const detail::Notify& notify) {
+    const std::string plan = "the plan " + in_quotes(after.name);
+    const std::string name = "the sense " + in_quotes(sense.name);
+    const SenseInfo* kept = detail::find_sense(after, sense.name);
+    if (kept == nullptr) {
+        Notice notice = plan_notice(NoticeKind::SenseRemoved, after, plan + " no longer has " + name);
+        notice.sense = sense.name;
+        notify(notice);
+        return;
+    }
+    const std::string lacks = name + " of " + plan + " no longer has the value ";
+    for (const std::string& value : sense.choices) {
+        if (std::find(kept->choices.begin(), kept->choices.end(), value) == kept->choices.end()) {
+            Notice notice = plan_notice(NoticeKind::ValueRemoved, after, lacks + in_quotes(value));
+            notice.sense = sense.name;
+            notice.value = value;
+            notify(notice);
+        }
+    }
+}
+
 void announce_change(const PlanInfo& before, const PlanInfo& after, const detail::Notify& notify) {
     const std::string plan = "the plan " + in_quotes(after.name);
-    Notice notice = detail::make_notice(NoticeKind::PlanChanged,
-                                        "moving to version " + std::to_string(after.version) + " of " + plan);
-    notice.plan = after.name;
-    notice.version = after.version;
-    notify(notice);
-    notice.kind = NoticeKind::SenseRemoved;
+    const std::string moving = "moving to version " + std::to_string(after.version) + " of " + plan;
+    notify(plan_notice(NoticeKind::PlanChanged, after, moving));
     for (const SenseInfo& sense : before.senses) {
-        const auto is_same = [&sense](const SenseInfo& other) { return other.name == sense.name; };
-        if (std::none_of(after.senses.begin(), after.senses.end(), is_same)) {
-            notice.sense = sense.name;
-            notice.message = plan + " no longer has the sense " + in_quotes(sense.name);
+        announce_losses(sense, after, notify);
+    }
+    // A drive has a behaviour for each of its actions, but gets one notice.
+    std::set<std::string_view> settled;
+    for (const Behaviour& behaviour : after.behaviours) {
+        settled.insert(behaviour.drive);
+    }
+    const std::string lacks = plan + " no longer has the drive ";
+    for (const Behaviour& behaviour : before.behaviours) {
+        if (!behaviour.drive.empty() && settled.insert(behaviour.drive).second) {
+            Notice notice = plan_notice(NoticeKind::DriveRemoved, after, lacks + in_quotes(behaviour.drive));
+            notice.drive = behaviour.drive;
             notify(notice);
         }
     }

@@ -67,6 +67,10 @@ inline std::string describe(const ergo::Notice& notice) {
         return " plan:" + notice.plan + ':' + std::to_string(notice.version);
     case ergo::NoticeKind::SenseRemoved:
         return " sense-removed:" + notice.sense;
+    case ergo::NoticeKind::ValueRemoved:
+        return " value-removed:" + notice.sense + ':' + notice.value;
+    case ergo::NoticeKind::DriveRemoved:
+        return " drive-removed:" + notice.drive;
     case ergo::NoticeKind::LogFull:
         return " log-full";
     default:

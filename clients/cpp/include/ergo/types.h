@@ -130,6 +130,10 @@ enum class NoticeKind {
     PlanChanged,
     /// A new version of `plan` has dropped `sense`. Setting it is no error, and does nothing.
     SenseRemoved,
+    /// A new version of `plan` has dropped `value` from `sense`. Setting it gives the sense's starting value.
+    ValueRemoved,
+    /// A new version of `plan` has dropped `drive`. Signalling it is no error, and does nothing.
+    DriveRemoved,
 };
 
 /// Something that a programmer should know of, but that stops nothing.
@@ -143,6 +147,8 @@ struct Notice {
     std::string plan;
     std::uint64_t version = 0;
     std::string sense;
+    std::string value;
+    std::string drive;
 };
 
 } // namespace ergo

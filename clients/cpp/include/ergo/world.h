@@ -90,7 +90,7 @@ public:
     Result<> set(AgentId agent, std::string_view sense, Truth value) {
         return set(agent, sense, value ? 1.0 : 0.0);
     }
-    /// Sets a sense to one of its named values.
+    /// Sets a sense to one of its named values. A name that only earlier versions had gives its starting value.
     Result<> set(AgentId agent, std::string_view sense, std::string_view value);
     /// Sets a sense for all of a plan's agents, in the order of agents(). The values are copied.
     Result<> set_floats(std::string_view plan, std::string_view sense, const float* values, std::size_t count);
@@ -99,7 +99,7 @@ public:
 
     /// Signals the drive of the agent's latest decision. An agent that is not running has none to signal.
     Result<> signal(AgentId agent, SignalKind kind);
-    /// Signals a drive by name.
+    /// Signals a drive by name. Does nothing for a drive that only earlier versions had.
     Result<> signal_drive(AgentId agent, std::string_view drive, SignalKind kind);
 
     /// Sends what has collected and waits for the decisions. If a frame is in flight already, as after
@@ -117,7 +117,8 @@ public:
     [[nodiscard]] std::optional<Decision> decision(AgentId agent) const;
     /// What every agent should do. It is safe to spawn, despawn, set and signal while reading these.
     [[nodiscard]] std::vector<Decision> decisions() const;
-    /// As decisions(), for the agents whose action begins on the latest tick.
+    /// As decisions(), for the agents whose action begins on the latest tick. It leaves out actions already
+    /// under way in a resumed or loaded world, so read decisions() once, after the first tick.
     [[nodiscard]] std::vector<Decision> started() const;
     /// A plan's decisions in the order of agents(), as indexes into the behaviours of plan(). Its
     /// elements may move at the next spawn, despawn, tick, poll or close.
