@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, anyhow};
+use anyhow::Context;
 use ergo_client::Client;
 use serde_json::json;
 
 use super::remote::Remote;
 use super::{Passed, output};
-use crate::plan::{PlanLimits, decode_text};
+use crate::plan::{EXAMPLE_PLANS, PlanLimits, decode_file};
 use crate::server::read_plan_file;
 
 #[derive(clap::Args)]
@@ -72,6 +72,9 @@ pub(super) async fn run(arguments: Arguments) -> anyhow::Result<Passed> {
         Command::Delete { name } => {
             client.delete_plan(&name).await?;
             say!("deleted the plan {name}");
+            if EXAMPLE_PLANS.iter().any(|(file, _)| file.strip_suffix(".toml") == Some(&name)) {
+                say!("a server adds its built-in plans again when it starts, unless builtin_plans is false");
+            }
         }
     }
     Ok(passed)
@@ -80,7 +83,7 @@ pub(super) async fn run(arguments: Arguments) -> anyhow::Result<Passed> {
 async fn put(client: &Client, path: &Path) -> anyhow::Result<()> {
     let bytes =
         read_plan_file(path, &PlanLimits::HIGHEST).with_context(|| format!("cannot read {}", path.display()))?;
-    let source = decode_text(&bytes).map_err(|_| anyhow!("{} is not UTF-8 or UTF-16 text", path.display()))?;
+    let source = decode_file(&bytes, path.display()).map_err(anyhow::Error::msg)?;
     let put = client.put_plan(&source, &path.to_string_lossy()).await?;
     put.warnings.iter().for_each(|warning| output::complain(format_args!("{warning}")));
     let plan = put.plan.unwrap_or_default();

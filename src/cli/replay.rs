@@ -106,7 +106,7 @@ fn replay(arguments: &Arguments) -> anyhow::Result<Report> {
                 "tick {} differs even with the recorded plan; replay it without --plan",
                 tick.outcome.tick
             );
-            report.compare(replayed, other.tick(&tick)?);
+            report.compare(replayed, other.follow(&tick, replayed.world())?);
         } else if !is_faithful {
             report.first_difference = Some(tick.outcome.tick);
             report.examples = differences(&tick.outcome, replayed);

@@ -2,13 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::anyhow;
-
 use super::output::{self, counted};
 use super::{Passed, check, explain};
 use crate::engine::{Catalog, VersionedPlan};
 use crate::lab::scenario::{Failure, play};
-use crate::plan::{decode_text, quoted, scenario};
+use crate::plan::{decode_file, quoted, scenario};
 use crate::server::wire;
 
 #[derive(clap::Args)]
@@ -36,8 +34,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Passed> {
 }
 
 fn run_file(path: &Path) -> anyhow::Result<Vec<Passed>> {
-    let text = decode_text(&output::read_file(path)?)
-        .map_err(|_| anyhow!("{} is not UTF-8 or UTF-16 text", path.display()))?;
+    let text = decode_file(&output::read_file(path)?, path.display()).map_err(anyhow::Error::msg)?;
     let load = |plan: &str| {
         check::read_plan(&path.with_file_name(plan)).map_err(|error| {
             output::complain(format_args!("{error:#}"));

@@ -1,12 +1,18 @@
 //! `ergo worlds`
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 
+use anyhow::{bail, ensure};
+use ergo_client::Error;
 use ergo_client::proto::WorldInfo;
 
 use super::Passed;
 use super::output::{self, counted};
 use super::remote::Remote;
+use crate::engine::{LoadError, World};
+use crate::plan::quoted;
 use crate::server::json;
 
 #[derive(clap::Args)]
@@ -49,12 +55,18 @@ pub(super) async fn run(arguments: Arguments) -> anyhow::Result<Passed> {
             client.worlds().await?.into_iter().map(row),
         ),
         Command::Save { world, file } => {
+            ensure!(!holds_something_else(&file), "{} is not a saved world, so it is not overwritten", file.display());
             let saved = client.save(&world).await?;
             output::write_file(&file, &saved)?;
             say!("saved {world} to {} ({})", file.display(), counted(saved.len(), "byte"));
         }
         Command::Load { world, file, replace } => {
-            let loaded = client.load(&world, output::read_file(&file)?, replace).await?;
+            let loaded = match client.load(&world, output::read_file(&file)?, replace).await {
+                Err(Error::Refused { code: tonic::Code::AlreadyExists, .. }) => {
+                    bail!("there is already a world {}; add --replace to replace it", quoted(&world))
+                }
+                loaded => loaded?,
+            };
             say!("loaded {world} at tick {}, with {}", loaded.tick, counted(loaded.agent_count as usize, "agent"));
         }
         Command::Delete { world } => {
@@ -63,6 +75,13 @@ pub(super) async fn run(arguments: Arguments) -> anyhow::Result<Passed> {
         }
     }
     Ok(true)
+}
+
+fn holds_something_else(path: &Path) -> bool {
+    let mut start = Vec::new();
+    path.is_file()
+        && File::open(path).and_then(|file| file.take(64).read_to_end(&mut start)).is_ok_and(|length| length > 0)
+        && matches!(World::load(&start), Err(LoadError::NotAWorld))
 }
 
 fn row(world: WorldInfo) -> Vec<String> {

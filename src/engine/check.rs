@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 use super::catalog::VersionedPlan;
 use super::frame::Values;
 use super::{Batch, Frame, RejectReason, Rejected, World};
-use crate::plan::quoted;
+use crate::plan::{no_such_plan, quoted};
 
 /// Proof that a frame passed, with what was looked up for it.
 #[derive(Debug, Default)]
@@ -67,10 +67,8 @@ impl World {
         find: impl Fn(&str, u64) -> Option<VersionedPlan>,
     ) -> Result<Vec<VersionedPlan>, Rejected> {
         let find = |name, version| {
-            self.in_use(name, version).cloned().or_else(|| find(name, version)).ok_or_else(|| {
-                let which = if version == 0 { String::new() } else { format!("version {version} of the ") };
-                Rejected::new(RejectReason::NoSuchPlan, format!("there is no {which}plan {}", quoted(name)))
-            })
+            let found = self.in_use(name, version).cloned().or_else(|| find(name, version));
+            found.ok_or_else(|| Rejected::new(RejectReason::NoSuchPlan, no_such_plan(name, version)))
         };
         let mut adopt = Vec::new();
         let mut places = HashMap::default();

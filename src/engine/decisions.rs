@@ -111,6 +111,10 @@ impl<'w> Decisions<'w> {
         self.world.problems.counts.iter().fold(0, |sum, count| sum.saturating_add(*count))
     }
 
+    pub(crate) fn world(self) -> &'w World {
+        self.world
+    }
+
     pub(crate) fn problem_counts(self) -> impl Iterator<Item = (ProblemKind, u32)> {
         ProblemKind::ALL.into_iter().zip(self.world.problems.counts)
     }

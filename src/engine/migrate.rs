@@ -4,7 +4,6 @@ use super::catalog::VersionedPlan;
 use super::drive::DriveLanes;
 use super::lanes::{Lanes, each};
 use super::shard::Shard;
-use crate::plan::Sense;
 use crate::plan::model::FINISHED;
 
 impl Shard {
@@ -16,7 +15,9 @@ impl Shard {
         for (column, sense) in self.senses.iter_mut().zip(new_plan.senses()) {
             if let Some(number) = old_plan.sense_number(&sense.name).map(usize::from) {
                 *column = std::mem::take(&mut old.senses[number]);
-                rename_values(column.as_flattened_mut(), &old_plan.senses()[number], sense);
+                if let Some(renumber) = old_plan.senses()[number].renumbering(sense) {
+                    column.as_flattened_mut().iter_mut().for_each(|value| *value = renumber(*value));
+                }
             }
         }
 
@@ -46,19 +47,5 @@ impl Shard {
             each(block.finished).for_each(|index| behaviours[index] = FINISHED);
         }
         (self.blocks, self.ids) = (old.blocks, old.ids);
-    }
-}
-
-/// A named value keeps its name. One whose name is gone becomes the starting value.
-fn rename_values(values: &mut [f32], old: &Sense, new: &Sense) {
-    if old.choices.is_empty() || new.choices.is_empty() || old.choices == new.choices {
-        return;
-    }
-    let numbers: foldhash::HashMap<&String, usize> = new.choices.iter().zip(0..).collect();
-    let renumbered: Vec<f32> =
-        old.choices.iter().map(|name| numbers.get(name).map_or(new.start, |it| *it as f32)).collect();
-    for value in values {
-        let named = *value >= 0.0 && value.fract() == 0.0;
-        *value = renumbered.get(*value as usize).copied().filter(|_| named).unwrap_or(new.start);
     }
 }

@@ -13,7 +13,7 @@ use prost::Message;
 
 use crate::engine::World;
 use crate::plan::Plan;
-use crate::server::recording::{Recording, Replay};
+use crate::server::recording::{Recording, Replay, renumber_values};
 
 pub(crate) const WORLD: &str = "replay";
 
@@ -32,6 +32,7 @@ pub(crate) async fn play(client: Client, path: &Path, substitute: Option<Plan>, 
         while let Some(tick) = recording.next_tick().map_err(|fault| anyhow!(fault))? {
             original.tick(&tick)?;
             let Some(Request::Frame(mut frame)) = RunRequest::decode(tick.request)?.request else { continue };
+            substitute.iter().for_each(|plan| renumber_values(&mut frame, &original.world, plan));
             frame.plans.clear();
             for used in original.world.plans() {
                 let plan = substitute.as_ref().filter(|it| it.name() == used.plan.name()).unwrap_or(&used.plan);

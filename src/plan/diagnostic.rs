@@ -192,3 +192,9 @@ pub(crate) fn did_you_mean<'a>(word: &str, known: impl IntoIterator<Item = &'a s
         None => String::new(),
     }
 }
+
+/// Version 0 means any.
+pub(crate) fn no_such_plan(name: &str, version: u64) -> String {
+    let which = if version == 0 { String::new() } else { format!("version {version} of the ") };
+    format!("there is no {which}plan {}", quoted(name))
+}

@@ -2,11 +2,11 @@
 
 use foldhash::HashSet;
 
-use super::condition::{Condition, Term, Test};
+use super::condition::{Comparison, Condition, Term, Test};
 use super::diagnostic::{Report, did_you_mean, nearest, quoted};
 use super::draft::Draft;
 use super::duration::Duration;
-use super::model::{Arbiter, Drive, Plan, Step, Target};
+use super::model::{Arbiter, Choice, Drive, Plan, Step, Target};
 
 /// Comparing every name with every other is quadratic, so only this many are compared.
 const MOST_NAMES_COMPARED: usize = 256;
@@ -20,6 +20,8 @@ pub(super) fn lint(draft: &Draft, plan: &Plan, report: &mut Report) {
     }
     unused_senses(draft, plan, report);
     unused_definitions(draft, plan, report);
+    numbers_that_name_no_value(draft, plan, report);
+    unreachable_steps(draft, plan, report);
     let always_able = plan.drives.iter().filter(|drive| is_always_able(plan, drive)).max_by_key(|drive| drive.priority);
     for (drive, written) in plan.drives.iter().zip(&draft.drives) {
         let name = quoted(&drive.name);
@@ -80,6 +82,43 @@ fn unused_definitions(draft: &Draft, plan: &Plan, report: &mut Report) {
     }
 }
 
+fn numbers_that_name_no_value(draft: &Draft, plan: &Plan, report: &mut Report) {
+    for test in plan.program.tests() {
+        let Test::Compare(left, Comparison::Equal | Comparison::NotEqual, right) = test else { continue };
+        let (([Term::Sense(sense)], [Term::Number(bits)]) | ([Term::Number(bits)], [Term::Sense(sense)])) =
+            (&left[..], &right[..])
+        else {
+            continue;
+        };
+        let (sense, number) = (&draft.senses[usize::from(*sense)], f32::from_bits(*bits));
+        if !sense.choices.is_empty() && !(number.fract() == 0.0 && (0.0..sense.choices.len() as f32).contains(&number))
+        {
+            let name = quoted(&sense.name.value);
+            report
+                .warning(sense.name.at, format!("{name} is compared with {number}, which is none of its named values"));
+        }
+    }
+}
+
+fn unreachable_steps(draft: &Draft, plan: &Plan, report: &mut Report) {
+    for (competence, written) in plan.competences.iter().zip(&draft.competences) {
+        let mut choices = competence.choices.clone().map(|choice| &plan.choices[choice as usize]);
+        if let Some(last) = choices.position(always_acts)
+            && let Some(next) = written.steps.get(last + 1)
+        {
+            let before = quoted(&written.steps[last].target.value);
+            report.warning(
+                next.target.at,
+                format!("this step is never reached: {before} before it has no `when` or `tries`"),
+            );
+        }
+    }
+}
+
+fn always_acts(choice: &Choice) -> bool {
+    choice.when == Condition::ALWAYS && choice.tries.is_none() && matches!(choice.target, Target::Action(_))
+}
+
 fn never(plan: &Plan, condition: Condition) -> bool {
     plan.program.is_impossible(&[(condition, true)])
 }
@@ -89,22 +128,18 @@ fn always(plan: &Plan, condition: Condition) -> bool {
 }
 
 fn is_always_able(plan: &Plan, drive: &Drive) -> bool {
-    let is_action = |target| matches!(target, Target::Action(_));
-    let always_acts = match drive.target {
+    let has_action = match drive.target {
         Target::Action(_) => true,
         Target::Pattern(pattern) => {
-            matches!(plan.pattern_steps(pattern).next(), Some(Step::Do(first)) if is_action(first))
+            matches!(plan.pattern_steps(pattern).next(), Some(Step::Do(Target::Action(_))))
         }
         Target::Competence(competence) => {
             let competence = &plan.competences[competence as usize];
             let mut choices = competence.choices.clone().map(|choice| &plan.choices[choice as usize]);
-            competence.goal == Condition::NEVER
-                && choices.any(|choice| {
-                    choice.when == Condition::ALWAYS && choice.tries.is_none() && is_action(choice.target)
-                })
+            competence.goal == Condition::NEVER && choices.any(always_acts)
         }
     };
-    always_acts
+    has_action
         && drive.cooldown == Duration::Ticks(0)
         && matches!(drive.every, Duration::Ticks(0 | 1))
         && always(plan, drive.when)

@@ -17,10 +17,10 @@ mod toml_fields;
 mod toml_plan;
 
 pub use diagnostic::{Diagnostic, PlanError};
-pub(crate) use diagnostic::{did_you_mean, quoted};
+pub(crate) use diagnostic::{did_you_mean, no_such_plan, quoted};
 pub(crate) use limits::{PlanLimits, name_fault};
 pub use model::{Behaviour, Plan, Sense, Status};
-pub(crate) use text::decode_text;
+pub(crate) use text::{decode_file, decode_text};
 
 use diagnostic::Report;
 

@@ -13,6 +13,11 @@ pub(crate) fn decode_text(bytes: &[u8]) -> Result<String, String> {
     }
 }
 
+/// As [`decode_text`], with a message that names the file.
+pub(crate) fn decode_file(bytes: &[u8], file: impl std::fmt::Display) -> Result<String, String> {
+    decode_text(bytes).map_err(|_| format!("{file} is not UTF-8 or UTF-16 text"))
+}
+
 fn utf8(bytes: &[u8]) -> Result<String, String> {
     match str::from_utf8(bytes) {
         Ok(text) => Ok(text.to_owned()),

@@ -9,6 +9,9 @@ use super::diagnostic::{Report, did_you_mean, quoted};
 use super::draft::{At, Text};
 use super::duration::Duration;
 
+/// The keys that plans and scenario files repeat.
+const LISTS: [&str; 2] = ["drive", "test"];
+
 pub(super) type Value<'a> = Spanned<DeValue<'a>>;
 
 /// One value, and the key that messages call it by.
@@ -196,6 +199,14 @@ pub(super) fn parse_document<'a>(text: &'a str, report: &mut Report) -> Option<D
         }
         if fault.message().contains("recurs") {
             report.error(at, "the file's brackets or keys are nested too deeply");
+            break;
+        }
+        // The keys under a repeated header are repeats as well, which would bury the cause.
+        if fault.message().contains("duplicate")
+            && let Some(key) = fault.span().and_then(|span| text.get(span)).filter(|key| LISTS.contains(key))
+            && text[..at].trim_end().ends_with('[')
+        {
+            report.error(at, format!("`{key}` is given twice; write each as [[{key}]], with two brackets"));
             break;
         }
         report.error(at, fault.message());

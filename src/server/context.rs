@@ -14,7 +14,7 @@ use super::metrics::{Metrics, Share};
 use super::peers::Peers;
 use super::worlds::{Checkpointer, Registry};
 use crate::engine::VersionedPlan;
-use crate::plan::{PlanError, PlanLimits, name_fault, quoted};
+use crate::plan::{PlanError, PlanLimits, name_fault, no_such_plan};
 use crate::store::Store;
 
 pub(super) struct Context {
@@ -64,11 +64,7 @@ impl Context {
     }
 
     pub async fn plan(&self, name: &str, version: u64) -> Result<VersionedPlan, Status> {
-        let which = if version == 0 { String::new() } else { format!("version {version} of the ") };
-        self.library
-            .get(name, version)
-            .await?
-            .ok_or_else(|| Status::not_found(format!("there is no {which}plan {}", quoted(name))))
+        self.library.get(name, version).await?.ok_or_else(|| Status::not_found(no_such_plan(name, version)))
     }
 
     /// For a name that a world is to be given.

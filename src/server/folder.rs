@@ -28,19 +28,30 @@ pub(super) struct Folder {
     /// The file that each plan comes from.
     owners: BTreeMap<String, PathBuf>,
     faulty: BTreeSet<PathBuf>,
+    /// A file has taken another plan name since the last poll began.
+    name_freed: bool,
 }
 
 impl Folder {
-    /// Loads what is there.
-    pub async fn open(path: PathBuf, context: &Context) -> Folder {
+    /// Loads what is there. A stored plan stays with the file that it came from, should another have its name too.
+    pub async fn open(path: PathBuf, stored: &[(String, u64)], context: &Context) -> Folder {
         let mut folder = Folder {
             seen: stamps(&path),
             path,
             loaded: BTreeMap::new(),
             owners: BTreeMap::new(),
             faulty: BTreeSet::new(),
+            name_freed: false,
         };
+        for (name, version) in stored {
+            if let Ok(Some(stored)) = context.library.get(name, *version).await {
+                folder.owners.insert(name.clone(), folder.path.join(stored.plan.file_name()));
+            }
+        }
         folder.poll(context).await;
+        if folder.name_freed {
+            folder.poll(context).await;
+        }
         folder
     }
 
@@ -57,7 +68,7 @@ impl Folder {
         self.owners.retain(|_, path| stamps.contains_key(path));
         self.faulty.retain(|path| stamps.contains_key(path));
         // A file that was refused for repeating a name may now be the only one with it.
-        let name_freed = self.owners.len() < owners_before;
+        let name_freed = std::mem::take(&mut self.name_freed) || self.owners.len() < owners_before;
         self.loaded.retain(|path, _| stamps.contains_key(path) && !(name_freed && self.faulty.contains(path)));
         for (path, stamp) in &stamps {
             // Waiting for a second look at the same stamp keeps out a file that is half written.
@@ -90,7 +101,9 @@ impl Folder {
     }
 
     fn claim(&mut self, plan: Plan, path: &Path) -> Result<Plan, Vec<String>> {
-        self.owners.retain(|_, owner| owner != path);
+        let owners_before = self.owners.len();
+        self.owners.retain(|name, owner| owner != path || name == plan.name());
+        self.name_freed |= self.owners.len() < owners_before;
         let owner = self.owners.entry(plan.name().to_owned()).or_insert_with(|| path.to_owned());
         if owner == path {
             Ok(plan)

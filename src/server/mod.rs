@@ -133,7 +133,7 @@ impl Server {
         context.store.note_server(context.own_address(), true).await?;
         let stored = context.library.refresh().await?;
         let folder = match context.settings.plans.clone() {
-            Some(path) => Some(Folder::open(path, &context).await),
+            Some(path) => Some(Folder::open(path, &stored, &context).await),
             None => None,
         };
         for (file_name, source) in EXAMPLE_PLANS.iter().filter(|_| context.settings.builtin_plans) {

@@ -10,7 +10,7 @@ use super::auth::{Role, require};
 use super::wire::{self, ArbiterService, Requests};
 use super::{Context, metrics, peers, plan_refusal, worlds};
 use crate::engine::VersionedPlan;
-use crate::plan::{Plan, quoted};
+use crate::plan::{Plan, no_such_plan};
 use crate::store::{Origin, StoreError};
 
 const PAGE_SIZE: usize = 1000;
@@ -65,7 +65,7 @@ impl ArbiterService for Service {
         require(&request, Role::Manage)?;
         let name = request.into_inner().name;
         if name.contains('\0') {
-            return Err(Status::not_found(format!("there is no plan {}", quoted(&name))));
+            return Err(Status::not_found(no_such_plan(&name, 0)));
         }
         if let Some(world) = self.0.worlds.user_of(&name) {
             return Err(StoreError::plan_in_use(&name, &world).into());

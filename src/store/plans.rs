@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::tables::{Access, PlanHead, Tables, from_json};
 use super::{Result, Store, StoreError, WorldRecord};
-use crate::plan::quoted;
+use crate::plan::{no_such_plan, quoted};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct StoredPlan {
@@ -97,7 +97,7 @@ impl Store {
         let name = name.to_owned();
         self.transact(Access::Write, move |tables| {
             let head = tables.plan_head(&name)?.filter(|head| head.latest != 0);
-            let head = head.ok_or_else(|| StoreError::NotFound(format!("there is no plan {}", quoted(&name))))?;
+            let head = head.ok_or_else(|| StoreError::NotFound(no_such_plan(&name, 0)))?;
             for (world, json) in tables.worlds_after("", usize::MAX)? {
                 if from_json::<WorldRecord>(&world, &json)
                     .is_ok_and(|record| record.plans.iter().any(|(plan, _)| *plan == name))

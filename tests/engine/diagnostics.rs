@@ -79,8 +79,19 @@ fn a_missing_key_is_an_error_even_beside_a_key_that_looks_like_it() {
 }
 
 #[test]
+fn drives_in_single_brackets_get_one_error_that_says_so() {
+    says("name = 'p'\n[drive]\nname = 'a'\n[drive]\nname = 'b'\n[drive]\nname = 'c'", &["4:2: error ... [[drive]]"]);
+}
+
+#[test]
 fn likely_mistakes_are_warnings() {
     says(&drive(""), &["2:12: warning ... `water`"]);
+    let steps = |first| drive(&format!("[competence.drink]\nsteps = [{first}, {{ when = 'water', do = 'gulp' }}]"));
+    says(&steps("{ do = 'sip' }"), &["6:49: warning ... never reached: `sip`"]);
+    says(&steps("{ do = 'sip', tries = 2 }"), &[]);
+    let named = |when| format!("name = 'p'\nsenses.job = ['a', 'b']\ndrive = [{{ name = 'd', when = '{when}' }}]");
+    says(&named("job == 2"), &["2:8: warning ... `job` is compared with 2"]);
+    says(&named("job == 1"), &[]);
     says(&drive("when = 'water < 1 and water > 2'"), &["warning ... never run"]);
     says(&drive("when = 'water < 1'\nuntil = 'water > 3 and water < 2'"), &["warning ... never"]);
     says(

@@ -48,6 +48,13 @@ async fn plans_worlds_and_explain() {
     let said = json(&server.cli(&["explain", "w", &agent, "--json"]).succeeded());
     assert_eq!((&said["agent"], &said["senses"]["thief_distance"]), (&agent.into(), &"inf".into()));
     assert!(server.cli(&["worlds"]).succeeded().contains("guard v1"));
+    server.cli(&["worlds", "save", "w", "good.toml"]).failed_with("not overwritten");
+    assert!(std::fs::read_to_string(server.path("good.toml")).unwrap().starts_with("name"));
+    for _ in 0..2 {
+        server.cli(&["worlds", "save", "w", "w.ergo"]).succeeded();
+    }
+    server.cli(&["worlds", "load", "w", "w.ergo"]).failed_with("add --replace");
+    assert!(server.cli(&["plans", "delete", "curious"]).succeeded().contains("builtin_plans"));
     server.cli(&["worlds", "delete", "w"]).succeeded();
     server.cli(&["explain", "w", "1"]).failed_with("there is no world `w`");
 }

@@ -60,6 +60,22 @@ async fn a_folder_is_followed_through_writes_renames_and_mistakes() {
 }
 
 #[tokio::test]
+async fn a_copy_of_a_file_gets_the_plan_only_when_the_original_gives_up_its_name() {
+    let mut server = watching();
+    std::fs::write(server.path("plans/guard.toml"), guard_version(1)).unwrap();
+    server.restart();
+    std::fs::write(server.path("plans/guard copy.toml"), guard_version(2)).unwrap();
+    server.metric_becomes("ergo_faulty_plan_files", 1.0).await;
+    server.restart();
+    let client = server.client().await;
+    assert_eq!(client.get_plan("guard", 0).await.unwrap().source, guard_version(1));
+
+    std::fs::write(server.path("plans/guard.toml"), guard_version(1).replace("\"guard\"", "'sentry'")).unwrap();
+    latest_becomes(&client, &guard_version(2)).await;
+    server.metric_becomes("ergo_faulty_plan_files", 0.0).await;
+}
+
+#[tokio::test]
 async fn a_config_map_swap_is_followed() {
     let mut server = watching();
     let plans = server.path("plans");

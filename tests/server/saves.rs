@@ -124,6 +124,29 @@ async fn a_replay_shows_what_another_plan_would_have_changed() {
 }
 
 #[tokio::test]
+async fn in_a_replay_named_values_keep_their_names() {
+    let plan = |name: &str, jobs: &str| {
+        format!(
+            "name = '{name}'\nsenses.job = {jobs}\ndrive = [{{ name = 'forge', arbiter = 'none', when = \"job == 'smith'\" }}]"
+        )
+    };
+    let mut server = Server::start(&RECORDING);
+    for name in ["villager", "visitor"] {
+        server.client().await.put_plan(&plan(name, "['farmer', 'smith']"), "").await.unwrap();
+    }
+    let mut run = Run::open(&server, open("match")).await;
+    let first = frame().spawn("villager", 1..4).spawn("visitor", [4]).set(3, "job", 1.0).set(4, "job", 1.0);
+    run.tick(first.batch("villager", 1..3, &[floats("job", &[0.0, 1.0])])).await;
+    run.tick(frame().same("villager", &[bools("job", &[1, 0])])).await;
+    server.stop().await;
+
+    std::fs::write(server.path("p.toml"), plan("villager", "['baker', 'farmer', 'smith']")).unwrap();
+    let report = server.cli(&["replay", "recordings/match-1.ergorec", "--plan=p.toml", "--json"]).succeeded();
+    let report: serde_json::Value = serde_json::from_str(&report).unwrap();
+    assert_eq!((&report["decisions_changed"], &report["behaviours"]["forge"][1]), (&0.into(), &6.into()));
+}
+
+#[tokio::test]
 async fn a_recording_stops_at_its_limit_and_the_world_goes_on() {
     let mut server = Server::start(&[RECORDING[0], RECORDING[1], "max_recording_bytes=9000"]);
     assert!(record(&mut server).await.len() <= 9012);

@@ -1,5 +1,6 @@
 //! A world's frames and decisions in a file. See docs/formats.md.
 
+mod renumber;
 mod replay;
 
 use std::io::{self, Read, Write};
@@ -8,6 +9,7 @@ use std::path::PathBuf;
 use bytes::Bytes;
 use ergo_client::proto;
 use prost::Message;
+pub(crate) use renumber::renumber_values;
 pub(crate) use replay::Replay;
 use tokio::sync::mpsc;
 

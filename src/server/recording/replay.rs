@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use anyhow::{Context, bail};
+use ergo_client::proto::{RunRequest, run_request};
+use prost::Message;
 
-use super::RecordedTick;
+use super::{RecordedTick, renumber_values};
 use crate::engine::{Decisions, VersionedPlan, World};
 use crate::plan::Plan;
 use crate::server::wire::{self, Request};
@@ -27,7 +29,20 @@ impl Replay {
     }
 
     pub fn tick(&mut self, tick: &RecordedTick) -> anyhow::Result<Decisions<'_>> {
-        let Ok(Request::Frame(mut frame)) = wire::decode(tick.request, usize::MAX) else {
+        self.apply(tick, tick.request)
+    }
+
+    /// With the substitute, for a tick that `original` has just had.
+    pub fn follow(&mut self, tick: &RecordedTick, original: &World) -> anyhow::Result<Decisions<'_>> {
+        let mut request = RunRequest::decode(tick.request)?;
+        if let (Some(run_request::Request::Frame(frame)), Some(substitute)) = (&mut request.request, &self.substitute) {
+            renumber_values(frame, original, &substitute.plan);
+        }
+        self.apply(tick, &request.encode_to_vec())
+    }
+
+    fn apply(&mut self, tick: &RecordedTick, request: &[u8]) -> anyhow::Result<Decisions<'_>> {
+        let Ok(Request::Frame(mut frame)) = wire::decode(request, usize::MAX) else {
             bail!("tick {} holds no frame", tick.outcome.tick)
         };
         let substitute = self.substitute.as_ref();

@@ -9,7 +9,7 @@ use config::{Config, ConfigError, Environment, File, FileFormat, Source};
 use serde::de::DeserializeOwned;
 pub(crate) use values::{LogFormat, parse_time};
 
-use crate::plan::{PlanLimits, decode_text, did_you_mean, quoted};
+use crate::plan::{PlanLimits, decode_file, did_you_mean, quoted};
 use values::{Address, Count, List, Secret, Size, Time};
 
 macro_rules! settings {
@@ -236,9 +236,7 @@ fn unknown_keys(config: &Config) -> Vec<String> {
 /// The text of a file that an operator wrote, in whichever encoding their editor chose.
 pub(super) fn read_text(path: &Path) -> Result<String, String> {
     let bytes = std::fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-    decode_text(&bytes)
-        .map(|text| text.replace("\r\n", "\n").replace('\r', "\n"))
-        .map_err(|_| format!("{} is not UTF-8 or UTF-16 text", path.display()))
+    decode_file(&bytes, path.display()).map(|text| text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 fn read_file(path: &Path) -> Result<Config, String> {
