@@ -20,7 +20,7 @@ const PLAN_HEADS: TableDefinition<&str, &[u8]> = TableDefinition::new("plan_head
 const PLANS: TableDefinition<(&str, u64), &[u8]> = TableDefinition::new("plans");
 
 /// Checkpoints are written often and read seldom, so a larger cache would hold only dead ones.
-const CACHE_BYTES: usize = 4 << 20;
+const CACHE_BYTES: usize = 1 << 20;
 
 /// redb rounds a value up to a power of two, and holds it whole in memory. This fills 256 KiB with its key.
 const PIECE_BYTES: usize = (256 << 10) - 2048;
