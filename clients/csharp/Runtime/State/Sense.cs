@@ -19,9 +19,13 @@ namespace Ergo
         /// <summary>The number that another version's named value has in this one.</summary>
         public float Translate(float value, SenseInfo from)
         {
-            if (Choices.Length == 0 || !(value >= 0 && value < from.Choices.Length))
+            if (Choices.Length == 0 || from.Choices.Length == 0 || float.IsNaN(value))
             {
                 return value;
+            }
+            if (value < 0 || value >= from.Choices.Length)
+            {
+                return Choices.AsSpan().SequenceEqual(from.Choices) ? value : Start;
             }
             int old = (int)value;
             int number = Array.IndexOf(Choices, from.Choices[old]);
