@@ -46,11 +46,13 @@ impl Forecast {
 
 pub(super) fn seat_bytes(plan: &Plan) -> usize {
     // Id, behaviour, switches, the index at its emptiest, and a batch's position and decisions.
-    const COMMON: usize = 8 + 2 + 1 + 48 + 4 + 3;
+    const COMMON: usize = 8 + 2 + 1 + 36 + 4 + 3;
+    // When a drive is ready and when it gave up, and two stamps that have grown old.
+    const TICKS: usize = 2 * 8 + 2 * (2 + 8);
     let drives = plan.drives.iter().map(|drive| {
         let activation = if drive.arbiter == Arbiter::Ramp { 8 + 2 } else { 0 };
         let way = if matches!(drive.target, Target::Action(_)) { 0 } else { 2 + 4 + 2 + 3 * drive.counters.len() };
-        (size_of::<DriveLanes>() + size_of::<Extras>()).div_ceil(BLOCK) + activation + way + 2 * 8 + 2 * 4
+        (size_of::<DriveLanes>() + size_of::<Extras>()).div_ceil(BLOCK) + activation + way + TICKS
     });
     COMMON + 4 * plan.senses().len() + drives.sum::<usize>()
 }

@@ -30,7 +30,7 @@ struct Slot {
     code: u32,
 }
 
-/// Linear probing, between a quarter and four fifths full.
+/// Linear probing, between a third and four fifths full.
 #[derive(Debug, Default)]
 pub(super) struct Index {
     slots: Vec<Slot>,
@@ -107,7 +107,7 @@ impl Index {
     }
 
     pub fn shrink_if_sparse(&mut self) {
-        if self.slots.len() > 4 * self.agents + 64 {
+        if self.slots.len() > 3 * self.agents + 64 {
             self.rebuild(self.agents);
         }
     }

@@ -91,8 +91,8 @@ fn numbers_that_name_no_value(draft: &Draft, plan: &Plan, report: &mut Report) {
             continue;
         };
         let (sense, number) = (&draft.senses[usize::from(*sense)], f32::from_bits(*bits));
-        if !sense.choices.is_empty() && !(number.fract() == 0.0 && (0.0..sense.choices.len() as f32).contains(&number))
-        {
+        let names_one = number.fract() == 0.0 && (0.0..sense.choices.len() as f32).contains(&number);
+        if !sense.choices.is_empty() && !names_one {
             let name = quoted(&sense.name.value);
             report
                 .warning(sense.name.at, format!("{name} is compared with {number}, which is none of its named values"));
