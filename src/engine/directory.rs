@@ -43,7 +43,7 @@ impl Directory {
         self.index.read().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Readers wait for this, so hold it for a few agents at a time.
+    /// Readers wait for this, so hold it for a few agents at a time, unless the table must change size.
     pub(super) fn index_mut(&self) -> RwLockWriteGuard<'_, Index> {
         self.index.write().unwrap_or_else(PoisonError::into_inner)
     }

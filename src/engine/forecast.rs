@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashSet};
 use super::check::Checked;
 use super::drive::{DriveLanes, Extras};
 use super::lanes::BLOCK;
+use super::trace::{BlockEvent, Event};
 use super::{Frame, World};
 use crate::plan::Plan;
 use crate::plan::model::{Arbiter, Target};
@@ -49,10 +50,12 @@ pub(super) fn seat_bytes(plan: &Plan) -> usize {
     const COMMON: usize = 8 + 2 + 1 + 36 + 4 + 3;
     // When a drive is ready and when it gave up, and two stamps that have grown old.
     const TICKS: usize = 2 * 8 + 2 * (2 + 8);
+    let fixed =
+        (size_of::<DriveLanes>() + size_of::<Extras>() + Event::ALL.len() * size_of::<BlockEvent>()).div_ceil(BLOCK);
     let drives = plan.drives.iter().map(|drive| {
         let activation = if drive.arbiter == Arbiter::Ramp { 8 + 2 } else { 0 };
         let way = if matches!(drive.target, Target::Action(_)) { 0 } else { 2 + 4 + 2 + 3 * drive.counters.len() };
-        (size_of::<DriveLanes>() + size_of::<Extras>()).div_ceil(BLOCK) + activation + way + TICKS
+        fixed + activation + way + TICKS
     });
     COMMON + 4 * plan.senses().len() + drives.sum::<usize>()
 }

@@ -13,6 +13,12 @@ pub(super) fn has(lanes: Lanes, index: usize) -> bool {
     lanes & lane(index) != 0
 }
 
+/// From up to 64 answers, the lowest lane's first.
+#[inline]
+pub(super) fn lanes_where(answers: impl DoubleEndedIterator<Item = bool>) -> Lanes {
+    answers.rfold(0, |lanes, yes| lanes << 1 | Lanes::from(yes))
+}
+
 /// The indexes in a set, lowest first.
 pub(super) fn each(mut lanes: Lanes) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {

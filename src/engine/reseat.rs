@@ -27,12 +27,19 @@ struct Move {
 impl Population {
     /// Does nothing, and returns false, unless the ids name each agent once and few need to move.
     pub fn reseat(&mut self, ids: &[[u8; 8]], directory: &Directory) -> bool {
-        let Some(displaced) = (ids.len() == self.agents).then(|| self.roster.displaced(ids)).flatten() else {
+        if ids.len() != self.agents {
             return false;
-        };
+        }
+        // A gap makes two moves: the last agent's into it, and that of a new agent who had been given it.
+        // Travellers are held twice for a tick, which the memory budget does not count, hence the cap.
+        let most = (2 * self.roster.gaps() + ids.len() / 64).min(BLOCK.max(ids.len() / 2));
+        let Some(displaced) = self.roster.displaced(ids, most) else { return false };
         let Some(mut moves) = self.find_moves(ids, &displaced, directory) else { return false };
-        self.roster.note_reseating(ids, &displaced);
         moves.retain(|it| it.from != it.to);
+        if moves.len() > most {
+            return false;
+        }
+        self.roster.note_reseating(ids, &displaced);
         if moves.is_empty() {
             return true;
         }
@@ -116,5 +123,36 @@ impl Shard {
         for (state, source) in self.drives[number * states.len()..].iter_mut().zip(states) {
             state.copy_lane(index, source, lane);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::engine::{Batch, Catalog, Frame, World};
+    use crate::plan::Plan;
+
+    #[test]
+    fn churn_and_a_stray_batch_leave_agents_in_order_but_a_shuffle_moves_none() {
+        let (mut catalog, mut world) = (Catalog::new(), World::new(0, 0));
+        catalog.add(Plan::parse("name = 'p'\ndrive = [{ name = 'd' }]", "").unwrap());
+        let mut is_in_order_after = |gone: &[u64], come: &[u64], ids: &[u64]| {
+            world.tick(Frame::new().despawn(gone).spawn("p", come).batch(Batch::new("p", ids)), &catalog).unwrap();
+            world.populations[0].roster.matching().is_none()
+        };
+        let mut ids: Vec<u64> = (0..1000).collect();
+        assert!(is_in_order_after(&[], &ids, &ids));
+        for (tick, leaving) in (1..).zip([1, 10, 0, 200, 3]) {
+            let gone: Vec<u64> = (0..leaving).map(|number| ids.swap_remove(3 * number)).collect();
+            let come: Vec<u64> = (0..20).map(|number| 1000 * tick + number).collect();
+            ids.extend(&come);
+            assert!(is_in_order_after(&gone, &come, &ids), "{leaving}");
+        }
+        assert!(!is_in_order_after(&[ids[5]], &[], &ids));
+        ids.swap_remove(5);
+        assert!(is_in_order_after(&[], &[], &ids));
+
+        assert!(is_in_order_after(&[], &[], &ids[..1]));
+        ids.reverse();
+        assert!(!is_in_order_after(&[], &[], &ids));
     }
 }

@@ -1,7 +1,7 @@
 //! The agents that a plan's last batch named.
 
 use super::index::Index;
-use super::lanes::{BLOCK, Lanes, each, has, lane};
+use super::lanes::{BLOCK, Lanes, each, has, lane, lanes_where};
 use super::matching::{Matching, NOWHERE, clear_for};
 
 #[derive(Debug, Default)]
@@ -97,17 +97,22 @@ impl Roster {
         (self.vacated, self.outdated) = (Vec::new(), false);
     }
 
-    /// The positions at which these ids are not known to be in their seats, unless there are many more of them
-    /// than agents' coming and going explains.
-    pub fn displaced(&self, ids: &[[u8; 8]]) -> Option<Vec<u32>> {
-        let old_ids = self.ids().filter(|_| self.matching.is_none())?;
-        let gone: usize = self.vacated.iter().map(|vacated| vacated.count_ones() as usize).sum();
-        let come = (ids.len() + gone).saturating_sub(old_ids.len());
-        let most = gone + come + ids.len() / 64;
+    /// How many of its positions name no agent now.
+    pub fn gaps(&self) -> usize {
+        match &self.matching {
+            Some(matching) => matching.seats().iter().filter(|seat| **seat == NOWHERE).count(),
+            None => self.vacated.iter().map(|vacated| vacated.count_ones() as usize).sum(),
+        }
+    }
+
+    /// The positions at which these ids are not known to be in their seats. `None` if more than `most` of the
+    /// last batch's are among them.
+    pub fn displaced(&self, ids: &[[u8; 8]], most: usize) -> Option<Vec<u32>> {
+        let old_ids = self.ids()?;
         let (mut displaced, kept) = (Vec::new(), ids.len().min(old_ids.len()));
         for (block, (ids, old_ids)) in ids[..kept].chunks(BLOCK).zip(old_ids.chunks(BLOCK)).enumerate() {
-            let changed = ids.iter().zip(old_ids).rfold(0, |changed, (id, old)| changed << 1 | Lanes::from(id != old));
-            let lanes = each(changed | self.vacated.get(block).unwrap_or(&0)).take_while(|lane| *lane < ids.len());
+            let changed = lanes_where(ids.iter().zip(old_ids).map(|(id, old)| id != old));
+            let lanes = each(changed | self.out_of_place(block)).take_while(|lane| *lane < ids.len());
             displaced.extend(lanes.map(|lane| (block * BLOCK + lane) as u32));
             if displaced.len() > most {
                 return None;
@@ -117,6 +122,13 @@ impl Roster {
         Some(displaced)
     }
 
+    /// Of 64 positions, those whose agent is gone or has another seat.
+    fn out_of_place(&self, block: usize) -> Lanes {
+        let Some(matching) = &self.matching else { return self.vacated.get(block).copied().unwrap_or(0) };
+        let seats = matching.seats().iter().enumerate().skip(block * BLOCK).take(BLOCK);
+        lanes_where(seats.map(|(position, seat)| *seat as usize != position))
+    }
+
     /// For ids whose agents have all been given the seats of their positions.
     pub fn note_reseating(&mut self, new_ids: &[[u8; 8]], displaced: &[u32]) {
         let ids = self.ids.get_or_insert_default();
@@ -124,6 +136,6 @@ impl Roster {
         ids.shrink_to(2 * new_ids.len());
         displaced.iter().for_each(|position| ids[*position as usize] = new_ids[*position as usize]);
         self.vacated.clear();
-        self.outdated = false;
+        (self.matching, self.outdated) = (None, false);
     }
 }

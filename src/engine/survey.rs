@@ -25,7 +25,7 @@ pub(crate) struct Ranked {
 }
 
 impl Directory {
-    /// Locks one shard at a time, so while the world ticks it may mix two ticks.
+    /// Locks one shard at a time, so while the world ticks it may mix two ticks, and miscount agents that move.
     pub(crate) fn survey(&self) -> Survey {
         let mut survey = Survey::default();
         self.all_shards().iter().for_each(|shard| survey.add(&shard.lock()));
@@ -61,14 +61,12 @@ impl Survey {
     }
 }
 
-/// Keeps the highest scores, and of equals the first.
+/// Keeps the highest scores above 0, and of equals the lowest ids.
 #[inline]
 fn rank(best: &mut Vec<Ranked>, agent: u64, drive: &str, score: u64) {
-    if score > best.get(RANKED - 1).map_or(0, |last| last.score) {
-        best.insert(
-            best.partition_point(|other| other.score >= score),
-            Ranked { agent, drive: drive.to_owned(), score },
-        );
+    let comes_after = |other: &Ranked| (other.score, agent) >= (score, other.agent);
+    if score > 0 && !best.get(RANKED - 1).is_some_and(comes_after) {
+        best.insert(best.partition_point(comes_after), Ranked { agent, drive: drive.to_owned(), score });
         best.truncate(RANKED);
     }
 }

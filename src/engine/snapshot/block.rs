@@ -44,6 +44,7 @@ pub(super) fn read(shard: &mut Shard, live: Lanes, input: &mut Reader) -> Result
             let is_in_range = |activation| (drive.ramp.base..=drive.ramp.ceiling).contains(&activation);
             read_column(activations, state.armed | finished, input, is_in_range)?;
         }
+        require(state.active & finished == 0)?;
         for index in each(state.active) {
             behaviours[index] = state.action.get(index).ok_or_else(misfit)?;
         }

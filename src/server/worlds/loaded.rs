@@ -24,7 +24,7 @@ pub(super) struct Loaded {
     pub memory: Share,
     pub agents: Share,
     _counted: Share,
-    /// For the next checkpoint.
+    /// For the next checkpoint, while there is a stream.
     pub spare_buffer: Vec<u8>,
 }
 

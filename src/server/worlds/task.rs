@@ -282,7 +282,9 @@ impl Task {
         let (Some((_, tick)), Some(loaded)) = (self.saving.take(), &mut self.loaded) else { return Ok(()) };
         let stopped = |_| (Err(StoreError::Down("its writer has stopped".to_owned())), Vec::new());
         let (saved, buffer) = outcome.unwrap_or_else(stopped);
-        loaded.spare_buffer = buffer;
+        if self.stream.is_some() {
+            loaded.spare_buffer = buffer;
+        }
         match saved {
             Ok(Saved::Durable) => {
                 loaded.record.tick = tick;
@@ -329,6 +331,7 @@ impl Task {
         if let Some(stream) = self.stream.take() {
             tracing::debug!(world = ?self.name, reason = ?ending.as_ref().map_or_else(Status::message, |()| "closed"), "a stream ended");
             self.idle_since = Instant::now();
+            self.loaded.iter_mut().for_each(|loaded| loaded.spare_buffer = Vec::new());
             self.publish();
             stream.end(ending);
         }
