@@ -14,7 +14,7 @@ use super::remote::Credentials;
 use super::{Passed, check, output, serve};
 use crate::lab::load::{self, Figures, Job, Shape};
 use crate::plan::Plan;
-use crate::server::settings::parse_time;
+use crate::server::settings::{parse_fine_time, parse_time};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -55,7 +55,7 @@ pub(super) struct Arguments {
     #[arg(long)]
     ephemeral: bool,
     /// Exit with 1 if the 99th percentile is above this, such as 10ms
-    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    #[arg(long, value_name = "TIME", value_parser = parse_fine_time)]
     max_p99: Option<Duration>,
     /// Exit with 1 if more than this share of ticks is missed
     #[arg(long, value_name = "SHARE", value_parser = share)]

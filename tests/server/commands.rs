@@ -174,6 +174,7 @@ async fn load_drives_any_plan_in_any_shape_and_leaves_no_world() {
     }
     assert_eq!(server.metric("ergo_problems_total{kind=\"no_such_agent\"}"), 0.0);
     load(&["--agents=10", "--max-p99=0ms"]).failed_with("failed: p99 is");
+    load(&["--agents=10", "--max-p99=0.001ms"]).failed_with("above 1µs");
     load(&["--agents=101"]).failed_with("max_agents");
     let found = json(&load(&["--agents=50", "--find-capacity", "--max-p99=1h", "--json"]).succeeded());
     assert!(found["capacity"] == 100 && found["limit"].as_str().unwrap().contains("max_agents"), "{found}");

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use config::{Config, ConfigError, Environment, File, FileFormat, Source};
 use serde::de::DeserializeOwned;
-pub(crate) use values::{LogFormat, parse_time};
+pub(crate) use values::{LogFormat, parse_fine_time, parse_time};
 
 use crate::plan::{PlanLimits, decode_file, did_you_mean, quoted};
 use values::{Address, Count, List, Secret, Size, Time};

@@ -21,11 +21,17 @@ impl TryFrom<String> for Time {
     }
 }
 
+/// Settings go by whole milliseconds, as tokio's timers do.
 pub(crate) fn parse_time(text: &str) -> Result<Duration, String> {
-    const YEAR_MILLIS: u64 = 365 * 24 * 3_600_000;
-    let millis = if text == "0" { Some(0) } else { duration::Duration::parse(text).map(|time| time.ticks(1000)) };
-    let millis = millis.filter(|millis| *millis <= YEAR_MILLIS);
-    millis.map(Duration::from_millis).ok_or_else(|| format!("{} is not a time such as 250ms, 2s or 5min", quoted(text)))
+    parse_fine_time(text).map(|time| Duration::from_millis(time.as_micros().div_ceil(1000) as u64))
+}
+
+/// To the microsecond.
+pub(crate) fn parse_fine_time(text: &str) -> Result<Duration, String> {
+    const YEAR_MICROS: u64 = 365 * 24 * 3_600_000_000;
+    let micros = if text == "0" { Some(0) } else { duration::Duration::parse(text).map(|time| time.ticks(1_000_000)) };
+    let micros = micros.filter(|micros| *micros <= YEAR_MICROS);
+    micros.map(Duration::from_micros).ok_or_else(|| format!("{} is not a time such as 250ms, 2s or 5min", quoted(text)))
 }
 
 /// A number of bytes, such as `1000` or `64MiB`.
