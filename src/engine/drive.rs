@@ -1,6 +1,6 @@
 //! One drive's state in one block, and the verbs of the tick rules.
 
-use super::lanes::{Lanes, Sparse, has, lane};
+use super::lanes::{Lanes, Sparse, copy_flag, has, lane};
 use super::stamps::Stamps;
 
 /// Every tick reads all of these, so their size counts.
@@ -164,7 +164,7 @@ impl DriveLanes {
             losing_since,
             extras,
         } = self;
-        let copy = |flags: &mut Lanes, source: Lanes| *flags |= (source >> from & 1) << index;
+        let copy = |flags: &mut Lanes, source: Lanes| copy_flag(flags, index, source, from);
         copy(armed, source.armed);
         copy(begun, source.begun);
         copy(active, source.active);

@@ -13,6 +13,12 @@ pub(super) fn has(lanes: Lanes, index: usize) -> bool {
     lanes & lane(index) != 0
 }
 
+/// Into a lane that is clear.
+#[inline]
+pub(super) fn copy_flag(flags: &mut Lanes, index: usize, source: Lanes, source_index: usize) {
+    *flags |= Lanes::from(has(source, source_index)) << index;
+}
+
 /// From up to 64 answers, the lowest lane's first.
 #[inline]
 pub(super) fn lanes_where(answers: impl DoubleEndedIterator<Item = bool>) -> Lanes {

@@ -4,7 +4,7 @@
 
 use super::directory::Directory;
 use super::index::Address;
-use super::lanes::{BLOCK, Lanes};
+use super::lanes::{BLOCK, Lanes, copy_flag};
 use super::population::Population;
 use super::shard::Shard;
 
@@ -108,7 +108,7 @@ impl Shard {
         let (number, index) = (seat / BLOCK, seat % BLOCK);
         let (from, lane) = (source_seat / BLOCK, source_seat % BLOCK);
         for (flags, source) in self.blocks[number].flags().into_iter().zip({ source.blocks[from] }.flags()) {
-            *flags |= (*source >> lane & 1) << index;
+            copy_flag(flags, index, *source, lane);
         }
         self.ids[number][index] = source.ids[from][lane];
         self.behaviours[number][index] = source.behaviours[from][lane];

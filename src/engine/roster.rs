@@ -30,7 +30,7 @@ impl Roster {
     }
 
     /// By position.
-    pub fn seats(&self) -> impl Iterator<Item = u32> + Clone {
+    pub fn seats(&self) -> impl Iterator<Item = u32> {
         (0..self.len()).map(|position| match &self.matching {
             Some(matching) => matching.seats()[position],
             None if self.names(position) => position as u32,

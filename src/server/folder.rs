@@ -44,8 +44,8 @@ impl Folder {
             name_freed: false,
         };
         for (name, version) in stored {
-            if let Ok(Some(stored)) = context.library.get(name, *version).await {
-                folder.owners.insert(name.clone(), folder.path.join(stored.plan.file_name()));
+            if let Ok(Some(stored)) = context.store.plan(name, *version).await {
+                folder.owners.insert(name.clone(), folder.path.join(stored.file_name));
             }
         }
         folder.poll(context).await;

@@ -4,7 +4,7 @@ use bytemuck::Pod;
 
 use super::{LoadError, Reader, Writer, damaged};
 use crate::engine::drive::{DriveLanes, Extras};
-use crate::engine::lanes::{BLOCK, Lanes, Sparse, each, lane};
+use crate::engine::lanes::{BLOCK, Lanes, Sparse, each, lane, lanes_where};
 use crate::engine::shard::{Block, Shard};
 use crate::engine::stamps::Stamps;
 use crate::plan::Plan;
@@ -152,7 +152,7 @@ fn require(valid: bool) -> Result<(), LoadError> {
 /// Up to eight: a byte that says which are not empty, and then those.
 #[inline]
 fn write_masks<const N: usize>(masks: [Lanes; N], out: &mut Writer) {
-    out.value(masks.iter().rfold(0, |which, mask| which << 1 | u8::from(*mask != 0)));
+    out.value(lanes_where(masks.iter().map(|mask| *mask != 0)) as u8);
     masks.into_iter().filter(|mask| *mask != 0).for_each(|mask| out.value(mask));
 }
 

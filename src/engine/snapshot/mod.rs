@@ -104,9 +104,10 @@ impl World {
 
     pub(crate) fn save_unsealed(&self, mut buffer: Vec<u8>) -> Vec<u8> {
         // Room to spare is never touched, whereas each smaller buffer on the way would stay with the allocator.
+        let most = self.bytes();
         buffer.clear();
-        buffer.shrink_to(self.bytes());
-        buffer.reserve(self.bytes() / 4);
+        buffer.shrink_to(most);
+        buffer.reserve(most / 4);
         let mut out = Writer(buffer);
         out.0.extend(MAGIC);
         out.value(FORMAT);
