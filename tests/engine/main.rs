@@ -2,6 +2,7 @@
 
 mod batches;
 mod diagnostics;
+mod golden;
 mod lap;
 mod model;
 mod property;
