@@ -30,3 +30,19 @@ need_conda() {
   fi
   PATH=$PATH:$prefix/bin
 }
+
+# The commit whose public interface and speed later ones are held to.
+RELEASE=fba8df8
+
+# Unpacks that commit in target/released.
+need_release() {
+  local folder=$ROOT/target/released
+  [ "$(cat "$folder/.commit" 2>/dev/null)" != "$RELEASE" ] || return 0
+  rm -rf "$folder"
+  mkdir -p "$folder"
+  git -C "$ROOT" archive "$RELEASE" | tar -x -C "$folder"
+  # One build cannot have two packages with the same name and version.
+  sed -i 's/version = "0.1.0"/version = "0.1.0-released"/' "$folder/Cargo.toml"
+  sed -i '/^name = "ergo-/{n;s/0.1.0/0.1.0-released/}' "$folder/Cargo.lock"
+  echo "$RELEASE" >"$folder/.commit"
+}

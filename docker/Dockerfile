@@ -5,7 +5,7 @@ ARG RUST_IMAGE=rust:1.95-bookworm
 FROM ${RUST_IMAGE} AS outline
 COPY . /src
 RUN cd /src \
- && find . -type f ! -name Cargo.toml ! -name Cargo.lock ! -path './src/lib.rs' ! -path './clients/rust/src/lib.rs' \
+ && find . -type f ! -name Cargo.toml ! -name Cargo.lock ! -name lib.rs \
       ! -name main.rs ! -name build.rs ! -path './benches/*.rs' ! -path './examples/*.rs' -delete \
  && find . -type d -empty -delete \
  && echo '#![allow(warnings)] fn main() {}' | tee $(find . -name '*.rs')

@@ -2,12 +2,14 @@
 
 use std::sync::LazyLock;
 
+use ergo_proto::v1::{self as proto, run_request::Request};
 use prost::Message;
 
-use crate::engine::{Catalog, Frame, Precision, Signal, SignalKind, World};
+use crate::engine::{Batch, Catalog, Frame, Precision, Signal, SignalKind, World, seal, survey, trace};
+use crate::plan::tools::{lap_to_toml, to_mermaid};
 use crate::plan::{EXAMPLE_PLANS, Plan};
-use crate::server::recording::outcome;
-use crate::server::wire::{self, Fault, Request};
+use crate::protocol::read_frame;
+use crate::protocol::recording::outcome;
 
 /// Ticks on with every kind of signal, and reads all that can be read.
 fn exercise(world: &mut World, catalog: &Catalog) {
@@ -17,10 +19,10 @@ fn exercise(world: &mut World, catalog: &Catalog) {
         let agents: Vec<u64> = world.agents_by_plan().flat_map(|(_, agents)| agents).take(4).collect();
         let mut frame = Frame::new();
         for agent in agents {
-            assert!(world.directory().trace(agent).is_some());
+            assert!(trace(&world.directory(), agent).is_some());
             frame.signal(Signal::new(agent, kind));
         }
-        world.directory().survey();
+        survey(&world.directory());
         outcome(world.tick(&frame, catalog).expect("a frame of signals is never rejected"));
     }
     World::load(&world.save()).expect("what was saved can be loaded");
@@ -29,7 +31,7 @@ fn exercise(world: &mut World, catalog: &Catalog) {
 fn run_alone(plan: Plan) {
     let (name, mut catalog, mut world) = (plan.name().to_owned(), Catalog::new(), World::new(0, 0));
     let senses = plan.senses().to_vec();
-    plan.to_mermaid();
+    to_mermaid(&plan);
     catalog.add(plan);
     let mut frame = Frame::new();
     frame.spawn(&name, &[1, 2]).senses(2, senses.iter().map(|sense| (sense.name.as_str(), 1.0)));
@@ -45,7 +47,7 @@ pub fn plan(bytes: &[u8]) {
 /// A .lap plan is refused, or runs and converts to the same plan.
 pub fn lap(bytes: &[u8]) {
     if let Ok(plan) = Plan::from_bytes(bytes, "fuzz.lap") {
-        let converted = Plan::parse(&plan.lap_to_toml(), "fuzz.toml").expect("a conversion compiles");
+        let converted = Plan::parse(&lap_to_toml(&plan), "fuzz.toml").expect("a conversion compiles");
         assert_eq!((converted.senses(), converted.behaviours()), (plan.senses(), plan.behaviours()));
         assert_eq!(converted.program.tests(), plan.program.tests());
         run_alone(plan);
@@ -61,43 +63,92 @@ static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
     catalog
 });
 
-/// Requests, each after its length in two bytes. A twin gets each as prost reads and writes it, and must agree.
+/// Requests, each after its length in two bytes. A twin gets each as prost reads it, and must agree.
 pub fn frames(mut bytes: &[u8]) {
     let (mut world, mut twin) = (World::new(0, 0), World::new(0, 0));
     while let Some((length, rest)) = bytes.split_first_chunk() {
         let request;
         (request, bytes) = rest.split_at(usize::from(u16::from_le_bytes(*length)).min(rest.len()));
-        let frame = match wire::decode(request, 1000) {
-            Ok(Request::Frame(frame)) => frame,
-            Ok(_) | Err(Fault::NotProtobuf | Fault::Rejected(_)) => continue,
-        };
+        let Ok(Ok(frame)) = read_frame(request, 1000) else { continue };
+        let by_prost = decode_with_prost(request);
+        if let Some(message) = &by_prost {
+            assert_read_as_prost_does(message);
+        }
         let Ok(checked) = world.check(&frame, |name, version| CATALOG.find(name, version)) else { continue };
-        let forecasts = (!checked.retry)
-            .then(|| [Precision::Exact, Precision::UpperBound].map(|it| world.forecast(&frame, &checked, it)));
+        let estimates = (!checked.retry)
+            .then(|| [Precision::Exact, Precision::UpperBound].map(|it| world.estimate_size(&frame, &checked, it)));
         let decisions = world.apply(&frame, checked);
         let (rows, decided) = (decisions.agents().len(), outcome(decisions));
-        if let Some(forecasts) = forecasts {
-            let [exact, bound] = forecasts
-                .map(|parts| parts.iter().fold((0, 0), |sum, part| (sum.0 + part.agents, sum.1 + part.unbatched)));
+        if let Some(estimates) = estimates {
+            let [exact, bound] = estimates
+                .map(|parts| parts.iter().fold((0, 0), |sum, part| (sum.0 + part.agents, sum.1 + part.unbatched())));
             assert!(exact == (world.agent_count(), rows) && bound.0 >= exact.0 && bound.1 >= exact.1);
         }
 
         // prost keeps one value for each key of a map, which loses an earlier value to a later NaN.
-        let rewritten = ergo_client::proto::RunRequest::decode(request).ok().map(|request| request.encode_to_vec());
-        let again =
-            rewritten.as_ref().filter(|_| decided.problem_count == 0).map(|bytes| wire::decode(bytes, usize::MAX));
-        match again {
-            Some(Ok(Request::Frame(frame))) => assert_eq!(twin.tick(&frame, &CATALOG).map(outcome), Ok(decided)),
-            _ => twin = World::load(&world.save()).expect("what was saved can be loaded"),
+        match by_prost.as_ref().filter(|_| decided.problem_count == 0) {
+            Some(message) => assert_eq!(twin.tick(&frame_from(message), &CATALOG).map(outcome), Ok(decided)),
+            None => twin = World::load(&world.save()).expect("what was saved can be loaded"),
         }
     }
     exercise(&mut world, &CATALOG);
 }
 
+fn decode_with_prost(request: &[u8]) -> Option<proto::Frame> {
+    match proto::RunRequest::decode(request).ok()?.request? {
+        Request::Frame(frame) => Some(frame),
+        Request::Open(_) => None,
+    }
+}
+
+/// Field by field, whether or not a field makes a difference to this world.
+fn assert_read_as_prost_does(message: &proto::Frame) {
+    let bytes = proto::RunRequest { request: Some(Request::Frame(message.clone())) }.encode_to_vec();
+    let theirs = decode_with_prost(&bytes).expect("prost reads what it writes");
+    let ours = read_frame(&bytes, usize::MAX).expect("prost writes protobuf").expect("the frame was read once already");
+    // As text, since a NaN is not equal to itself.
+    assert_eq!(format!("{ours:?}"), format!("{:?}", frame_from(&theirs)));
+}
+
+/// The frame that a message means, with no use of our own reader. The patterns name every field, so a new one does
+/// not compile until it is compared too.
+fn frame_from(message: &proto::Frame) -> Frame<'_> {
+    use SignalKind::*;
+
+    let proto::Frame { tick, plans, despawn, spawn, batches, agents, signals } = message;
+    let mut frame = Frame::new();
+    frame.for_tick(*tick);
+    for proto::PlanVersion { name, version } in plans {
+        frame.use_plan(name, *version);
+    }
+    if !despawn.is_empty() {
+        frame.despawn(despawn);
+    }
+    for proto::Spawn { plan, agents } in spawn {
+        frame.spawn(plan, agents);
+    }
+    for proto::Batch { plan, agents, same_agents, columns } in batches {
+        let mut batch = if *same_agents { Batch::same_agents(plan) } else { Batch::from_id_bytes(plan, agents) };
+        for proto::Column { sense, floats, bools } in columns {
+            batch = if bools.is_empty() { batch.float_bytes(sense, floats) } else { batch.bool_bytes(sense, bools) };
+        }
+        frame.batch(batch);
+    }
+    for proto::AgentSenses { agent, senses } in agents {
+        frame.senses(*agent, senses.iter().map(|(sense, value)| (sense.as_str(), *value)));
+    }
+    for proto::Signal { agent, kind, drive, tick } in signals {
+        let mut kinds = (1..).zip([Urgent, Calm, GoalReached, Interrupted, Cancelled, ActionDone, ActionFailed]);
+        let known = kinds.find(|(number, _)| number == kind).map(|(_, kind)| kind);
+        frame.signal(Signal::of_any_kind(*agent, known.ok_or(*kind)).drive(drive).answering(*tick));
+    }
+    frame
+}
+
 /// A checkpoint less its checksum, which is added so that the reader behind it is reached.
 pub fn checkpoint(bytes: &[u8]) {
     let mut sealed = bytes.to_vec();
-    World::seal(&mut sealed);
+    seal(&mut sealed);
     if let Ok(mut world) = World::load(&sealed) {
         let tick = world.latest_tick();
         outcome(world.tick(Frame::new().for_tick(tick), &CATALOG).expect("a retry is never rejected"));
@@ -109,6 +160,29 @@ pub fn checkpoint(bytes: &[u8]) {
 
 #[cfg(test)]
 mod tests {
+    use super::proto;
+
+    #[test]
+    fn a_frame_with_every_field_is_read_as_prost_reads_it() {
+        let (name, none) = (|name: &str| name.to_owned(), bytes::Bytes::new);
+        let columns = vec![
+            proto::Column { sense: name("f"), floats: vec![1, 2, 3, 4].into(), bools: none() },
+            proto::Column { sense: name("b"), floats: none(), bools: vec![5].into() },
+        ];
+        super::assert_read_as_prost_does(&proto::Frame {
+            tick: 6,
+            plans: vec![proto::PlanVersion { name: name("p"), version: 7 }],
+            despawn: vec![8, u64::MAX],
+            spawn: vec![proto::Spawn { plan: name("q"), agents: vec![9, 10] }],
+            batches: vec![
+                proto::Batch { plan: name("r"), agents: vec![11; 8].into(), same_agents: false, columns },
+                proto::Batch { plan: name("s"), agents: none(), same_agents: true, columns: Vec::new() },
+            ],
+            agents: vec![proto::AgentSenses { agent: 12, senses: [(name("y"), 1.5), (name("x"), f32::NAN)].into() }],
+            signals: (-1..=8).map(|kind| proto::Signal { agent: 13, kind, drive: name("d"), tick: 14 }).collect(),
+        });
+    }
+
     #[test]
     fn every_seed_and_past_find_passes() {
         for (name, target) in [

@@ -1,6 +1,7 @@
 //! Behaviour selection for game agents: POSH plans with the Extended Ramp Goal model.
 //!
-//! With `default-features = false` this crate is the engine alone, for a Rust game to embed.
+//! With `default-features = false` this crate is the engine alone, for a Rust game to embed. The feature
+//! `protocol` adds the gRPC protocol's `Run` call as bytes in and bytes out, still with no tokio or tonic.
 //! To use a server instead, see the `ergo-client` crate.
 //!
 //! ```
@@ -28,9 +29,6 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-// What only the server calls is still part of the engine's files.
-#![cfg_attr(not(feature = "server"), allow(dead_code, unused_imports))]
-
 #[cfg(feature = "server")]
 #[doc(hidden)]
 pub mod cli;
@@ -41,6 +39,8 @@ pub mod fuzzing;
 #[cfg(feature = "server")]
 mod lab;
 pub mod plan;
+#[cfg(feature = "protocol")]
+pub mod protocol;
 #[cfg(feature = "server")]
 mod server;
 #[cfg(feature = "server")]

@@ -1,12 +1,19 @@
 //! Games whose senses answer the decisions. They run outside the timing.
 
-use ergo::engine::SignalKind;
 use fastrand::Rng;
+
+/// The signals that these games send.
+#[derive(Clone, Copy)]
+pub enum News {
+    ActionDone,
+    ActionFailed,
+    GoalReached,
+}
 
 pub struct Input {
     /// In the plan's order.
     pub senses: Vec<Vec<f32>>,
-    pub signals: Vec<(usize, SignalKind)>,
+    pub signals: Vec<(usize, News)>,
 }
 
 pub trait Game {
@@ -64,9 +71,9 @@ impl Game for Guard {
             }
             senses[2][agent] = (senses[2][agent] + (rng.f32() - 0.5) * 0.3).clamp(0.0, 4.0);
             let signal = match (actions[usize::from(*decision)], rng.u32(..100)) {
-                ("feint" | "strike" | "grab", 0..=7) => SignalKind::ActionDone,
-                ("feint" | "strike", 8) => SignalKind::ActionFailed,
-                ("extinguish", 0) => SignalKind::GoalReached,
+                ("feint" | "strike" | "grab", 0..=7) => News::ActionDone,
+                ("feint" | "strike", 8) => News::ActionFailed,
+                ("extinguish", 0) => News::GoalReached,
                 _ => continue,
             };
             signals.push((agent, signal));

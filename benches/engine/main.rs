@@ -1,97 +1,19 @@
 //! The engine beside bonsai-bt, on the same jobs in one run: `cargo bench --bench engine`.
 //! docs/performance.md has the method.
 
+mod contestant;
 mod games;
+mod race;
 mod trees;
 
-use std::hint::black_box;
-use std::time::Instant;
-
-use ergo::engine::{Batch, Catalog, Frame, Signal, Tuning, World};
-use ergo::plan::{EXAMPLE_PLANS, Plan};
-use games::{Game, Guard, Input, Survival};
+use ::ergo;
+use contestant::Engine;
+use ergo::engine::Tuning;
+use games::{Guard, Survival};
+use race::{AGENTS, race};
 use trees::{Duties, Needs, Shape, forest};
 
-/// Contestants take turns of this many ticks, so that a busy moment on the machine touches them all.
-const TICKS_A_TURN: usize = 20;
-const WARM_UP_TURNS: usize = 4;
-const TURNS: usize = 10;
-const AGENTS: usize = 100_000;
 const MILLION: usize = 1_000_000;
-
-/// Writes the senses and signals, decides, and reads each agent's action out as a number of its own choosing.
-trait Decider {
-    fn decide(&mut self, input: &Input, decisions: &mut [u16]);
-    /// The action that each number stands for.
-    fn actions(&self) -> Vec<&str>;
-}
-
-struct Engine {
-    world: World,
-    catalog: Catalog,
-    plan: Plan,
-}
-
-impl Engine {
-    fn new(name: &str, agents: usize, parallel_from: usize) -> Engine {
-        let (file, text) = EXAMPLE_PLANS.iter().find(|(file, _)| file.starts_with(name)).unwrap();
-        let mut catalog = Catalog::new();
-        catalog.add(Plan::parse(text, file).unwrap());
-        let mut world = World::with_tuning(0, 30, Tuning { parallel_from, ..Tuning::default() });
-        let ids: Vec<u64> = (0..agents as u64).collect();
-        world.tick(Frame::new().spawn(name, &ids).batch(Batch::new(name, &ids)), &catalog).unwrap();
-        Engine { world, catalog, plan: Plan::parse(text, file).unwrap() }
-    }
-}
-
-impl Decider for Engine {
-    fn decide(&mut self, input: &Input, decisions: &mut [u16]) {
-        let columns = self.plan.senses().iter().zip(&input.senses);
-        let mut frame = Frame::new();
-        frame
-            .batch(columns.fold(Batch::same_agents(self.plan.name()), |batch, (sense, values)| {
-                batch.floats(&sense.name, values)
-            }));
-        input.signals.iter().for_each(|(agent, kind)| _ = frame.signal(Signal::new(*agent as u64, *kind)));
-        self.world
-            .tick(&frame, &self.catalog)
-            .unwrap()
-            .batches()
-            .for_each(|batch| decisions.copy_from_slice(batch.behaviours));
-    }
-
-    fn actions(&self) -> Vec<&str> {
-        self.plan.behaviours().iter().map(|behaviour| behaviour.action.as_str()).collect()
-    }
-}
-
-/// Each decider plays a game of its own from the same seed. Returns each one's median nanoseconds for an agent and tick.
-fn race<G: Game, const N: usize>(title: &str, contestants: [(&str, usize, Box<dyn Decider>); N]) -> [f64; N] {
-    let mut runs =
-        contestants.map(|(name, agents, decider)| (name, decider, G::new(agents), vec![0; agents], Vec::new(), 0));
-    for turn in 0..WARM_UP_TURNS + TURNS {
-        for (_, decider, game, decisions, times, changes) in &mut runs {
-            for _ in 0..TICKS_A_TURN {
-                let before = decisions.clone();
-                game.step(decisions, &decider.actions());
-                let began = Instant::now();
-                decider.decide(black_box(game.input()), black_box(decisions));
-                if turn >= WARM_UP_TURNS {
-                    times.push(began.elapsed().as_secs_f64() * 1e9 / decisions.len() as f64);
-                    *changes += before.iter().zip(&*decisions).filter(|(before, now)| before != now).count();
-                }
-            }
-        }
-    }
-    println!("\n{title}");
-    runs.map(|(name, _, _, decisions, mut times, changes)| {
-        times.sort_by(f64::total_cmp);
-        let (median, changing) =
-            (times[times.len() / 2], 100.0 * changes as f64 / (times.len() * decisions.len()) as f64);
-        println!("  {name:46} {median:7.2} ns an agent-tick   ({changing:.2}% change action on a tick)");
-        median
-    })
-}
 
 fn alone(plan: &str, agents: usize) -> Box<Engine> {
     Box::new(Engine::new(plan, agents, usize::MAX))

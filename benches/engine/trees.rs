@@ -2,10 +2,9 @@
 
 use bonsai_bt::Behavior::{Action, Select, Sequence};
 use bonsai_bt::{ActionArgs, BT, Event, Status, UpdateArgs};
-use ergo::engine::SignalKind;
 
-use crate::Decider;
-use crate::games::Input;
+use crate::games::{Input, News};
+use crate::race::Decider;
 
 #[derive(Clone, Copy)]
 enum Leaf {
@@ -20,7 +19,7 @@ enum Leaf {
 pub trait Blackboard: Clone + Default {
     const ACTIONS: &[&str];
     fn sense(&mut self, senses: &[Vec<f32>], agent: usize);
-    fn signal(&mut self, _kind: SignalKind, _action: u16) {}
+    fn signal(&mut self, _kind: News, _action: u16) {}
     fn wants(&self, action: u16) -> bool;
 }
 
@@ -117,11 +116,11 @@ impl Blackboard for Duties {
         self.failures *= u8::from(self.sees_thief);
     }
 
-    fn signal(&mut self, kind: SignalKind, action: u16) {
+    fn signal(&mut self, kind: News, action: u16) {
         match kind {
-            SignalKind::GoalReached => self.knows_of_fire = false,
-            SignalKind::ActionDone if action == 1 => self.has_feinted = true,
-            SignalKind::ActionDone => (self.has_feinted, self.failures) = (false, 0),
+            News::GoalReached => self.knows_of_fire = false,
+            News::ActionDone if action == 1 => self.has_feinted = true,
+            News::ActionDone => (self.has_feinted, self.failures) = (false, 0),
             _ => (self.has_feinted, self.failures) = (false, self.failures + 1),
         }
     }

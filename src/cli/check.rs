@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, anyhow};
+use anyhow::anyhow;
 
-use super::Passed;
-use super::output::{self, counted};
+use super::output::{self, Passed, counted};
+use crate::plan::tools::to_mermaid;
 use crate::plan::{Diagnostic, Plan, PlanError, PlanLimits};
-use crate::server::{json, read_plan_file};
+use crate::server::files::read_plan_file;
+use crate::server::json;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -26,8 +27,7 @@ pub(super) struct Arguments {
 }
 
 fn parse(path: &Path) -> anyhow::Result<Result<Plan, PlanError>> {
-    let bytes =
-        read_plan_file(path, &PlanLimits::default()).with_context(|| format!("cannot read {}", path.display()))?;
+    let bytes = read_plan_file(path, &PlanLimits::default())?;
     Ok(Plan::from_bytes(&bytes, &path.to_string_lossy()))
 }
 
@@ -47,7 +47,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Passed> {
         return arguments
             .files
             .iter()
-            .try_for_each(|path| read_and_warn(path).map(|plan| say!("{}", plan.to_mermaid().trim_end())))
+            .try_for_each(|path| read_and_warn(path).map(|plan| say!("{}", to_mermaid(&plan).trim_end())))
             .map(|()| true);
     }
     let mut passed = true;

@@ -4,8 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::ensure;
 
-use super::{Passed, check};
-use crate::plan::is_lap;
+use super::check;
+use super::output::Passed;
+use crate::plan::source::is_lap;
+use crate::plan::tools::lap_to_toml;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -17,6 +19,6 @@ pub(super) struct Arguments {
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Passed> {
     ensure!(is_lap(&arguments.file.to_string_lossy()), "{} is not a .lap file", arguments.file.display());
     let plan = check::read_and_warn(&arguments.file)?;
-    say!("{}", plan.lap_to_toml().trim_end());
+    say!("{}", lap_to_toml(&plan).trim_end());
     Ok(true)
 }

@@ -11,8 +11,9 @@ use rayon::prelude::*;
 use serde_json::json;
 use tokio::task::JoinSet;
 
+use super::output::{self, Passed};
 use super::remote::Credentials;
-use super::{Passed, check, habitat, output};
+use super::{check, habitat};
 use crate::lab::charts;
 use crate::lab::experiment::{self, ARBITERS, Estimate, Results, Row};
 use crate::lab::habitat::{Activity, Tally};

@@ -2,8 +2,8 @@
 
 use ergo_client::proto::{DriveReport, ExplainResponse, SenseInfo, Status, Verdict};
 
+use super::output::{self, Passed};
 use super::remote::Remote;
-use super::{Passed, output};
 use crate::server::json;
 
 #[derive(clap::Args)]

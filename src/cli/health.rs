@@ -8,7 +8,7 @@ use tokio::net::TcpStream;
 use tonic_health::pb::health_check_response::ServingStatus;
 use tonic_health::pb::{HealthCheckRequest, health_client::HealthClient};
 
-use super::Passed;
+use super::output::Passed;
 use super::remote::Remote;
 
 #[derive(clap::Args)]

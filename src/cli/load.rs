@@ -10,8 +10,9 @@ use ergo_client::Client;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 
+use super::output::{self, Passed};
 use super::remote::Credentials;
-use super::{Passed, check, output, serve};
+use super::{check, serve};
 use crate::lab::load::{self, Figures, Job, Shape};
 use crate::plan::Plan;
 use crate::server::settings::{parse_fine_time, parse_time};
@@ -76,9 +77,10 @@ pub(super) struct Arguments {
     credentials: Credentials,
 }
 
-fn duration(text: &str) -> Result<Duration, String> {
+fn duration(text: &str) -> anyhow::Result<Duration> {
     let time = parse_time(text).or_else(|fault| parse_time(&format!("{text}s")).map_err(|_| fault))?;
-    if time.is_zero() { Err("it must be more than 0".to_owned()) } else { Ok(time) }
+    anyhow::ensure!(!time.is_zero(), "it must be more than 0");
+    Ok(time)
 }
 
 fn share(text: &str) -> Result<f64, &'static str> {

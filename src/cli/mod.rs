@@ -1,4 +1,8 @@
-//! The command line. Not a library interface: only `main` calls it.
+//! The command line. Not a library interface: only `main` calls it. Each command has a file.
+//!
+//! Invariants:
+//! - Results go to standard output, and all else to standard error.
+//! - The exit code is 0 for success, 1 if the input or the check failed, and 2 for wrong usage.
 
 /// As `println!`, but a closed pipe ends the command quietly.
 macro_rules! say {
@@ -24,6 +28,7 @@ mod worlds;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use output::Passed;
 
 /// Behaviour selection for game agents.
 #[derive(Parser)]
@@ -69,9 +74,6 @@ enum Command {
     #[command(hide = true)]
     LoadBaseline,
 }
-
-/// Whether the check that a command makes has passed. It has said why not.
-type Passed = bool;
 
 /// Runs the command that the process was given.
 pub fn main() -> ExitCode {

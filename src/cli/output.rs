@@ -74,3 +74,6 @@ pub(super) fn read_file(path: &Path) -> anyhow::Result<Vec<u8>> {
 pub(super) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
+
+/// Whether the check that a command makes has passed. It has said why not.
+pub(super) type Passed = bool;

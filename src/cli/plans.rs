@@ -2,14 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
 use ergo_client::Client;
 use serde_json::json;
 
+use super::output::{self, Passed};
 use super::remote::Remote;
-use super::{Passed, output};
-use crate::plan::{EXAMPLE_PLANS, PlanLimits, decode_file};
-use crate::server::read_plan_file;
+use crate::plan::{EXAMPLE_PLANS, PlanLimits};
+use crate::server::files::{read_plan_file, to_text};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -81,9 +80,8 @@ pub(super) async fn run(arguments: Arguments) -> anyhow::Result<Passed> {
 }
 
 async fn put(client: &Client, path: &Path) -> anyhow::Result<()> {
-    let bytes =
-        read_plan_file(path, &PlanLimits::HIGHEST).with_context(|| format!("cannot read {}", path.display()))?;
-    let source = decode_file(&bytes, path.display()).map_err(anyhow::Error::msg)?;
+    let bytes = read_plan_file(path, &PlanLimits::HIGHEST)?;
+    let source = to_text(&bytes, path)?;
     let put = client.put_plan(&source, &path.to_string_lossy()).await?;
     put.warnings.iter().for_each(|warning| output::complain(format_args!("{warning}")));
     let plan = put.plan.unwrap_or_default();

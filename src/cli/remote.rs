@@ -6,7 +6,8 @@ use std::time::Duration;
 use anyhow::anyhow;
 use ergo_client::{Client, ConnectOptions};
 
-use super::output::read_file;
+use crate::server::Server;
+use crate::server::files::read_text;
 
 const DEFAULT_SERVER: &str = "127.0.0.1:50051";
 
@@ -37,6 +38,13 @@ pub(super) struct Credentials {
     client_key: Option<PathBuf>,
 }
 
+/// A client of a server in this process, with the best token that there is.
+pub(super) fn own_client(server: &Server) -> impl Future<Output = Result<Client, ergo_client::Error>> + use<> {
+    let (address, token) = server.own_access();
+    let options = token.map_or_else(ConnectOptions::new, |token| ConnectOptions::new().token(&token));
+    async move { Client::connect_with(&address.to_string(), options).await }
+}
+
 impl Remote {
     pub async fn connect(&self) -> anyhow::Result<Client> {
         self.credentials.connect(self.server.as_deref().unwrap_or(DEFAULT_SERVER)).await
@@ -55,10 +63,10 @@ impl Credentials {
             options = options.token(token);
         }
         if let Some(ca) = &self.ca {
-            options = options.ca_certificate(read_file(ca)?);
+            options = options.ca_certificate(read_text(ca)?);
         }
         if let (Some(certificate), Some(key)) = (&self.client_cert, &self.client_key) {
-            options = options.identity(read_file(certificate)?, read_file(key)?);
+            options = options.identity(read_text(certificate)?, read_text(key)?);
         }
         let client = Client::connect_with(address, options).await?;
         let hint = "is that its gRPC port, and do both sides agree about TLS?";

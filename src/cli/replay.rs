@@ -10,13 +10,14 @@ use anyhow::{Context, anyhow, ensure};
 use ergo_client::proto;
 use serde::Serialize;
 
-use super::output::{self, counted};
-use super::{Passed, check};
+use super::check;
+use super::output::{self, Passed, counted};
 use crate::engine::{Decision, Decisions};
 use crate::lab::rerun;
 use crate::plan::Status;
+use crate::protocol::recording::{self, Recording, Replay};
+use crate::protocol::reply;
 use crate::server::Server;
-use crate::server::recording::{self, Recording, Replay};
 
 /// How many of a tick's differing agents are listed.
 const EXAMPLES: usize = 10;
@@ -80,7 +81,8 @@ async fn inspect(arguments: &Arguments) -> anyhow::Result<()> {
         [("listen", "127.0.0.1:0"), ("http", &arguments.http), ("in_memory", "true"), ("builtin_plans", "false")];
     let (server, signalled) = (Server::with_only(&flags).await?, super::serve::signal()?);
     say!("Inspector: {}/#world={}", server.http_url(), rerun::WORLD);
-    let (client, plan) = (server.own_client(), arguments.plan.as_deref().map(check::read_plan).transpose()?);
+    let (client, plan) =
+        (super::remote::own_client(&server), arguments.plan.as_deref().map(check::read_plan).transpose()?);
     tokio::select! {
         served = server.run(signalled) => served,
         played = async { rerun::play(client.await?, &arguments.file, plan, arguments.speed).await } => played,
@@ -89,8 +91,7 @@ async fn inspect(arguments: &Arguments) -> anyhow::Result<()> {
 
 fn replay(arguments: &Arguments) -> anyhow::Result<Report> {
     let plan = arguments.plan.as_deref().map(check::read_plan).transpose()?.map(Arc::new);
-    let (mut recording, saved) =
-        Recording::open(BufReader::new(File::open(&arguments.file)?)).map_err(|fault| anyhow!(fault))?;
+    let (mut recording, saved) = Recording::open(BufReader::new(File::open(&arguments.file)?))?;
     let mut original = Replay::new(&saved, None)?;
     let mut other = plan.clone().map(|plan| Replay::new(&saved, Some(plan))).transpose()?;
     let mut report = Report::default();
@@ -98,7 +99,8 @@ fn replay(arguments: &Arguments) -> anyhow::Result<Report> {
         recording.next_tick().map_err(|fault| anyhow!("after {}, {fault}", counted(report.ticks, "tick")))?
     {
         report.ticks += 1;
-        let replayed = original.tick(&tick)?;
+        original.tick(&tick)?;
+        let replayed = original.world.latest_decisions();
         let is_faithful = recording::outcome(replayed) == tick.outcome;
         if let Some(other) = &mut other {
             ensure!(
@@ -106,7 +108,7 @@ fn replay(arguments: &Arguments) -> anyhow::Result<Report> {
                 "tick {} differs even with the recorded plan; replay it without --plan",
                 tick.outcome.tick
             );
-            report.compare(replayed, other.follow(&tick, replayed.world())?);
+            report.compare(replayed, other.follow(&tick, &original.world)?);
         } else if !is_faithful {
             report.first_difference = Some(tick.outcome.tick);
             report.examples = differences(&tick.outcome, replayed);
@@ -176,7 +178,7 @@ fn differences(recorded: &proto::Decisions, replayed: Decisions) -> Vec<Differen
         let then =
             recorded.agents.binary_search_by_key(&now.agent, |row| row.agent).ok().map(|index| &recorded.agents[index]);
         let changed = changes.binary_search_by_key(&now.agent, |change| change.agent).is_ok();
-        let same = then.map_or(!changed, |then| *then == crate::server::wire::decision(&now));
+        let same = then.map_or(!changed, |then| *then == reply::decision(&now));
         (!same).then(|| {
             (
                 then.map_or_else(

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::bail;
 use tracing_subscriber::EnvFilter;
 
-use super::Passed;
+use super::output::Passed;
 use crate::lab::demo;
 use crate::server::settings::LogFormat;
 use crate::server::{Findings, Prepared, Server, Settings};
@@ -54,6 +54,16 @@ pub(super) struct Arguments {
     until_stdin_ends: bool,
 }
 
+#[derive(Debug, thiserror::Error)]
+enum ServeFault {
+    #[error("--demo cannot be used with TLS: its game has no certificate to trust")]
+    DemoWithTls,
+    #[error("log: {0:?} is not one of off, error, warn, info, debug and trace")]
+    LogLevel(String),
+    #[error("log: {0}")]
+    LogFilter(tracing_subscriber::filter::ParseError),
+}
+
 pub(super) fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=').map(|(key, value)| (key.to_owned(), value.to_owned())).ok_or("expected KEY=VALUE")
 }
@@ -88,8 +98,9 @@ pub(super) async fn run(arguments: Arguments) -> anyhow::Result<Passed> {
     say!("Inspector: {}", server.http_url());
     tracing::info!(grpc = %server.grpc_address, http = %server.http_address, version = env!("CARGO_PKG_VERSION"), "serving");
 
-    let demo =
-        arguments.demo.then(|| tokio::spawn(demo::play(server.own_client(), server.demo_map(), |news| say!("{news}"))));
+    let demo = arguments.demo.then(|| {
+        tokio::spawn(demo::play(super::remote::own_client(&server), server.demo_map.clone(), |news| say!("{news}")))
+    });
     let shutdown = async {
         tokio::select! {
             () = signalled => {}
@@ -108,15 +119,13 @@ fn prepare(arguments: &Arguments) -> anyhow::Result<Prepared> {
     let variables = std::env::vars_os()
         .filter_map(|(name, value)| Some((name.into_string().ok()?, value.to_string_lossy().into_owned())));
     let settings = Settings::load(arguments.config.as_deref(), variables, &arguments.flags(), &mut findings);
-    let filter = settings
-        .as_ref()
-        .and_then(|settings| log_filter(&settings.log).map_err(|fault| findings.faults.push(fault)).ok());
+    let filter = settings.as_ref().and_then(|settings| findings.passed(log_filter(&settings.log)));
     let prepared = settings.map(|settings| Prepared::new(settings, &mut findings));
     if arguments.demo && prepared.as_ref().is_some_and(|prepared| prepared.settings.tls_cert.is_some()) {
-        findings.faults.push("--demo cannot be used with TLS: its game has no certificate to trust".to_owned());
+        findings.fault(ServeFault::DemoWithTls);
     }
     let (Some(prepared), Some(filter), []) = (prepared, filter, &findings.faults[..]) else {
-        bail!("the server cannot start with these settings:\n  {}", findings.faults.join("\n  "));
+        bail!("the server cannot start with these settings:\n  {}", findings.list_faults("\n  "));
     };
 
     let logs = tracing_subscriber::fmt()
@@ -133,14 +142,14 @@ fn prepare(arguments: &Arguments) -> anyhow::Result<Prepared> {
 }
 
 /// A bare level is for this program alone: the libraries under it are too talkative below `warn`.
-fn log_filter(setting: &str) -> Result<EnvFilter, String> {
+fn log_filter(setting: &str) -> Result<EnvFilter, ServeFault> {
     let directives = match setting.to_ascii_lowercase().as_str() {
         "off" | "error" | "warn" => setting.to_owned(),
         "info" | "debug" | "trace" => format!("warn,ergo={setting}"),
         _ if setting.contains('=') => setting.to_owned(),
-        _ => return Err(format!("log: {setting:?} is not one of off, error, warn, info, debug and trace")),
+        _ => return Err(ServeFault::LogLevel(setting.to_owned())),
     };
-    EnvFilter::try_new(directives).map_err(|error| format!("log: {error}"))
+    EnvFilter::try_new(directives).map_err(ServeFault::LogFilter)
 }
 
 #[cfg(unix)]

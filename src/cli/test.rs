@@ -2,12 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use super::output::{self, counted};
-use super::{Passed, check, explain};
+use super::output::{self, Passed, counted};
+use super::{check, explain};
 use crate::engine::{Catalog, VersionedPlan};
 use crate::lab::scenario::{Failure, play};
-use crate::plan::{decode_file, quoted, scenario};
-use crate::server::wire;
+use crate::plan::quoted;
+use crate::plan::tools::scenario;
+use crate::protocol::{inspection, reply};
+use crate::server::files::to_text;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -34,12 +36,9 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Passed> {
 }
 
 fn run_file(path: &Path) -> anyhow::Result<Vec<Passed>> {
-    let text = decode_file(&output::read_file(path)?, path.display()).map_err(anyhow::Error::msg)?;
+    let text = to_text(&output::read_file(path)?, path)?;
     let load = |plan: &str| {
-        check::read_plan(&path.with_file_name(plan)).map_err(|error| {
-            output::complain(format_args!("{error:#}"));
-            "this plan cannot be used".to_owned()
-        })
+        check::read_plan(&path.with_file_name(plan)).map_err(|error| output::complain(format_args!("{error:#}"))).ok()
     };
     let (plan, scenarios) = scenario::read(&text, &path.to_string_lossy(), load)?;
     let (name, mut catalog) = (plan.name().to_owned(), Catalog::new());
@@ -61,8 +60,8 @@ fn print(path: &Path, Failure { line, tick, what, explanation }: &Failure) {
     if let Some(explanation) = explanation {
         say!("on tick {tick}, the agent of {}", quoted(explanation.plan.name()));
         let plan =
-            wire::plan_info(&VersionedPlan { plan: explanation.plan.clone(), version: explanation.plan_version });
-        explain::print(&wire::explanation(0, explanation), &plan.senses);
+            reply::plan_info(&VersionedPlan { plan: explanation.plan.clone(), version: explanation.plan_version });
+        explain::print(&inspection::explanation(0, explanation), &plan.senses);
     }
     say!("");
 }

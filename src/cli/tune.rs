@@ -11,11 +11,13 @@ use clap::builder::PossibleValuesParser;
 use serde_json::json;
 
 use super::experiment::{Bar, playable, print};
-use super::{Passed, check, habitat, output};
+use super::output::{self, Passed};
+use super::{check, habitat};
 use crate::lab::experiment::{Estimate, Results, preset_names};
 use crate::lab::trials::Trials;
 use crate::lab::tune::{self, Knobs, SWARM, SenseRange};
-use crate::plan::{Plan, is_lap};
+use crate::plan::Plan;
+use crate::plan::source::{decode, is_lap};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -184,8 +186,9 @@ fn score_by(command: &str, text: &str, seed: u64) -> anyhow::Result<f64> {
         .output()
         .context("cannot run the score command")?;
     ensure!(ran.status.success(), "the score command failed ({})", ran.status);
-    let printed = String::from_utf8_lossy(&ran.stdout);
-    let last = printed.trim_end().lines().last().unwrap_or_default().trim_start_matches('\u{feff}').trim();
+    let printed = ran.stdout.trim_ascii_end().rsplit(|byte| *byte == b'\n').next().unwrap_or_default();
+    let last = decode(printed).context("the score command's last line cannot be read")?;
+    let last = last.trim();
     last.parse()
         .ok()
         .filter(|score: &f64| score.is_finite())

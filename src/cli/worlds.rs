@@ -8,8 +8,7 @@ use anyhow::{bail, ensure};
 use ergo_client::Error;
 use ergo_client::proto::WorldInfo;
 
-use super::Passed;
-use super::output::{self, counted};
+use super::output::{self, Passed, counted};
 use super::remote::Remote;
 use crate::engine::{LoadError, World};
 use crate::plan::quoted;

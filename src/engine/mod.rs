@@ -1,52 +1,37 @@
-//! Frames in, decisions out. Nothing here knows a socket, a clock or a file.
+//! Frames in, decisions out.
+//!
+//! Imports go one way: `world`, `snapshot`, `state`, then `inspect` or `batch`, `phases`, `steps`, `storage`, `api`.
+//! The tick rules themselves are in `phases`, a file for each.
+//!
+//! Invariants:
+//! - Decisions follow from the plans, the seed, the tick rate and the frames, and never from threads, seats or the
+//!   processor.
+//! - A frame is checked whole before any of it is applied, and no frame or saved world makes it panic.
+//! - It knows no socket, clock or file.
 
-mod apply;
-mod cache;
-mod catalog;
-mod check;
-mod decisions;
-mod directory;
-mod drive;
-mod explain;
-mod forecast;
-mod frame;
-mod index;
-mod kernels;
-mod lanes;
-mod matching;
-mod migrate;
-mod population;
-mod problems;
-mod reseat;
-mod roster;
-mod search;
-mod select;
-mod shard;
+mod api;
+mod batch;
+mod inspect;
+mod phases;
 mod snapshot;
-mod stamps;
-mod step;
-mod survey;
-mod trace;
-mod truths;
-mod work;
+mod state;
+mod steps;
+mod storage;
 mod world;
 
-pub use catalog::Catalog;
-pub use decisions::{BatchDecisions, Decision, Decisions, RejectReason, Rejected};
-pub use explain::{DriveReport, Explanation, Verdict};
-pub use frame::{Batch, Frame, Signal, SignalKind};
-pub use problems::{Problem, ProblemKind};
-pub use snapshot::LoadError;
-pub use world::{Tuning, World};
+pub use api::{
+    Batch, Catalog, DriveReport, Explanation, Frame, LoadError, Problem, ProblemKind, RejectReason, Rejected, Signal,
+    SignalKind, Tuning, Verdict,
+};
+#[cfg(feature = "protocol")]
+pub(crate) use api::{VersionedPlan, little_endian};
+pub use world::{BatchDecisions, Decision, Decisions, World};
+#[cfg(feature = "protocol")]
+pub(crate) use world::{Checked, Precision, SizeEstimate};
 #[cfg(feature = "server")]
 pub(crate) use {
-    catalog::VersionedPlan,
-    check::Checked,
-    directory::Directory,
-    forecast::{Forecast, Precision},
-    frame::little_endian,
-    snapshot::{Reader, SavedPlan, SavedWorld, Writer},
-    survey::{Ranked, Survey},
-    trace::{Event, Trace},
-    world::tick_rate_or_default,
+    api::tick_rate_or_default,
+    inspect::{Ranked, Survey, Trace, explain, survey, trace},
+    snapshot::{Reader, SavedPlan, Writer, read as read_saved_world, seal},
+    storage::{Directory, DriveEvent},
 };

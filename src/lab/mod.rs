@@ -1,4 +1,8 @@
-//! Things that play the game's part.
+//! Things that play the game's part: the demo, the experiment, the tuner, scenarios and the load test.
+//!
+//! Invariants:
+//! - They reach a server only as any client does.
+//! - Results go back to `cli`, which alone writes to standard output.
 
 pub(crate) mod charts;
 pub(crate) mod demo;

@@ -5,7 +5,7 @@ use std::io::BufReader;
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{anyhow, ensure};
+use anyhow::ensure;
 use ergo_client::proto::{PlanVersion, RunRequest, run_request::Request};
 use ergo_client::{Client, OpenOptions};
 use foldhash::HashMap;
@@ -13,7 +13,7 @@ use prost::Message;
 
 use crate::engine::World;
 use crate::plan::Plan;
-use crate::server::recording::{Recording, Replay, renumber_values};
+use crate::protocol::recording::{Recording, Replay, renumber_values};
 
 pub(crate) const WORLD: &str = "replay";
 
@@ -21,15 +21,14 @@ pub(crate) const WORLD: &str = "replay";
 pub(crate) async fn play(client: Client, path: &Path, substitute: Option<Plan>, speed: f32) -> anyhow::Result<()> {
     let mut versions: HashMap<String, u64> = HashMap::default();
     loop {
-        let (mut recording, saved) =
-            Recording::open(BufReader::new(File::open(path)?)).map_err(|fault| anyhow!(fault))?;
+        let (mut recording, saved) = Recording::open(BufReader::new(File::open(path)?))?;
         // Says which texts each frame leaves in use; this server numbers them in its own way.
         let mut original = Replay::new(&saved, None)?;
         let period = Duration::from_secs(1).div_f32(World::load(&saved)?.tick_rate() as f32 * speed.max(0.001));
         let mut clock = tokio::time::interval(period.max(Duration::from_micros(1)));
         client.load(WORLD, saved, true).await?;
         let mut session = client.session(WORLD, OpenOptions::new().existing().on_notice(|_| {})).await?;
-        while let Some(tick) = recording.next_tick().map_err(|fault| anyhow!(fault))? {
+        while let Some(tick) = recording.next_tick()? {
             original.tick(&tick)?;
             let Some(Request::Frame(mut frame)) = RunRequest::decode(tick.request)?.request else { continue };
             substitute.iter().for_each(|plan| renumber_values(&mut frame, &original.world, plan));

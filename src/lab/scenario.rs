@@ -1,7 +1,7 @@
 //! Plays a scenario on the engine.
 
 use crate::engine::{Batch, Catalog, Explanation, Frame, Signal, SignalKind, World};
-use crate::plan::scenario::{Expectation, SIGNALS, Scenario, Step};
+use crate::plan::tools::scenario::{Expectation, SIGNALS, Scenario, Step};
 
 const AGENT: u64 = 1;
 

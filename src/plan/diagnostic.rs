@@ -2,11 +2,14 @@
 
 use std::fmt;
 
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+use super::wording::shortened;
+
 /// Past this many of a kind the file is not a plan with mistakes, and listing more helps no one.
 const MOST_LISTED: usize = 200;
 /// Characters shown on each side of the place at fault.
 const EXCERPT_REACH: usize = 50;
-const QUOTED_CHARS: usize = 48;
 
 /// One error or warning. It displays as `file:line:column: error: message`, then an excerpt.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,6 +25,7 @@ pub struct Diagnostic {
     pub message: String,
     file_name: String,
     excerpt: String,
+    /// The place at fault, as a byte offset into the excerpt.
     caret: usize,
 }
 
@@ -36,8 +40,14 @@ impl Diagnostic {
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.headline())?;
-        if !self.excerpt.trim().is_empty() {
-            write!(f, "\n    {}\n    {:>width$}", self.excerpt, "^", width = self.caret + 1)?;
+        if self.excerpt.trim().is_empty() {
+            return Ok(());
+        }
+        let snippet = Snippet::source(&self.excerpt).annotation(AnnotationKind::Primary.span(self.caret..self.caret));
+        let drawn = Renderer::plain().term_width(1000).render(&[Group::with_level(Level::ERROR).element(snippet)]);
+        // The headline has the line's number, so the margin is left blank.
+        for (_, line) in drawn.lines().filter_map(|line| line.split_once("| ")) {
+            write!(f, "\n    {line}")?;
         }
         Ok(())
     }
@@ -53,6 +63,13 @@ impl PlanError {
     /// Errors and warnings, in the order of the file.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.diagnostics
+    }
+
+    /// One error, where `text` ends.
+    pub(super) fn at_end_of(text: &str, file_name: &str, message: impl ToString) -> PlanError {
+        let mut report = Report::new(text, file_name);
+        report.error(text.len(), message.to_string());
+        report.into_error()
     }
 }
 
@@ -126,12 +143,13 @@ impl<'a> Report<'a> {
         let right = after.split(['\r', '\n']).next().unwrap_or_default();
 
         let shown_left = left.trim_start();
-        let mut excerpt = match shown_left.char_indices().nth_back(EXCERPT_REACH) {
-            Some((start, _)) => format!("...{}", &shown_left[start..]),
-            None => shown_left.to_owned(),
+        let (dots, shown_left) = match shown_left.char_indices().nth_back(EXCERPT_REACH) {
+            Some((start, _)) => ("...", &shown_left[start..]),
+            None => ("", shown_left),
         };
-        let caret = excerpt.chars().count();
-        excerpt.push_str(&shortened(right, EXCERPT_REACH));
+        let mut excerpt: String = dots.chars().chain(shown_left.chars()).map(printable).collect();
+        let caret = excerpt.len();
+        excerpt.extend(shortened(right, EXCERPT_REACH).chars().map(printable));
 
         self.diagnostics.push(Diagnostic {
             is_error,
@@ -139,7 +157,7 @@ impl<'a> Report<'a> {
             column: left.chars().count() + 1,
             message: message.chars().map(printable).collect(),
             file_name: self.file_name.clone(),
-            excerpt: excerpt.chars().map(printable).collect(),
+            excerpt,
             caret,
         });
     }
@@ -147,54 +165,4 @@ impl<'a> Report<'a> {
 
 fn printable(character: char) -> char {
     if character.is_control() { ' ' } else { character }
-}
-
-fn shortened(text: &str, most_chars: usize) -> String {
-    match text.char_indices().nth(most_chars) {
-        Some((end, _)) => format!("{}...", &text[..end]),
-        None => text.to_owned(),
-    }
-}
-
-/// A user's word as messages show it: short, in backticks, and on one line.
-pub(crate) fn quoted(word: &str) -> String {
-    let shown: String = shortened(word, QUOTED_CHARS)
-        .chars()
-        .map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() })
-        .collect();
-    format!("`{shown}`")
-}
-
-/// The known word that `word` is most likely a slip for.
-pub(super) fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>, most_edits: usize) -> Option<&'a str> {
-    // These bounds keep the search cheap on a file of nothing but long names.
-    const LONGEST_WORD: usize = 64;
-    const MOST_CANDIDATES: usize = 1_024;
-    if word.len() > LONGEST_WORD {
-        return None;
-    }
-    let fold = |text: &str| text.to_lowercase().replace(['-', ' '], "_");
-    let folded = fold(word);
-    known
-        .into_iter()
-        .take(MOST_CANDIDATES)
-        .filter(|candidate| candidate.len().abs_diff(word.len()) <= most_edits)
-        .map(|candidate| (strsim::osa_distance(&folded, &fold(candidate)), candidate))
-        .filter(|(edits, _)| *edits <= most_edits)
-        .min_by_key(|(edits, _)| *edits)
-        .map(|(_, candidate)| candidate)
-}
-
-/// The end of a message about an unknown word: a suggestion, or nothing.
-pub(crate) fn did_you_mean<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    match nearest(word, known, word.len().div_ceil(3).min(3)) {
-        Some(meant) => format!("; did you mean {}?", quoted(meant)),
-        None => String::new(),
-    }
-}
-
-/// Version 0 means any.
-pub(crate) fn no_such_plan(name: &str, version: u64) -> String {
-    let which = if version == 0 { String::new() } else { format!("version {version} of the ") };
-    format!("there is no {which}plan {}", quoted(name))
 }

@@ -23,18 +23,6 @@ impl Duration {
             .scaled(times, divisor.parse::<u64>().ok().filter(|divisor| *divisor > 0)?.checked_mul(per)?)
     }
 
-    /// As a plan writes it, exactly.
-    pub(super) fn to_toml(self) -> String {
-        match self {
-            Duration::Ticks(ticks) => ticks.to_string(),
-            Duration::Seconds { numerator, denominator } => match numerator.checked_mul(1000) {
-                _ if numerator % denominator == 0 => format!("\"{}s\"", numerator / denominator),
-                Some(millis) if millis % denominator == 0 => format!("\"{}ms\"", millis / denominator),
-                _ => format!("\"{numerator}/{denominator}s\""),
-            },
-        }
-    }
-
     pub(super) fn decimal_seconds(number: &str) -> Option<Duration> {
         let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
         Some(Duration::Seconds {

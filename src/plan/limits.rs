@@ -1,6 +1,6 @@
-//! How large a plan may be.
+//! How large a plan may be, and what may be a name.
 
-use super::quoted;
+use super::wording::quoted;
 
 #[derive(Clone, Debug)]
 pub(crate) struct PlanLimits {
@@ -38,15 +38,25 @@ impl Default for PlanLimits {
     }
 }
 
-/// Why `name` cannot name a `kind` of thing, if it cannot.
-pub(crate) fn name_fault(kind: &str, name: &str, max_bytes: usize) -> Option<String> {
+/// Why a text cannot name this `kind` of thing.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum NameFault {
+    #[error("the {kind} name is empty")]
+    Empty { kind: &'static str },
+    #[error("the {kind} name {} is longer than the limit of {limit} bytes (max_name_bytes)", quoted(name))]
+    TooLong { kind: &'static str, name: String, limit: usize },
+    #[error("the {kind} name {} holds a control character", quoted(name))]
+    ControlCharacter { kind: &'static str, name: String },
+}
+
+pub(crate) fn check_name(kind: &'static str, name: &str, limit: usize) -> Result<(), NameFault> {
     if name.is_empty() {
-        Some(format!("the {kind} name is empty"))
-    } else if name.len() > max_bytes {
-        Some(format!("the {kind} name {} is longer than the limit of {max_bytes} bytes (max_name_bytes)", quoted(name)))
+        Err(NameFault::Empty { kind })
+    } else if name.len() > limit {
+        Err(NameFault::TooLong { kind, name: name.to_owned(), limit })
     } else if name.chars().any(char::is_control) {
-        Some(format!("the {kind} name {} holds a control character", quoted(name)))
+        Err(NameFault::ControlCharacter { kind, name: name.to_owned() })
     } else {
-        None
+        Ok(())
     }
 }

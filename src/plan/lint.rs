@@ -2,11 +2,14 @@
 
 use foldhash::HashSet;
 
-use super::condition::{Comparison, Condition, Term, Test};
-use super::diagnostic::{Report, did_you_mean, nearest, quoted};
-use super::draft::Draft;
+use super::compile::reach;
+use super::diagnostic::Report;
 use super::duration::Duration;
+use super::expr::{Comparison, Condition, Term, Test};
+use super::ids::numbered;
 use super::model::{Arbiter, Choice, Drive, Plan, Step, Target};
+use super::syntax::draft::Draft;
+use super::wording::{did_you_mean, nearest, quoted};
 
 /// Comparing every name with every other is quadratic, so only this many are compared.
 const MOST_NAMES_COMPARED: usize = 256;
@@ -73,10 +76,10 @@ fn unused_senses(draft: &Draft, plan: &Plan, report: &mut Report) {
 }
 
 fn unused_definitions(draft: &Draft, plan: &Plan, report: &mut Report) {
-    let reach = plan.reach(plan.drives.iter().map(|drive| drive.target));
+    let reach = reach(plan, plan.drives.iter().map(|drive| drive.target));
     let competences =
-        (0..).zip(&draft.competences).map(|(number, it)| ("competence", &it.name, Target::Competence(number)));
-    let patterns = (0..).zip(&draft.patterns).map(|(number, it)| ("pattern", &it.name, Target::Pattern(number)));
+        numbered(&draft.competences).map(|(number, it)| ("competence", &it.name, Target::Competence(number)));
+    let patterns = numbered(&draft.patterns).map(|(number, it)| ("pattern", &it.name, Target::Pattern(number)));
     for (kind, name, _) in competences.chain(patterns).filter(|(.., target)| !reach.targets.contains(target)) {
         report.warning(name.at, format!("the {kind} {} is unused: no drive leads to it", quoted(&name.value)));
     }
@@ -102,7 +105,7 @@ fn numbers_that_name_no_value(draft: &Draft, plan: &Plan, report: &mut Report) {
 
 fn unreachable_steps(draft: &Draft, plan: &Plan, report: &mut Report) {
     for (competence, written) in plan.competences.iter().zip(&draft.competences) {
-        let mut choices = competence.choices.clone().map(|choice| &plan.choices[choice as usize]);
+        let mut choices = competence.choice_ids().map(|choice| &plan.choices[choice]);
         if let Some(last) = choices.position(always_acts)
             && let Some(next) = written.steps.get(last + 1)
         {
@@ -134,8 +137,8 @@ fn is_always_able(plan: &Plan, drive: &Drive) -> bool {
             matches!(plan.pattern_steps(pattern).next(), Some(Step::Do(Target::Action(_))))
         }
         Target::Competence(competence) => {
-            let competence = &plan.competences[competence as usize];
-            let mut choices = competence.choices.clone().map(|choice| &plan.choices[choice as usize]);
+            let competence = &plan.competences[competence];
+            let mut choices = competence.choice_ids().map(|choice| &plan.choices[choice]);
             competence.goal == Condition::NEVER && choices.any(always_acts)
         }
     };

@@ -1,6 +1,6 @@
 //! Replies as JSON, for the command line and the inspector. Agent ids are text: JavaScript would round them.
 
-use ergo_client::proto::{ExplainResponse, Pulse, Ranking, SurveyResponse, WatchResponse, WorldInfo};
+use ergo_proto::v1::{ExplainResponse, Pulse, Ranking, SurveyResponse, WatchResponse, WorldInfo};
 use serde_json::{Value, json};
 
 use crate::plan::Diagnostic;

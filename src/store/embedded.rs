@@ -42,19 +42,27 @@ fn down(error: impl Into<redb::Error>) -> StoreError {
     StoreError::Down(error.into().to_string())
 }
 
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum FolderError {
+    #[error("another server is using it")]
+    InUse,
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
 impl Store {
-    pub fn in_folder(folder: &Path) -> std::result::Result<Store, String> {
-        let unusable =
-            |cause: &dyn std::fmt::Display| format!("cannot use the data folder {}: {cause}", folder.display());
-        std::fs::create_dir_all(folder).map_err(|error| unusable(&error))?;
-        let lock = File::create(folder.join("ergo.lock")).map_err(|error| unusable(&error))?;
+    pub fn in_folder(folder: &Path) -> std::result::Result<Store, FolderError> {
+        std::fs::create_dir_all(folder)?;
+        let lock = File::create(folder.join("ergo.lock"))?;
         lock.try_lock().map_err(|error| match error {
-            TryLockError::WouldBlock => unusable(&"another server is using it"),
-            TryLockError::Error(error) => unusable(&error),
+            TryLockError::WouldBlock => FolderError::InUse,
+            TryLockError::Error(error) => error.into(),
         })?;
         let path = folder.join("ergo.redb");
-        let database = open_file(&path).map_err(|error| unusable(&error))?;
-        Embedded::prepare(database, Some((path, lock))).map_err(|error| unusable(&error))
+        let database = open_file(&path)?;
+        Ok(Embedded::prepare(database, Some((path, lock)))?)
     }
 
     pub fn in_memory() -> Result<Store> {

@@ -1,18 +1,8 @@
 //! Plans and their versions.
 
-use serde::{Deserialize, Serialize};
-
 use super::tables::{Access, PlanHead, Tables, from_json};
-use super::{Result, Store, StoreError, WorldRecord};
-use crate::plan::{no_such_plan, quoted};
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct StoredPlan {
-    pub name: String,
-    pub version: u64,
-    pub file_name: String,
-    pub source: String,
-}
+use super::{Result, Store, StoreError, StoredPlan, WorldRecord};
+use crate::plan::no_such_plan;
 
 /// Where a plan's text comes from, which decides whether it becomes the latest version.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,12 +99,6 @@ impl Store {
             tables.put_plan_head(&name, &PlanHead { highest: head.highest, ..PlanHead::default() })
         })
         .await
-    }
-}
-
-impl StoreError {
-    pub fn plan_in_use(plan: &str, world: &str) -> StoreError {
-        StoreError::InUse(format!("the world {} uses the plan {}", quoted(world), quoted(plan)))
     }
 }
 

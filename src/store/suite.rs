@@ -1,5 +1,6 @@
 //! The rules that every store must keep.
 
+use super::worlds::now;
 use super::*;
 
 macro_rules! for_each_store {
@@ -54,6 +55,7 @@ for_each_store!(
     of_opens_at_once_each_gets_its_own_epoch_and_the_last_wins,
     a_checkpoint_updates_only_its_own_epoch_and_never_lowers_the_tick,
     memory_counts_only_under_the_same_lease_and_the_epoch_just_replaced,
+    a_new_lease_is_handed_only_the_copy_of_the_epoch_just_replaced,
     past_leases_are_remembered_for_an_hour_even_after_a_delete,
     an_ephemeral_world_exists_only_where_it_is_held,
     a_small_checkpoint_replaces_all_of_a_large_one,
@@ -67,7 +69,7 @@ const NO_LIMIT: usize = 1000;
 
 fn request(name: &str, lease: u64, mode: OpenMode) -> OpenRequest {
     let wanted = WorldRecord { name: name.to_owned(), lease, seed: u64::MAX, ..WorldRecord::default() };
-    OpenRequest { wanted, mode, held_epoch: None, max_worlds: NO_LIMIT }
+    OpenRequest { wanted, mode, held_epoch: None, hands_over: false, max_worlds: NO_LIMIT }
 }
 
 async fn open(store: &Store, name: &str, lease: u64) -> WorldRecord {
@@ -131,6 +133,19 @@ async fn memory_counts_only_under_the_same_lease_and_the_epoch_just_replaced(sto
     assert_eq!(start, Start::Checkpoint(vec![3]));
     assert_eq!(reopen(3, OpenMode::Fresh, fourth.epoch).await.1, Start::Empty);
     assert_eq!(store.peek("w").await.unwrap().1, Start::Empty);
+}
+
+async fn a_new_lease_is_handed_only_the_copy_of_the_epoch_just_replaced(store: Store) {
+    let take_over = async |lease, mode, held| {
+        let request = OpenRequest { held_epoch: Some(held), hands_over: true, ..request("w", lease, mode) };
+        store.open_world(request).await.unwrap()
+    };
+    let first = open(&store, "w", 1).await;
+    store.save(vec![checkpoint(&first, 3)]).await.unwrap();
+    assert_eq!(take_over(2, OpenMode::Resume, first.epoch).await.1, Start::Memory);
+    let (third, start) = take_over(3, OpenMode::Resume, first.epoch).await;
+    assert_eq!(start, Start::Checkpoint(vec![3]), "another server has had the world in between");
+    assert_eq!(take_over(4, OpenMode::Fresh, third.epoch).await.1, Start::Empty);
 }
 
 async fn past_leases_are_remembered_for_an_hour_even_after_a_delete(store: Store) {

@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Result, StoreError, StoredPlan};
+use super::error::{Result, StoreError};
 use crate::plan::quoted;
 
 /// The layout of the tables and records. A store in a later one is refused.
@@ -72,6 +72,14 @@ pub(crate) struct WorldRecord {
     pub tick: u64,
     pub agents: u64,
     pub plans: Vec<(String, u64)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct StoredPlan {
+    pub name: String,
+    pub version: u64,
+    pub file_name: String,
+    pub source: String,
 }
 
 /// Outlives its plan, so that version numbers are never used twice.

@@ -1,9 +1,10 @@
 //! Who may drive a world, and whose checkpoints count. docs/durability.md gives the reasons.
 
 use std::sync::Arc;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::tables::{Access, Tables, from_json};
-use super::{Result, Store, StoreError, WorldRecord, now};
+use super::{Result, Store, StoreError, WorldRecord};
 use crate::plan::quoted;
 
 const LEASE_MEMORY_SECONDS: u64 = 3600;
@@ -22,6 +23,9 @@ pub(crate) struct OpenRequest {
     pub mode: OpenMode,
     /// The epoch of the copy that the caller has in memory.
     pub held_epoch: Option<u64>,
+    /// That copy may be ahead of its checkpoint, and a new lease may go on from it, since the caller will checkpoint it
+    /// before it answers.
+    pub hands_over: bool,
     pub max_worlds: usize,
 }
 
@@ -43,7 +47,7 @@ pub(crate) struct Checkpoint {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Saved {
     Durable,
-    /// The world has been opened since, under this lease, or is gone.
+    /// Refused: the world has been opened since, under this lease, or is gone.
     Fenced {
         lease: Option<u64>,
     },
@@ -53,7 +57,7 @@ impl Store {
     /// Checks the lease, raises the epoch, and loads or creates the world, all in one transaction.
     pub async fn open_world(&self, request: OpenRequest) -> Result<(WorldRecord, Start)> {
         self.transact(Access::Write, move |tables| {
-            let OpenRequest { wanted, mode, held_epoch, max_worlds } = request;
+            let OpenRequest { wanted, mode, held_epoch, hands_over, max_worlds } = request;
             let stored = world(tables, &wanted.name, mode == OpenMode::Fresh)?;
             let same_lease = stored.as_ref().is_some_and(|stored| stored.lease == wanted.lease);
             if !same_lease && tables.is_retired(&wanted.name, wanted.lease)? {
@@ -67,7 +71,7 @@ impl Store {
             let (record, start) = match stored {
                 // An ephemeral world exists only where it is held.
                 Some(stored) if (is_held || !stored.ephemeral) && (same_lease || mode != OpenMode::Fresh) => {
-                    let from_memory = is_held && (same_lease || stored.ephemeral);
+                    let from_memory = is_held && (same_lease || hands_over || stored.ephemeral);
                     let start = if from_memory { Start::Memory } else { start_from_store(tables, &stored)? };
                     (WorldRecord { epoch, lease: wanted.lease, owner: wanted.owner, ..stored }, start)
                 }
@@ -194,23 +198,6 @@ impl Store {
     }
 }
 
-impl StoreError {
-    pub fn no_world(name: &str) -> StoreError {
-        StoreError::NotFound(format!("there is no world {}", quoted(name)))
-    }
-
-    pub fn world_exists(name: &str) -> StoreError {
-        StoreError::Exists(format!("there is already a world {}; ask for it to be replaced", quoted(name)))
-    }
-
-    pub fn superseded(name: &str) -> StoreError {
-        StoreError::Superseded(format!(
-            "the world {} was taken over by another client, or deleted or replaced",
-            quoted(name)
-        ))
-    }
-}
-
 /// A caller that is `discarding` the world is not stopped by a damaged record.
 fn world(tables: &mut dyn Tables, name: &str, discarding: bool) -> Result<Option<WorldRecord>> {
     let json = tables.worlds(&[name])?.pop().flatten();
@@ -242,4 +229,9 @@ fn make_room(tables: &mut dyn Tables, name: &str, replacing: bool, max_worlds: u
     } else {
         Ok(())
     }
+}
+
+/// Seconds since 1970.
+pub(super) fn now() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs())
 }

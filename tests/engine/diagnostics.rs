@@ -123,6 +123,24 @@ fn a_file_loads_alike_however_it_was_saved() {
 }
 
 #[test]
+fn utf_16_with_no_mark_is_refused_by_name() {
+    for unit in [u16::to_le_bytes, u16::to_be_bytes] {
+        let bytes: Vec<u8> = drive("when = 'water'").encode_utf16().flat_map(unit).collect();
+        let error = Plan::from_bytes(&bytes, "p.toml").unwrap_err();
+        assert!(
+            matches!(error.diagnostics(), [only] if only.message.contains("UTF-16 with a byte-order mark")),
+            "{error}"
+        );
+    }
+}
+
+#[test]
+fn the_caret_stands_under_the_mistake_after_wide_characters() {
+    let shown = Plan::parse("name = 'p'\ndrive = [{ name = '見張り', when = 'x' }]", "p.toml").unwrap_err().to_string();
+    assert!(shown.ends_with(&format!("when = 'x' }}]\n{}^", " ".repeat(4 + 36))), "{shown}");
+}
+
+#[test]
 fn a_plan_past_a_limit_gets_a_short_refusal_that_names_it() {
     let many = |count, line: fn(usize) -> String| format!("name = 'p'\n{}", (0..count).map(line).collect::<String>());
     let chain =

@@ -61,9 +61,10 @@ struct Troop {
 impl Troop {
     fn draw(&mut self, case: &Case, tick: u64, first_id: u64, dice: &mut Dice) {
         let is_quiet = tick <= case.quiet_until;
-        let arriving = if tick == 1 { case.agents } else { u64::from(tick % if is_quiet { 9_000 } else { 4 } == 0) };
+        let arriving =
+            if tick == 1 { case.agents } else { u64::from(tick.is_multiple_of(if is_quiet { 9_000 } else { 4 })) };
         self.despawned.clear();
-        if !is_quiet && tick % 7 == 0 {
+        if !is_quiet && tick.is_multiple_of(7) {
             self.despawned.push(self.agents.swap_remove(dice.below(self.agents.len())));
         }
         self.spawned = (0..arriving).map(|number| first_id + 1000 * tick + number).collect();

@@ -1,7 +1,9 @@
-//! Saved worlds that are damaged or forged.
+//! Saved worlds that are damaged, forged, very old, or loaded beside another catalog.
+
+use std::collections::BTreeMap;
 
 use ergo::engine::{Batch, Catalog, Frame, LoadError, Signal, SignalKind, World};
-use ergo::plan::Plan;
+use ergo::plan::{Behaviour, Plan, Status};
 
 fn busy_guards() -> (Vec<u8>, Catalog) {
     let mut catalog = Catalog::new();
@@ -34,6 +36,14 @@ fn any_changed_byte_or_missing_end_is_refused() {
     assert_eq!(World::load(&[b"ERGOWRLD\x02\0\0\0", &saved[12..]].concat()).unwrap_err(), LoadError::NewerFormat(2));
 }
 
+/// The decision for each agent that exists.
+fn decide(world: &mut World, frame: &Frame, catalog: &Catalog) -> BTreeMap<u64, (Behaviour, bool)> {
+    let decisions = world.tick(frame, catalog).unwrap();
+    let all = decisions.batches().flat_map(|batch| batch.iter()).chain(decisions.agents());
+    let existing = all.filter(|it| it.behaviour.status != Status::NoSuchAgent);
+    existing.map(|it| (it.agent, (it.behaviour.clone(), it.started))).collect()
+}
+
 #[test]
 fn a_forgery_with_a_good_checksum_is_refused_or_runs() {
     let (saved, catalog) = busy_guards();
@@ -47,9 +57,18 @@ fn a_forgery_with_a_good_checksum_is_refused_or_runs() {
             refused += 1;
             continue;
         };
+        let mut twin = World::load(&world.save()).unwrap();
         for (tick, kind) in [(2, SignalKind::ActionDone), (3, SignalKind::ActionDone), (4, SignalKind::ActionFailed)] {
-            let decisions = world.tick(Frame::new().for_tick(tick).signal(Signal::new(3, kind)), &catalog).unwrap();
-            assert!(decisions.batches().flat_map(|batch| batch.iter()).count() + decisions.agents().len() > 0);
+            let mut frame = Frame::new();
+            frame.for_tick(tick).signal(Signal::new(3, kind));
+            let decided = decide(&mut world, &frame, &catalog);
+            assert_eq!(decided, decide(&mut twin, &frame, &catalog), "byte {index} as {byte}, tick {tick}");
+            // No one byte can add an agent or take one away and still leave the rest readable.
+            assert_eq!((decided.len(), world.agent_count()), (3, 3), "byte {index} as {byte}, tick {tick}");
+            for (agent, decision) in decided {
+                let explanation = world.explain(agent).unwrap();
+                assert_eq!((explanation.behaviour, explanation.started), decision, "byte {index} as {byte}");
+            }
         }
         ran += 1;
     }
@@ -85,5 +104,37 @@ fn an_actions_start_is_known_however_long_it_runs() {
             }
             world = World::load(&world.save()).unwrap();
         }
+    }
+}
+
+fn villager(action: &str) -> Plan {
+    Plan::parse(&format!("name = 'p'\ndrive = [{{ name = 'd', do = '{action}' }}]"), "p.toml").unwrap()
+}
+
+#[test]
+fn a_loaded_world_moves_to_an_edited_plan_that_has_the_same_number() {
+    let mut before = Catalog::new();
+    before.add(villager("walk"));
+    let mut world = World::new(1, 30);
+    let agents: Vec<u64> = (0..100).collect();
+    world.tick(Frame::new().spawn("p", &agents).batch(Batch::new("p", &agents)), &before).unwrap();
+
+    // The last agent fills a gap on the same tick, so it changes plan between two seats.
+    let staying = [&agents[99..], &agents[1..99]].concat();
+    for (text, version, expected) in [
+        (Some("run"), 0, ("run", true)),
+        (Some("run"), 1, ("run", true)),
+        (Some("walk"), 0, ("walk", false)),
+        (None, 1, ("walk", false)),
+    ] {
+        let mut catalog = Catalog::new();
+        assert!(text.is_none_or(|action| catalog.add(villager(action)) == 1));
+        let mut loaded = World::load(&world.save()).unwrap();
+        let mut frame = Frame::new();
+        frame.use_plan("p", version).despawn(&[0]).batch(Batch::new("p", &staying));
+        let decisions = loaded.tick(&frame, &catalog).unwrap().batches().flat_map(|batch| batch.iter());
+        let decisions: Vec<_> = decisions.map(|it| (&it.behaviour.action[..], it.started)).collect();
+        assert_eq!(decisions, [expected; 99], "{text:?} as version {version}");
+        assert_eq!(loaded.explain(99).unwrap().plan.source(), villager(expected.0).source());
     }
 }

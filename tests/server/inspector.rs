@@ -51,6 +51,74 @@ async fn a_watched_agent_is_traced_on_every_tick() {
     assert_eq!(samples.message().await.unwrap_err().code(), Code::NotFound);
 }
 
+/// The path that Watch shows after each of these frames, for a drive whose `do` is `top`.
+async fn paths(definitions: &str, frames: &[Frame]) -> Vec<String> {
+    let server = Server::start(&[]);
+    let plan = format!("name = 'p'\nsenses = {{ x = 0 }}\ndrive = [{{ name = 'top' }}]\n{definitions}");
+    server.client().await.put_plan(&plan, "").await.unwrap();
+    let mut run = Run::open(&server, open("w")).await;
+    run.tick(frame().spawn("p", [1])).await;
+    let mut samples = watch(&server, 1).await.unwrap();
+    for frame in frames {
+        run.tick(frame.clone()).await;
+    }
+    let mut paths = Vec::new();
+    for _ in 0..=frames.len() {
+        let sample = samples.message().await.unwrap().unwrap();
+        let steps = sample.path.iter().map(|step| format!("{}.{} ", step.name, step.step));
+        paths.push(steps.collect::<String>() + &sample.state.unwrap().decision.unwrap().action);
+    }
+    paths
+}
+
+#[tokio::test]
+async fn watch_shows_the_step_that_the_engine_took() {
+    let [done, failed] = [SignalKind::ActionDone, SignalKind::ActionFailed].map(|kind| frame().signal(1, kind, ""));
+    let set = frame().set(1, "x", 1.0);
+    let cases: [(&str, &[&Frame], &[&str]); 7] = [
+        (
+            "competence.top.steps = [{ do = 'grab', tries = 1 }, { do = 'grab' }]",
+            &[&failed],
+            &["top.0 grab", "top.1 grab"],
+        ),
+        (
+            "competence.top.steps = [{ do = 'c' }, { do = 'grab' }]\ncompetence.c = { goal = 'x', steps = [{ do = 'grab' }] }",
+            &[&set],
+            &["top.0 c.0 grab", "top.1 grab"],
+        ),
+        (
+            "competence.top.steps = [{ do = 'p' }, { do = 'q' }]\npattern.p.steps = [{ check = 'x' }, 'q']\npattern.q.steps = ['grab']",
+            &[&done.clone().set(1, "x", 1.0)],
+            &["top.1 q.0 grab", "top.0 p.1 q.0 grab"],
+        ),
+        (
+            "competence.top.steps = [{ do = 'p', tries = 1 }, { do = 'p' }]\npattern.p.steps = ['a', 'b']",
+            &[&failed, &done],
+            &["top.0 p.0 a", "top.1 p.0 a", "top.1 p.1 b"],
+        ),
+        // A running pattern stays under the step that began it, though an earlier one now leads there too.
+        (
+            "competence.top.steps = [{ when = 'x', do = 'p' }, { do = 'p' }]\npattern.p.steps = ['a', 'b']",
+            &[&set, &done, &done],
+            &["top.1 p.0 a", "top.1 p.0 a", "top.1 p.1 b", "top.0 p.0 a"],
+        ),
+        (
+            "pattern.top.steps = ['a', 'c']\ncompetence.c.steps = [{ when = 'x', do = 'b' }, { do = 'top' }]",
+            &[&done, &done.clone().set(1, "x", 1.0)],
+            &["top.0 a", "top.0 a", "top.1 c.0 b"],
+        ),
+        (
+            "competence.top.steps = [{ do = 'p' }]\npattern.p.steps = ['c']\ncompetence.c.steps = [{ do = 'top' }, { do = 'a' }]",
+            &[&set],
+            &["top.0 p.0 c.1 a", "top.0 p.0 c.1 a"],
+        ),
+    ];
+    for (definitions, frames, expected) in cases {
+        let frames: Vec<Frame> = frames.iter().copied().cloned().collect();
+        assert_eq!(paths(definitions, &frames).await, expected, "{definitions}");
+    }
+}
+
 #[tokio::test]
 async fn a_watcher_that_does_not_read_loses_samples_and_holds_up_nothing() {
     let server = Server::start(&[]);

@@ -10,6 +10,7 @@ mod durability;
 mod faults;
 mod fixtures;
 mod harness;
+mod in_process;
 mod inspector;
 mod limits;
 mod papers;

@@ -6,18 +6,9 @@ use tonic::Code;
 use tonic_health::pb::health_client::HealthClient;
 use tonic_reflection::pb::v1 as reflection;
 
-use crate::harness::{Server, refusal, repository};
+use crate::harness::{Server, refusal};
 use crate::script::guard_version;
 use crate::wire::*;
-
-#[test]
-fn the_client_crate_carries_the_same_protocol() {
-    let read = |path| std::fs::read_to_string(repository(path)).unwrap();
-    assert!(
-        read("proto/ergo/v1/arbiter.proto") == read("clients/rust/proto/ergo/v1/arbiter.proto"),
-        "copy proto/ to clients/rust/proto/"
-    );
-}
 
 #[tokio::test]
 async fn batches_and_rows_mix_and_the_later_value_wins() {

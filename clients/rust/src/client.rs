@@ -7,7 +7,7 @@ use tonic::transport::Channel;
 
 use crate::connection::{Connector, Stub};
 use crate::proto::{self, ExplainResponse, GetPlanResponse, PlanVersion, PutPlanResponse, WorldInfo};
-use crate::{ConnectOptions, Error, OpenOptions, Session, World};
+use crate::{ConnectOptions, Error};
 
 const CHUNK_BYTES: usize = 1 << 20;
 
@@ -42,16 +42,6 @@ impl Client {
 
     pub(crate) fn stub(&self) -> Stub {
         self.connector.stub(self.channel.clone())
-    }
-
-    /// Opens a world, and takes it over from any client that has it open.
-    pub async fn open(&self, world: &str, options: OpenOptions) -> Result<World, Error> {
-        World::open(self, world, options).await
-    }
-
-    /// As [`Client::open`], for a game that builds its own frames.
-    pub async fn session(&self, world: &str, options: OpenOptions) -> Result<Session, Error> {
-        Session::open(self, world, &options).await
     }
 
     /// Adds a plan, or a new version of one. `file_name` is what messages call it.

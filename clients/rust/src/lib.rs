@@ -29,6 +29,7 @@ mod error;
 mod link;
 mod log;
 mod notice;
+mod opening;
 mod options;
 mod outbox;
 mod senses;
@@ -38,6 +39,8 @@ mod world;
 pub use client::Client;
 pub use connection::ConnectOptions;
 pub use crowd::Decision;
+#[doc(inline)]
+pub use ergo_proto::v1 as proto;
 pub use error::Error;
 pub use notice::Notice;
 pub use options::OpenOptions;
@@ -45,17 +48,6 @@ pub use proto::{SignalKind, Status};
 pub use senses::Value;
 pub use session::Session;
 pub use world::World;
-
-/// The wire protocol, generated from `ergo/v1/arbiter.proto`.
-///
-/// Messages gain fields, so build them with `..Default::default()`.
-#[allow(missing_docs, clippy::all)]
-pub mod proto {
-    tonic::include_proto!("ergo.v1");
-
-    /// The protocol's encoded `FileDescriptorSet`, for gRPC reflection.
-    pub const FILE_DESCRIPTOR_SET: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
-}
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -2,8 +2,11 @@
 
 use bytemuck::Pod;
 
-use super::{LoadError, damaged};
-use crate::engine::frame::little_endian;
+use crate::engine::api::{LoadError, little_endian};
+
+pub fn damaged(what: &str) -> LoadError {
+    LoadError::Damaged(what.to_owned())
+}
 
 #[derive(Debug, Default)]
 pub(crate) struct Writer(pub Vec<u8>);
@@ -43,18 +46,13 @@ impl<'a> Reader<'a> {
     }
 
     pub fn value<T: Pod>(&mut self) -> Result<T, LoadError> {
-        let mut value = [T::zeroed()];
-        self.fill(&mut value)?;
-        Ok(value[0])
-    }
-
-    pub fn fill<T: Pod>(&mut self, values: &mut [T]) -> Result<(), LoadError> {
-        let bytes: &mut [u8] = bytemuck::cast_slice_mut(values);
+        let mut value = T::zeroed();
+        let bytes = bytemuck::bytes_of_mut(&mut value);
         bytes.copy_from_slice(self.take(bytes.len())?);
         if cfg!(target_endian = "big") {
-            bytes.chunks_exact_mut(size_of::<T>()).for_each(<[u8]>::reverse);
+            bytes.reverse();
         }
-        Ok(())
+        Ok(value)
     }
 
     pub fn count(&mut self) -> Result<usize, LoadError> {

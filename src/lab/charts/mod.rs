@@ -1,4 +1,7 @@
 //! Charts that correspond to Figures 3, 6, 7 and 8 of Gaudl and Bryson's 2014 paper.
+//!
+//! Invariants:
+//! - The same results always draw the same SVG.
 
 mod svg;
 

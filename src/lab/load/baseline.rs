@@ -28,7 +28,7 @@ pub(crate) async fn serve_baseline(listener: TcpListener) -> anyhow::Result<()> 
         .route("/ergo.v1.ArbiterService/Run", axum::routing::post(run))
         .route("/ergo.v1.ArbiterService/GetUsage", axum::routing::post(usage));
     let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
-    Ok(crate::server::transport()
+    Ok(crate::server::grpc_builder()
         .max_concurrent_streams(None)
         .add_routes(routes.into())
         .serve_with_incoming(incoming)

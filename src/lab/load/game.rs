@@ -7,8 +7,8 @@ use ergo_client::proto::{AgentSenses, Batch, Column, Decisions, Frame, PlanVersi
 use fastrand::Rng;
 use foldhash::HashMap;
 
+use super::job::{Job, Shape};
 use super::senses::SenseModel;
-use super::{Job, Shape};
 use crate::engine::little_endian;
 use crate::plan::Plan;
 
@@ -124,9 +124,7 @@ impl Game {
                 .for_each(|(old, new)| *old = u16::from_le_bytes(*new));
             return batch.started.iter().map(|started| u32::from(*started)).sum::<u32>() as usize;
         }
-        let first_behaviour = |drive| {
-            self.plan.drive_number(drive).map_or(0, |number| self.plan.drives[usize::from(number)].first_behaviour)
-        };
+        let first_behaviour = |drive| self.plan.drive_id(drive).map_or(0, |id| self.plan.drives[id].first_behaviour);
         let started: HashMap<u64, u16> = decisions
             .agents
             .iter()

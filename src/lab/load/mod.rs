@@ -1,7 +1,12 @@
 //! Drives many worlds at once, and measures what a game would feel.
+//!
+//! Invariants:
+//! - Latency counts from when a tick was due, and not from when it was sent.
+//! - A run ends by itself.
 
 mod baseline;
 mod game;
+mod job;
 mod senses;
 
 use std::sync::Arc;
@@ -14,35 +19,11 @@ use ergo_client::{Client, Error, Notice, OpenOptions, Session};
 use hdrhistogram::Histogram;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
-use tokio_util::sync::CancellationToken;
 
-use crate::plan::Plan;
 use game::Game;
+pub(crate) use job::{Job, Shape};
 
 const WARM_UP: Duration = Duration::from_secs(1);
-
-pub(crate) struct Job {
-    pub plan: Arc<Plan>,
-    pub version: u64,
-    pub worlds: usize,
-    /// 0 is flat out.
-    pub tick_rate: u32,
-    pub duration: Duration,
-    pub ephemeral: bool,
-    pub shape: Shape,
-    /// Ends the job early, with its worlds removed.
-    pub stop: CancellationToken,
-}
-
-/// What each world's frames are like.
-#[derive(Clone, Copy)]
-pub(crate) struct Shape {
-    pub agents: usize,
-    pub rows: bool,
-    pub churn: f64,
-    pub signal_rate: f64,
-    pub shuffle: bool,
-}
 
 #[derive(serde::Serialize)]
 pub(crate) struct Figures {

@@ -6,7 +6,7 @@
 use fastrand::Rng;
 
 use crate::plan::Plan;
-use crate::plan::condition::{Comparison, Condition, Term, Test};
+use crate::plan::expr::{Comparison, Condition, Term, Test};
 
 /// A tick's movement as a share of a sense's range. These give the papers' rates for the survival plan.
 const SERVED: f32 = 0.005;

@@ -24,7 +24,6 @@ pub(crate) struct Knobs {
     knobs: Vec<Knob>,
     document: DocumentMut,
     /// toml_edit writes neither back.
-    has_mark: bool,
     has_crlf: bool,
 }
 
@@ -60,13 +59,8 @@ impl Knobs {
             !knobs.is_empty(),
             "the plan has no ramps to tune; to search a threshold, make it a sense and name it with --sense"
         );
-        let source = plan.source().trim_start_matches('\u{feff}');
-        Ok(Knobs {
-            knobs,
-            document: source.parse()?,
-            has_mark: source.len() < plan.source().len(),
-            has_crlf: source.contains("\r\n"),
-        })
+        let source = plan.source.body();
+        Ok(Knobs { knobs, document: source.parse()?, has_crlf: source.contains("\r\n") })
     }
 
     pub fn len(&self) -> usize {
@@ -96,8 +90,7 @@ impl Knobs {
             set(table.context("the plan's layout is not one that can be edited")?, key, value);
         }
         let text = document.to_string();
-        let text = if self.has_crlf { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text };
-        Ok(if self.has_mark { format!("\u{feff}{text}") } else { text })
+        Ok(if self.has_crlf { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text })
     }
 }
 

@@ -1,4 +1,7 @@
 //! Searches a plan's numbers with a particle swarm, which needs no gradient and copes with plateaus.
+//!
+//! Invariants:
+//! - Only the numbers being searched change. The rest of the text, comments included, stays as it is.
 
 mod knobs;
 

@@ -1,7 +1,7 @@
 //! The pages' own JSON calls, which are no stable interface. Each is a gRPC call underneath, with its roles and forwarding.
 
 use std::convert::Infallible;
-use std::sync::{Arc, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use axum::body::Body;
 use axum::extract::{FromRequestParts, Query};
@@ -10,7 +10,8 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use ergo_client::proto;
+use ergo_proto::server::arbiter_service_server::ArbiterService;
+use ergo_proto::v1 as proto;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio_stream::StreamExt;
@@ -19,16 +20,18 @@ use tonic::{Code, Status};
 
 use super::outline;
 use crate::plan::{Plan, PlanError};
-use crate::server::service::Service;
-use crate::server::wire::ArbiterService;
-use crate::server::{Context, json};
+use crate::server::json;
+use crate::server::transport::Service;
 
-pub(super) fn routes() -> Router<Arc<Context>> {
+/// Where a game in this process leaves what it last drew, as JSON.
+pub type DemoMap = Arc<Mutex<String>>;
+
+pub(super) fn routes(demo_map: DemoMap) -> Router<Service> {
     Router::new()
         .route("/home", get(home))
         .route("/survey", get(survey))
         .route("/watch", get(watch))
-        .route("/map", get(map))
+        .route("/map", get(async move || map(&demo_map)))
         .route("/plan", get(plan).post(put_plan))
         .route("/check", post(check))
 }
@@ -39,11 +42,11 @@ struct Caller {
     parts: Parts,
 }
 
-impl FromRequestParts<Arc<Context>> for Caller {
+impl FromRequestParts<Service> for Caller {
     type Rejection = Infallible;
 
-    async fn from_request_parts(parts: &mut Parts, context: &Arc<Context>) -> Result<Caller, Infallible> {
-        Ok(Caller { service: Service(context.clone()), parts: parts.clone() })
+    async fn from_request_parts(parts: &mut Parts, service: &Service) -> Result<Caller, Infallible> {
+        Ok(Caller { service: service.clone(), parts: parts.clone() })
     }
 }
 
@@ -123,13 +126,13 @@ async fn watch(caller: Caller, Query(asked): Query<Asked>) -> Result<Response, F
     Ok(([(header::CONTENT_TYPE, "application/x-ndjson")], body).into_response())
 }
 
-async fn map(caller: Caller) -> impl IntoResponse {
-    let map = caller.service.0.demo_map.lock().unwrap_or_else(PoisonError::into_inner).clone();
+fn map(demo_map: &DemoMap) -> impl IntoResponse + use<> {
+    let map = demo_map.lock().unwrap_or_else(PoisonError::into_inner).clone();
     ([(header::CONTENT_TYPE, "application/json")], if map.is_empty() { "null".to_owned() } else { map })
 }
 
 async fn plan(caller: Caller, Query(asked): Query<Asked>) -> Answer {
-    let found = caller.service.0.plan(&asked.name, asked.version).await?;
+    let found = caller.service.context.plan(&asked.name, asked.version).await.map_err(Status::from)?;
     let plan = &found.plan;
     let outline = tokio::task::block_in_place(|| outline::of(plan));
     Ok(Json(
@@ -148,7 +151,7 @@ struct Edit {
 
 async fn check(caller: Caller, Json(edit): Json<Edit>) -> Answer {
     let parsed = tokio::task::block_in_place(|| {
-        Plan::parse_within(&edit.source, &edit.file_name, &caller.service.0.settings.plan_limits())
+        Plan::parse_within(&edit.source, &edit.file_name, &caller.service.context.settings.plan_limits())
     });
     let diagnostics = parsed.as_ref().map_or_else(PlanError::diagnostics, Plan::warnings);
     Ok(Json(
@@ -159,8 +162,8 @@ async fn check(caller: Caller, Json(edit): Json<Edit>) -> Answer {
 async fn put_plan(caller: Caller, Json(edit): Json<Edit>) -> Answer {
     let latest = caller
         .service
-        .0
-        .library
+        .context
+        .plans
         .get(&edit.name, 0)
         .await
         .map_err(Status::from)?

@@ -1,10 +1,13 @@
 //! The pages in the browser, built into the binary.
+//!
+//! Invariants:
+//! - Each `/api` route is a gRPC call underneath, with its roles and forwarding, or only reads plans.
+//! - Users' text is never markup, and another site can neither call nor frame the pages.
 
 mod api;
 mod outline;
 
 use std::net::IpAddr;
-use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::{DefaultBodyLimit, Request, State};
@@ -14,7 +17,8 @@ use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 
-use super::Context;
+use super::transport::Service;
+pub(super) use api::DemoMap;
 
 macro_rules! files {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("web/", $name)))),*] };
@@ -42,7 +46,7 @@ const FILES: &[(&str, &str)] = files![
 /// Even if a name did get into a page as markup, it could run and load nothing.
 const POLICY: &str = "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'";
 
-pub(super) fn routes(context: &Arc<Context>) -> Router<Arc<Context>> {
+pub(super) fn routes(service: &Service, demo_map: DemoMap) -> Router<Service> {
     let pages = FILES.iter().fold(Router::new(), |router, &(name, text)| {
         let (path, kind) = match name.rsplit('.').next() {
             Some("html") => ("/".to_owned(), "text/html; charset=utf-8"),
@@ -53,21 +57,21 @@ pub(super) fn routes(context: &Arc<Context>) -> Router<Arc<Context>> {
         router.route(&path, get(async move || ([(header::CONTENT_TYPE, kind)], text)))
     });
     // JSON can take six bytes for one.
-    let body_limit = DefaultBodyLimit::max(6 * context.settings.max_plan_bytes.0 + 4096);
+    let body_limit = DefaultBodyLimit::max(6 * service.context.settings.max_plan_bytes.0 + 4096);
     pages
-        .nest("/api", api::routes().layer(body_limit))
-        .layer(middleware::from_fn_with_state(context.clone(), refuse_other_sites))
+        .nest("/api", api::routes(demo_map).layer(body_limit))
+        .layer(middleware::from_fn_with_state(service.clone(), refuse_other_sites))
 }
 
 /// A page of another site can send requests here, or can point its own name at this address.
-async fn refuse_other_sites(State(context): State<Arc<Context>>, request: Request, next: Next) -> Response {
+async fn refuse_other_sites(State(service): State<Service>, request: Request, next: Next) -> Response {
     let (headers, uri) = (request.headers(), request.uri());
     let text = |name| headers.get(name).map(|value: &HeaderValue| value.to_str().unwrap_or_default());
     let host = text(header::HOST).or(uri.authority().map(Authority::as_str)).unwrap_or_default();
     let is_ours = host.parse::<Authority>().is_ok_and(|authority| {
         let name = authority.host();
         name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
-            || context.settings.http_hosts.0.iter().any(|ours| ours.eq_ignore_ascii_case(name))
+            || service.context.settings.http_hosts.0.iter().any(|ours| ours.eq_ignore_ascii_case(name))
     });
     if !is_ours {
         return (StatusCode::FORBIDDEN, "this host name is not in the setting http_hosts\n").into_response();

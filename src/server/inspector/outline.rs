@@ -3,14 +3,15 @@
 use serde_json::{Value, json};
 
 use crate::plan::Plan;
-use crate::plan::draft::{StepDraft, Text};
+use crate::plan::syntax::draft::{StepDraft, Text};
+use crate::plan::tools::draft_of;
 
 fn text(written: &Option<Text>) -> Option<&str> {
     written.as_ref().map(|written| written.value.as_str())
 }
 
 pub(super) fn of(plan: &Plan) -> Value {
-    let draft = plan.draft();
+    let draft = draft_of(plan);
     let drives = draft.drives.iter().zip(&plan.drives).map(|(written, drive)| {
         json!({
             "name": drive.name,

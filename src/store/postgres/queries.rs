@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::{PLAN_LOCK, Transaction, WORLD_LOCK};
+use super::transaction::{PLAN_LOCK, Parameters, Transaction, WORLD_LOCK};
 use crate::store::tables::{Access, PlanHead, Tables, from_json, to_json};
 use crate::store::{Result, StoredPlan, WorldRecord};
 
@@ -16,11 +16,11 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    fn execute(&mut self, sql: &str, parameters: super::Parameters) -> Result<()> {
+    fn execute(&mut self, sql: &str, parameters: Parameters) -> Result<()> {
         self.query(sql, parameters).map(drop)
     }
 
-    fn number(&mut self, sql: &str, parameters: super::Parameters) -> Result<u64> {
+    fn number(&mut self, sql: &str, parameters: Parameters) -> Result<u64> {
         Ok(self.column::<i64>(sql, parameters)?.pop().unwrap_or(0) as u64)
     }
 }

@@ -1,0 +1,54 @@
+#!/usr/bin/env bash
+# Builds with the lowest Rust that Cargo.toml allows, and holds both public crates to the release's interface.
+set -euo pipefail
+# shellcheck source=.ci/tools.sh
+source "$(dirname "$0")/tools.sh"
+cd "$ROOT"
+
+# It reads the documentation that the lowest Rust writes, so the two are raised together.
+CHECKER=0.46.0
+lowest=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
+need_conda "rust-$lowest" "rust=$lowest"
+need_release
+checker=$TOOLS/semver-checks-$CHECKER
+# Optimised, it would take ten minutes to build.
+[ -e "$checker/bin/cargo-semver-checks" ] ||
+  cargo install -q --locked --debug --root "$checker" "cargo-semver-checks@$CHECKER" \
+    --config profile.dev.debug=false --config 'profile.dev.package."*".opt-level=0'
+
+rust=$TOOLS/rust-$lowest/bin
+export RUSTC=$rust/rustc RUSTDOC=$rust/rustdoc CARGO_TARGET_DIR=$ROOT/target/lowest
+cargo=$rust/cargo
+"$RUSTC" --version | grep "^rustc $lowest"
+"$cargo" build -q --locked --workspace
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+# The checker cannot see through a re-export from another crate, and ergo_client::proto is one. So it is given a copy
+# of the client with the same generated module inside.
+git ls-files -z --cached --others --exclude-standard | tar --null --ignore-failed-read -T - -c | tar -x -C "$work"
+generated=$("$cargo" build -q --locked --workspace --message-format=json |
+  python3 -c 'import json, sys; print(*{it["out_dir"] for it in map(json.loads, sys.stdin) if "out_dir" in it and "ergo-proto" in it["package_id"]})')
+grep -q '^pub use ergo_proto::v1 as proto;$' "$work/clients/rust/src/lib.rs"
+sed -i '/^#\[doc(inline)\]$/d; /^pub use ergo_proto::v1 as proto;$/d' "$work/clients/rust/src/lib.rs"
+sed -n '/^pub mod v1 {$/,/^}$/{s/pub mod v1/pub mod proto/; s|env!("OUT_DIR")|"'"$generated"'"|; p}' proto/src/lib.rs >>"$work/clients/rust/src/lib.rs"
+
+# describe FOLDER PACKAGE LIBRARY FILE [FLAG...]
+describe() {
+  (cd "$1" && RUSTC_BOOTSTRAP=$3 "$cargo" rustdoc -q --locked --lib -p "$2" "${@:5}" -- --cap-lints allow \
+    -Z unstable-options --output-format json --document-private-items --document-hidden-items)
+  mv "$CARGO_TARGET_DIR/doc/$3.json" "$work/$4"
+}
+
+# compare FOLDER PACKAGE LIBRARY [FLAG...]
+compare() {
+  describe "$ROOT/target/released" "$2" "$3" released.json "${@:4}"
+  describe "$1" "$2" "$3" today.json "${@:4}"
+  "$checker/bin/cargo-semver-checks" semver-checks --release-type minor \
+    --baseline-rustdoc "$work/released.json" --current-rustdoc "$work/today.json"
+}
+
+compare "$ROOT" ergo-arbiter ergo --no-default-features
+compare "$ROOT" ergo-arbiter ergo
+compare "$work" ergo-client ergo_client

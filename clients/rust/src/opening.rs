@@ -1,0 +1,15 @@
+//! The calls that open a world. They stand apart from `client`, which an open world uses to reconnect.
+
+use crate::{Client, Error, OpenOptions, Session, World};
+
+impl Client {
+    /// Opens a world, and takes it over from any client that has it open.
+    pub async fn open(&self, world: &str, options: OpenOptions) -> Result<World, Error> {
+        World::open(self, world, options).await
+    }
+
+    /// As [`Client::open`], for a game that builds its own frames.
+    pub async fn session(&self, world: &str, options: OpenOptions) -> Result<Session, Error> {
+        Session::open(self, world, &options).await
+    }
+}

@@ -1,0 +1,70 @@
+//! Why an agent chose as it did.
+
+use std::sync::Arc;
+
+use crate::plan::{Behaviour, Plan};
+
+/// One agent's state after a tick.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// The tick that this describes.
+    pub tick: u64,
+    /// The agent's plan.
+    pub plan: Arc<Plan>,
+    /// That plan's version.
+    pub plan_version: u64,
+    /// What was decided.
+    pub behaviour: Behaviour,
+    /// Whether the action began on this tick.
+    pub started: bool,
+    /// In the order of [`Plan::senses`].
+    pub senses: Vec<f32>,
+    /// In the plan's order.
+    pub drives: Vec<DriveReport>,
+}
+
+/// One drive's state after a tick.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct DriveReport {
+    /// Its name in the plan.
+    pub name: String,
+    /// `None` for a finished agent.
+    pub verdict: Option<Verdict>,
+    /// Its goal is wanted.
+    pub armed: bool,
+    /// By a signal or by its `urgent` condition.
+    pub urgent: bool,
+    /// 0 for a drive with no ramp.
+    pub activation: f64,
+    /// How many more goals it can reach and still carry on.
+    pub stickiness: u16,
+}
+
+/// Why a drive did or did not run: the first reason that applies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Verdict {
+    /// It runs.
+    Selected = 1,
+    /// Its goal is not wanted.
+    NotArmed,
+    /// By `cooldown` or `every`.
+    Waiting,
+    /// Its `only_if` does not hold.
+    OnlyIfFalse,
+    /// Its competence or pattern leads to no action.
+    NoAction,
+    /// A drive of higher priority runs.
+    LowerPriority,
+    /// A drive of the same priority runs.
+    Suppressed,
+}
+
+impl Verdict {
+    pub(crate) const ALL: [Verdict; 7] = {
+        use Verdict::*;
+        [Selected, NotArmed, Waiting, OnlyIfFalse, NoAction, LowerPriority, Suppressed]
+    };
+}

@@ -1,0 +1,65 @@
+//! Writes a batch's senses into a shard.
+
+use fearless_simd::{Level, dispatch};
+
+use super::matching::Matching;
+use crate::engine::api::Values;
+use crate::engine::storage::{Seat, kernels, stream_in};
+
+/// Takes one shard's part of a column, and says whether it met a NaN. With no `matching`, position n is seat n.
+pub fn write_column(
+    senses: &mut [f32],
+    first_seat: Seat,
+    values: &Values,
+    matching: Option<&Matching>,
+    level: Level,
+) -> bool {
+    let first = first_seat.index();
+    let positions = matching.and_then(|matching| matching.positions().get(first..)).unwrap_or_default();
+    match (values, matching) {
+        (Values::Floats(bytes), None) => {
+            let values = bytes.as_chunks().0.get(first..).unwrap_or_default();
+            dispatch!(level, _simd => kernels::copy_numbers(senses, values))
+        }
+        (Values::Floats(bytes), Some(matching)) => gather_numbers(senses, bytes.as_chunks().0, positions, matching),
+        (Values::Bools(bytes), None) => {
+            let values = bytes.get(first..).unwrap_or_default();
+            dispatch!(level, _simd => for (sense, value) in senses.iter_mut().zip(values) {
+                *sense = f32::from(*value != 0);
+            });
+            false
+        }
+        (Values::Bools(bytes), Some(_)) => {
+            for (sense, position) in senses.iter_mut().zip(positions) {
+                if let Some(value) = bytes.get(*position as usize) {
+                    *sense = f32::from(*value != 0);
+                }
+            }
+            false
+        }
+    }
+}
+
+/// Fetches a column that this thread is about to read in no order.
+pub fn warm_column(values: &Values, matching: Option<&Matching>) {
+    match values {
+        _ if !matching.is_some_and(Matching::is_scattered) => {}
+        Values::Floats(bytes) => stream_in(bytes),
+        Values::Bools(bytes) => stream_in(bytes),
+    }
+}
+
+fn gather_numbers(senses: &mut [f32], values: &[[u8; 4]], positions: &[u32], matching: &Matching) -> bool {
+    let mut saw_nan = false;
+    for (sense, position) in senses.iter_mut().zip(positions) {
+        let Some(value) = values.get(*position as usize).map(|value| f32::from_le_bytes(*value)) else { continue };
+        if value.is_nan() {
+            saw_nan = true;
+            let mut earlier = matching.earlier_mentions(*position).map(|earlier| f32::from_le_bytes(values[earlier]));
+            *sense = earlier.find(|value| !value.is_nan()).unwrap_or(*sense);
+        } else {
+            *sense = value;
+        }
+    }
+    saw_nan
+}

@@ -1,0 +1,20 @@
+//! From a batch's order to seats, and back again for its decisions.
+//!
+//! While position n of a batch is seat n, arrays are copied whole. `reseat` moves agents to keep it so under churn,
+//! and `matching` copes with any other order.
+//!
+//! Invariants:
+//! - Where an agent sits never shows in a decision or a problem.
+//! - Of two values for one agent in a column, the later wins, unless it is a NaN.
+
+mod answers;
+mod columns;
+mod matching;
+mod order;
+mod reseat;
+
+pub(super) use answers::{BatchAnswers, ShardAnswers};
+pub(super) use columns::{warm_column, write_column};
+pub(super) use matching::Matching;
+pub(super) use order::BatchOrder;
+pub(super) use reseat::{MovedAgents, reseat};

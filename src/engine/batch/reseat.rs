@@ -1,0 +1,106 @@
+//! Keeps agents seated in their batch's order, as a game fills each gap with the last of its list.
+//!
+//! Otherwise churn would scatter them, and every sense of every later tick would cost a cache miss.
+
+use super::order::BatchOrder;
+use crate::engine::storage::{Address, BLOCK, Directory, Seat, Seats, Shard, ShardSeat, migrate};
+
+/// Agents between two seats. Until their new shard is stepped, a reader does not find them.
+#[derive(Debug)]
+pub struct MovedAgents {
+    /// Their state, in the order of `seats`.
+    pub state: Shard,
+    /// Where they are going, in rising order.
+    pub seats: Vec<Seat>,
+}
+
+#[derive(Clone, Copy)]
+struct Move {
+    agent: u64,
+    from: Seat,
+    to: Seat,
+}
+
+/// Gives each agent the seat of its position. Does nothing, and returns `None`, unless the ids name each agent once
+/// and few need to move.
+pub fn reseat(
+    seats: &mut Seats,
+    order: &mut BatchOrder,
+    ids: &[[u8; 8]],
+    directory: &Directory,
+) -> Option<MovedAgents> {
+    if ids.len() != seats.agents {
+        return None;
+    }
+    // A gap makes two moves: the last agent's into it, and that of a new agent who had been given it.
+    // Moved agents are held twice for a tick, which the memory budget does not count, hence the cap.
+    let most = (2 * order.gaps() + ids.len() / 64).min(BLOCK.max(ids.len() / 2));
+    let displaced = order.displaced(ids, most)?;
+    let mut moves = find_moves(seats.population, ids, &displaced, directory)?;
+    moves.retain(|it| it.from != it.to);
+    if moves.len() > most {
+        return None;
+    }
+    order.note_reseating(ids, &displaced);
+    for moves in moves.chunks(BLOCK) {
+        let mut index = directory.index_mut();
+        for it in moves {
+            index.replace(it.agent, Address { population: seats.population, seat: it.to });
+        }
+    }
+    let moves = redirect_arrivals(&mut seats.arrivals, moves);
+    let moved = pick_up(seats, &moves, directory.shard_seats);
+    seats.mark_packed();
+    Some(moved)
+}
+
+/// `None` if an id is not of this population's, or comes twice.
+fn find_moves(population: u32, ids: &[[u8; 8]], displaced: &[u32], directory: &Directory) -> Option<Vec<Move>> {
+    let (index, agent_at) = (directory.index(), |position: &u32| u64::from_le_bytes(ids[*position as usize]));
+    let moves = index.warming(displaced, agent_at).map(|position| {
+        let (agent, to) = (agent_at(position), Seat(*position));
+        let from = index.get(agent).filter(|at| at.population == population)?.seat;
+        let also_stays = from != to && ids.get(from.index()) == Some(&agent.to_le_bytes());
+        (!also_stays).then_some(Move { agent, from, to })
+    });
+    let moves: Vec<Move> = moves.collect::<Option<_>>()?;
+    let mut origins: Vec<Seat> = moves.iter().map(|it| it.from).collect();
+    origins.sort_unstable();
+    origins.windows(2).all(|pair| pair[0] != pair[1]).then_some(moves)
+}
+
+/// The frame's new agents have no state to carry, so their moves are done here. Returns the others.
+fn redirect_arrivals(arrivals: &mut [(Seat, u64)], moves: Vec<Move>) -> Vec<Move> {
+    let given: Vec<Seat> = arrivals.iter().map(|(seat, _)| *seat).collect();
+    let mut others = Vec::new();
+    for it in moves {
+        match given.binary_search(&it.from) {
+            Ok(arrival) => arrivals[arrival].0 = it.to,
+            Err(_) => others.push(it),
+        }
+    }
+    arrivals.sort_unstable();
+    others
+}
+
+fn pick_up(seats: &mut Seats, moves: &[Move], shard_seats: usize) -> MovedAgents {
+    let shard_of = |it: &Move| it.from.in_shard(shard_seats).0;
+    // The shards may not yet have followed a change of plan.
+    let plan = moves.first().map_or_else(|| seats.plan.clone(), |it| seats.shards[shard_of(it)].0.lock().plan.clone());
+    let mut state = Shard::new(plan, 0);
+    state.grow(moves.len().div_ceil(BLOCK));
+    let mut places = (0..).map(ShardSeat);
+    for moves in moves.chunk_by(|one, next| shard_of(one) == shard_of(next)) {
+        let (shard, orders) = &mut seats.shards[shard_of(&moves[0])];
+        let shard = shard.lock();
+        for (it, place) in moves.iter().zip(&mut places) {
+            let (_, seat) = it.from.in_shard(shard_seats);
+            state.copy_agent(place, &shard, seat);
+            orders.despawn.push(seat);
+        }
+    }
+    if !state.plan.is_same(&seats.plan) {
+        migrate(&mut state, seats.plan.clone());
+    }
+    MovedAgents { state, seats: moves.iter().map(|it| it.to).collect() }
+}

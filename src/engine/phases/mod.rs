@@ -1,0 +1,35 @@
+//! The tick rules of docs/tick-rules.md, for one block of agents at a time.
+//!
+//! | Rule | File |
+//! |---|---|
+//! | The order of it all, and 1: senses and the plan's goal | `tick` |
+//! | The verbs *drop*, *give up* and *rest*, which starts a `cooldown` | `turn` |
+//! | Which drive a signal is for, and stale results | `signals` |
+//! | 2: urgency | `urgency` |
+//! | 3: results | `results` |
+//! | 4: INTERRUPTED and CANCELLED | `disturbances` |
+//! | 5.1 to 5.4 | `goal`, `arming`, `dead_ends`, `climb` |
+//! | 6.1 and 6.2: who wins, and who must wait out a `cooldown` or an `every` | `select` |
+//! | 6.3 to 6.5: what winning and losing do | `commit` |
+//!
+//! Invariants:
+//! - `select` only reads. `commit` alone starts an action, and keeps the way that was found.
+//! - A finished agent's state never changes again, but for ceasing to be selected.
+//! - No agent's outcome depends on another's, or on its lane.
+
+mod arming;
+mod climb;
+mod commit;
+mod context;
+mod dead_ends;
+mod disturbances;
+mod goal;
+mod results;
+mod select;
+mod signals;
+mod tick;
+mod turn;
+mod urgency;
+
+pub(super) use context::{TickContext, TickOutcome};
+pub(super) use tick::{Scratch, tick_shard};

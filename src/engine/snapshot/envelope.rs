@@ -1,0 +1,43 @@
+//! What every format has around it: a mark, the format's number and a checksum.
+
+use super::bytes::{Reader, Writer, damaged};
+use super::v1::{self, SavedWorld};
+use crate::engine::api::LoadError;
+use crate::engine::state::WorldState;
+
+const MAGIC: &[u8; 8] = b"ERGOWRLD";
+
+/// All but the checksum. It reuses `buffer`.
+pub fn save_unsealed(world: &WorldState, mut buffer: Vec<u8>) -> Vec<u8> {
+    // Room to spare is never touched, whereas each smaller buffer on the way would stay with the allocator.
+    let most = world.most_bytes();
+    buffer.clear();
+    buffer.shrink_to(most);
+    buffer.reserve(most / 4);
+    let mut out = Writer(buffer);
+    out.0.extend(MAGIC);
+    out.value(v1::FORMAT);
+    v1::write(world, &mut out);
+    out.0
+}
+
+/// Adds the checksum, which needs no access to the world and so need not hold up its next tick.
+pub fn seal(bytes: &mut Vec<u8>) {
+    let checksum = crc32fast::hash(bytes);
+    bytes.extend(checksum.to_le_bytes());
+}
+
+/// Refuses bytes that are not a world, are damaged or are in a later format, and reads the heading of any others.
+pub fn read(bytes: &[u8]) -> Result<SavedWorld<'_>, LoadError> {
+    let mut input = Reader(bytes.strip_prefix(MAGIC).ok_or(LoadError::NotAWorld)?);
+    match input.value()? {
+        v1::FORMAT => {}
+        0 => return Err(damaged("it has no format")),
+        newer => return Err(LoadError::NewerFormat(newer)),
+    }
+    let (body, checksum) = input.0.split_last_chunk::<4>().ok_or_else(|| damaged("it ends too soon"))?;
+    if crc32fast::hash(&bytes[..bytes.len() - 4]) != u32::from_le_bytes(*checksum) {
+        return Err(damaged("its checksum does not match"));
+    }
+    SavedWorld::read(Reader(body))
+}

@@ -1,0 +1,93 @@
+//! The agents of one world that run one plan.
+
+use crate::engine::api::VersionedPlan;
+use crate::engine::batch::{BatchAnswers, BatchOrder, MovedAgents, reseat};
+use crate::engine::storage::{Address, BLOCK, Directory, Seat, Seats, Shard};
+use crate::plan::Plan;
+use crate::plan::model::DriveDurations;
+
+#[derive(Debug)]
+pub struct Population {
+    pub seats: Seats,
+    /// By drive.
+    pub durations: Vec<DriveDurations>,
+    /// Of the last batch for this plan, however long ago.
+    pub order: BatchOrder,
+    /// Whether the latest frame had a batch for this plan, and so `answers` are current.
+    pub batched: bool,
+    pub answers: BatchAnswers,
+    /// Only while a frame is being applied.
+    pub moved: Option<MovedAgents>,
+}
+
+impl Population {
+    pub fn new(number: u32, plan: VersionedPlan, tick_rate: u32) -> Population {
+        Population {
+            durations: durations(&plan.plan, tick_rate),
+            seats: Seats::new(number, plan),
+            order: BatchOrder::default(),
+            batched: false,
+            answers: BatchAnswers::default(),
+            moved: None,
+        }
+    }
+
+    pub fn plan(&self) -> &Plan {
+        &self.seats.plan.plan
+    }
+
+    pub fn change_plan(&mut self, plan: VersionedPlan, tick_rate: u32) {
+        self.durations = durations(&plan.plan, tick_rate);
+        self.seats.plan = plan;
+    }
+
+    pub fn spawn(&mut self, agent: u64, directory: &Directory, tick: u64) -> Address {
+        self.order.note_spawn();
+        self.seats.spawn(agent, directory, tick)
+    }
+
+    pub fn despawn(&mut self, seat: Seat, directory: &Directory) {
+        self.order.note_despawn(seat);
+        self.seats.despawn(seat, directory);
+    }
+
+    /// Frees the memory of the empty shards at the end.
+    pub fn trim(&mut self, directory: &Directory) {
+        let shards = self.seats.shards.len();
+        self.seats.trim(directory);
+        if self.seats.shards.len() < shards {
+            self.answers = BatchAnswers::default();
+        }
+    }
+
+    /// Matches a batch's ids, or with `None` the last batch's, to seats.
+    pub fn name_agents(&mut self, ids: Option<&[[u8; 8]]>, directory: &Directory) {
+        if self.order.is_current(ids) {
+            return;
+        }
+        self.moved = ids.and_then(|ids| reseat(&mut self.seats, &mut self.order, ids, directory));
+        if self.moved.is_some() {
+            self.trim(directory);
+        } else {
+            self.order.update(ids, self.seats.capacity(), self.seats.population, &directory.index());
+        }
+    }
+
+    /// The most memory that a population can come to need, with this many seats and a batch of this length.
+    pub fn most_bytes(plan: &Plan, seats: usize, batch_length: usize) -> usize {
+        const FIXED: usize = 4096;
+        // An id, a seat and a decision.
+        const PER_POSITION: usize = 8 + 4 + 3;
+        FIXED + seats.div_ceil(BLOCK).saturating_mul(Population::block_bytes(plan)) + batch_length * PER_POSITION
+    }
+
+    pub fn block_bytes(plan: &Plan) -> usize {
+        // The index at its emptiest, a position in the batch, and a decision.
+        const PER_SEAT: usize = 36 + 4 + 3;
+        Shard::block_bytes(plan) + BLOCK * PER_SEAT
+    }
+}
+
+fn durations(plan: &Plan, tick_rate: u32) -> Vec<DriveDurations> {
+    plan.drives.iter().map(|drive| drive.durations(tick_rate)).collect()
+}

@@ -1,0 +1,58 @@
+//! A world's clock, its populations, and what its latest tick had to report.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::population::Population;
+use crate::engine::api::{Problems, Tuning, VersionedPlan, tick_rate_or_default};
+use crate::engine::storage::{BLOCK, Directory};
+
+#[derive(Debug)]
+pub struct WorldState {
+    pub seed: u64,
+    pub tick_rate: u32,
+    pub tick: u64,
+    pub tuning: Tuning,
+    pub directory: Arc<Directory>,
+    /// In the order that their plans were first used.
+    pub populations: Vec<Population>,
+    pub population_numbers: HashMap<String, usize>,
+    /// The population of each batch of the latest frame.
+    pub batches: Vec<usize>,
+    pub problems: Problems,
+    /// How many agents took up another drive on the latest tick.
+    pub switches: u64,
+}
+
+impl WorldState {
+    pub fn new(seed: u64, tick_rate: u32, tuning: Tuning) -> WorldState {
+        WorldState {
+            seed,
+            tick_rate: tick_rate_or_default(tick_rate),
+            tick: 0,
+            tuning,
+            directory: Arc::new(Directory::new(tuning.shard_seats.next_power_of_two().max(BLOCK))),
+            populations: Vec::new(),
+            population_numbers: HashMap::default(),
+            batches: Vec::new(),
+            problems: Problems::default(),
+            switches: 0,
+        }
+    }
+
+    pub fn population(&self, plan: &str) -> Option<&Population> {
+        self.population_numbers.get(plan).map(|number| &self.populations[*number])
+    }
+
+    pub fn add_population(&mut self, plan: VersionedPlan) {
+        let number = self.populations.len();
+        self.population_numbers.insert(plan.plan.name().to_owned(), number);
+        self.populations.push(Population::new(number as u32, plan, self.tick_rate));
+    }
+
+    /// The most memory that its present agents can come to need.
+    pub fn most_bytes(&self) -> usize {
+        self.populations.iter().map(|it| Population::most_bytes(it.plan(), it.seats.capacity(), it.order.len())).sum()
+    }
+}

@@ -1,0 +1,188 @@
+//! One register's values for a whole shard, block by block.
+
+use super::ids::{BlockId, ShardSeat};
+use super::mask::{AgentMask, BLOCK};
+use super::sparse::Sparse;
+use super::stamps::Stamps;
+
+/// What can be done to a register without knowing what it means.
+pub trait Column: Default {
+    /// Adds blocks, of agents at `start`, until there are this many.
+    fn grow(&mut self, _blocks: usize, _start: f64) {}
+    fn spawn(&mut self, _seat: ShardSeat, _start: f64) {}
+    /// Takes these agents' values away, if they can be without one.
+    fn clear(&mut self, _block: BlockId, _agents: AgentMask) {}
+    /// Into a free seat.
+    fn copy_agent(&mut self, seat: ShardSeat, source: &Self, source_seat: ShardSeat);
+    /// Replaces each value, if every agent has one.
+    fn map_numbers(&mut self, _new_value: impl Fn(f64) -> f64) {}
+    /// Has the processor fetch it ahead of a tick, if it is too short for that to happen by itself.
+    fn warm(&self) {}
+    /// The most that a block can come to take.
+    fn block_bytes(varies: bool) -> usize;
+}
+
+/// A number that every agent has.
+#[derive(Debug, Default)]
+pub struct Dense<T>(pub Vec<[T; BLOCK]>);
+
+macro_rules! dense_columns {
+    ($($type:ty),*) => {$(
+        impl Column for Dense<$type> {
+            fn grow(&mut self, blocks: usize, start: f64) {
+                self.0.resize(blocks, [start as $type; BLOCK]);
+            }
+
+            #[inline]
+            fn spawn(&mut self, seat: ShardSeat, start: f64) {
+                self.0.as_flattened_mut()[seat] = start as $type;
+            }
+
+            #[inline]
+            fn copy_agent(&mut self, seat: ShardSeat, source: &Self, source_seat: ShardSeat) {
+                self.0.as_flattened_mut()[seat] = source.0.as_flattened()[source_seat];
+            }
+
+            fn map_numbers(&mut self, new_value: impl Fn(f64) -> f64) {
+                for value in self.0.as_flattened_mut() {
+                    *value = new_value((*value).into()) as $type;
+                }
+            }
+
+            fn block_bytes(_varies: bool) -> usize {
+                size_of::<[$type; BLOCK]>()
+            }
+        }
+    )*};
+}
+dense_columns!(f32, f64);
+
+/// One block's part of an [`Optional`] column.
+pub trait Cell: Default + 'static {
+    /// The most that one agent's value takes, once they differ.
+    const AGENT_BYTES: usize;
+
+    fn vacant() -> &'static Self;
+    fn holders(&self) -> AgentMask;
+    fn remove(&mut self, agents: AgentMask);
+    /// From a lane that has a value, to one that has none.
+    fn copy_lane(&mut self, lane: usize, source: &Self, source_lane: usize);
+}
+
+macro_rules! sparse_cells {
+    ($($type:ty),*) => {$(
+        impl Cell for Sparse<$type> {
+            const AGENT_BYTES: usize = size_of::<$type>();
+
+            #[inline(always)]
+            fn vacant() -> &'static Self {
+                static VACANT: Sparse<$type> = Sparse::empty(0);
+                &VACANT
+            }
+
+            #[inline(always)]
+            fn holders(&self) -> AgentMask {
+                self.present()
+            }
+
+            #[inline(always)]
+            fn remove(&mut self, agents: AgentMask) {
+                self.clear(agents);
+            }
+
+            #[inline]
+            fn copy_lane(&mut self, lane: usize, source: &Self, source_lane: usize) {
+                if let Some(value) = source.get(source_lane) {
+                    self.set(AgentMask::only(lane), value);
+                }
+            }
+        }
+    )*};
+}
+sparse_cells!(u16, u32, u64);
+
+impl Cell for Stamps {
+    const AGENT_BYTES: usize = size_of::<u16>() + size_of::<u64>();
+
+    #[inline(always)]
+    fn vacant() -> &'static Self {
+        static VACANT: Stamps = Stamps { low_bits: Sparse::empty(0), old: None };
+        &VACANT
+    }
+
+    #[inline(always)]
+    fn holders(&self) -> AgentMask {
+        self.present()
+    }
+
+    #[inline(always)]
+    fn remove(&mut self, agents: AgentMask) {
+        self.clear(agents);
+    }
+
+    #[inline]
+    fn copy_lane(&mut self, lane: usize, source: &Stamps, source_lane: usize) {
+        self.low_bits.copy_lane(lane, &source.low_bits, source_lane);
+        if let Some(tick) = source.old.as_ref().and_then(|old| old.get(source_lane)) {
+            self.old.get_or_insert_default().set(AgentMask::only(lane), tick);
+        }
+    }
+}
+
+/// A value that an agent may lack. It takes no memory until it is first written.
+#[derive(Debug, Default)]
+pub struct Optional<C>(Vec<C>);
+
+impl<C: Cell> Optional<C> {
+    #[inline(always)]
+    pub fn at(&self, block: BlockId) -> &C {
+        self.0.get(block.index()).unwrap_or(C::vacant())
+    }
+
+    /// This makes room for the block, so call it only with something to keep.
+    #[inline(always)]
+    pub fn at_mut(&mut self, block: BlockId) -> &mut C {
+        if self.0.len() <= block.index() {
+            self.make_room(block);
+        }
+        &mut self.0[block]
+    }
+
+    #[cold]
+    fn make_room(&mut self, block: BlockId) {
+        // Doubling from any other length would overshoot a full shard.
+        let length = block.index() + 1;
+        self.0.reserve_exact(length.next_power_of_two() - self.0.len());
+        self.0.resize_with(length, C::default);
+    }
+
+    pub fn cells_mut(&mut self) -> &mut [C] {
+        &mut self.0
+    }
+}
+
+impl<C: Cell> Column for Optional<C> {
+    #[inline(always)]
+    fn clear(&mut self, block: BlockId, agents: AgentMask) {
+        if let Some(cell) = self.0.get_mut(block.index()) {
+            cell.remove(agents);
+        }
+    }
+
+    #[inline]
+    fn copy_agent(&mut self, seat: ShardSeat, source: &Self, source_seat: ShardSeat) {
+        let source = source.at(source_seat.block());
+        if source.holders().has(source_seat.lane()) {
+            self.at_mut(seat.block()).copy_lane(seat.lane(), source, source_seat.lane());
+        }
+    }
+
+    #[inline]
+    fn warm(&self) {
+        std::hint::black_box(self.0.iter().step_by(2).fold(AgentMask::NONE, |all, cell| all | cell.holders()));
+    }
+
+    fn block_bytes(varies: bool) -> usize {
+        size_of::<C>() + if varies { BLOCK * C::AGENT_BYTES } else { 0 }
+    }
+}

@@ -1,0 +1,128 @@
+//! The arithmetic on a block's columns, in whichever vector instructions the processor has.
+//!
+//! Only exact IEEE operations are used, never a fused one, so every instruction set gives the same bits.
+
+use fearless_simd::prelude::*;
+
+use super::mask::{AgentMask, BLOCK};
+use crate::plan::expr::Comparison;
+use crate::plan::model::Ramp;
+
+/// The right-hand side of a comparison.
+#[derive(Clone, Copy)]
+pub enum Operand<'a> {
+    Number(f32),
+    Column(&'a [f32; BLOCK]),
+}
+
+#[inline(always)]
+pub fn compare<S: Simd>(simd: S, left: &[f32; BLOCK], comparison: Comparison, right: Operand) -> AgentMask {
+    macro_rules! lanes_where {
+        ($test:ident) => {{
+            let width = S::f32s::LEN;
+            let mut lanes = 0;
+            for first in (0..BLOCK).step_by(width) {
+                let right = match right {
+                    Operand::Number(number) => S::f32s::splat(simd, number),
+                    Operand::Column(column) => S::f32s::from_slice(simd, &column[first..first + width]),
+                };
+                lanes |= S::f32s::from_slice(simd, &left[first..first + width]).$test(right).to_bitmask() << first;
+            }
+            AgentMask(lanes)
+        }};
+    }
+    match comparison {
+        Comparison::Equal => lanes_where!(simd_eq),
+        Comparison::NotEqual => !lanes_where!(simd_eq),
+        Comparison::Less => lanes_where!(simd_lt),
+        Comparison::LessOrEqual => lanes_where!(simd_le),
+        Comparison::Greater => lanes_where!(simd_gt),
+        Comparison::GreaterOrEqual => lanes_where!(simd_ge),
+    }
+}
+
+/// Which row of the climbing table each lane takes.
+#[derive(Clone, Copy)]
+pub struct Climb {
+    pub frozen: AgentMask,
+    pub to_base: AgentMask,
+    pub urgent: AgentMask,
+    pub active: AgentMask,
+}
+
+#[inline(always)]
+pub fn climb<S: Simd>(simd: S, activations: &mut [f64; BLOCK], ramp: &Ramp, lanes: Climb) {
+    let width = S::f64s::LEN;
+    let base = S::f64s::splat(simd, ramp.base);
+    let ceiling = S::f64s::splat(simd, ramp.ceiling);
+    let multiplier = S::f64s::splat(simd, ramp.multiplier);
+    let waiting_step = S::f64s::splat(simd, ramp.increment);
+    let active_step = S::f64s::splat(simd, ramp.increment * ramp.multiplier.max(1.0));
+    for (number, chunk) in activations.chunks_exact_mut(width).enumerate() {
+        macro_rules! mask {
+            ($lanes:expr) => {
+                S::mask64s::from_bitmask(simd, $lanes.0 >> (number * width))
+            };
+        }
+        let old = S::f64s::from_slice(simd, chunk);
+        let mut new = old + mask!(lanes.active).select(active_step, waiting_step);
+        if lanes.urgent.any() {
+            let floor = if ramp.multiplier < 1.0 { base } else { new };
+            new = mask!(lanes.urgent).select((old * multiplier).max(floor), new);
+        }
+        new = mask!(lanes.to_base).select(base, new.min(ceiling));
+        if lanes.frozen.any() {
+            new = mask!(lanes.frozen).select(old, new);
+        }
+        new.store_slice(chunk);
+    }
+}
+
+/// Raises `best` to `activations` in the given lanes.
+#[inline(always)]
+pub fn raise<S: Simd>(simd: S, best: &mut [f64; BLOCK], activations: &[f64; BLOCK], lanes: AgentMask) {
+    let width = S::f64s::LEN;
+    for (number, (best, rival)) in best.chunks_exact_mut(width).zip(activations.chunks_exact(width)).enumerate() {
+        let old = S::f64s::from_slice(simd, best);
+        let raised = old.max(S::f64s::from_slice(simd, rival));
+        S::mask64s::from_bitmask(simd, lanes.0 >> (number * width)).select(raised, old).store_slice(best);
+    }
+}
+
+#[inline(always)]
+pub fn equal<S: Simd>(simd: S, left: &[f64; BLOCK], right: &[f64; BLOCK]) -> AgentMask {
+    let width = S::f64s::LEN;
+    let mut lanes = 0;
+    for (number, (left, right)) in left.chunks_exact(width).zip(right.chunks_exact(width)).enumerate() {
+        lanes |=
+            S::f64s::from_slice(simd, left).simd_eq(S::f64s::from_slice(simd, right)).to_bitmask() << (number * width);
+    }
+    AgentMask(lanes)
+}
+
+/// Copies all but the NaNs, and says whether there were any. Left to the compiler to vectorise.
+#[inline(always)]
+pub fn copy_numbers(senses: &mut [f32], values: &[[u8; 4]]) -> bool {
+    let values = values[..values.len().min(senses.len())].iter().map(|value| f32::from_le_bytes(*value));
+    // In one pass the compiler would use masked stores, which AMD's processors are slow at.
+    let has_nan = values.clone().fold(0, |any, value| any | u32::from(value.is_nan())) != 0;
+    if has_nan {
+        for (sense, value) in senses.iter_mut().zip(values).filter(|(_, value)| !value.is_nan()) {
+            *sense = value;
+        }
+    } else {
+        for (sense, value) in senses.iter_mut().zip(values) {
+            *sense = value;
+        }
+    }
+    has_nan
+}
+
+/// One byte for each lane: 1 or 0.
+pub fn spread(lanes: AgentMask, bytes: &mut [u8; BLOCK]) {
+    for (eight, bits) in bytes.as_chunks_mut::<8>().0.iter_mut().zip(lanes.0.to_le_bytes()) {
+        // Bit n is left alone in byte n, and the sum carries it to that byte's top.
+        let isolated = (u64::from(bits) * 0x0101_0101_0101_0101) & 0x8040_2010_0804_0201;
+        *eight = ((isolated + 0x7f7f_7f7f_7f7f_7f7f) >> 7 & 0x0101_0101_0101_0101).to_le_bytes();
+    }
+}

@@ -1,0 +1,21 @@
+//! A world, and what it does with a frame: `check` it, `apply` it, and hand out the `decisions`.
+//!
+//! Invariants:
+//! - `check` changes nothing, and `apply` cannot fail. So a rejected frame leaves no trace.
+//! - A tick's decisions stay readable until the next, so a retry gets the same ones.
+
+mod apply;
+mod check;
+mod decisions;
+#[cfg(feature = "protocol")]
+mod size_estimate;
+mod work;
+#[expect(clippy::module_inception, reason = "the folder's main type")]
+mod world;
+
+#[cfg(feature = "protocol")]
+pub(crate) use check::Checked;
+pub use decisions::{BatchDecisions, Decision, Decisions};
+#[cfg(feature = "protocol")]
+pub(crate) use size_estimate::{Precision, SizeEstimate};
+pub use world::World;

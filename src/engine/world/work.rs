@@ -1,0 +1,108 @@
+//! One shard's share of a tick, and the threads that do it.
+
+use crate::engine::api::{Values, VersionedPlan};
+use crate::engine::batch::{Matching, MovedAgents, ShardAnswers, warm_column, write_column};
+use crate::engine::phases::{Scratch, TickContext, TickOutcome, tick_shard};
+use crate::engine::storage::{BLOCK, Orders, Seat, Shard, ShardSeat, SharedShard, migrate};
+use crate::plan::model::Register;
+
+/// What all shards of a population have in common on one tick.
+pub struct Work<'a> {
+    pub context: TickContext<'a>,
+    pub plan: &'a VersionedPlan,
+    pub matching: Option<&'a Matching>,
+    pub moved: Option<&'a MovedAgents>,
+    /// By seat.
+    pub arrivals: &'a [(Seat, u64)],
+    /// The batch's columns, each with its sense.
+    pub columns: &'a [(u16, &'a Values<'a>)],
+    pub seat_count: usize,
+    pub shard_seats: usize,
+}
+
+pub struct Job<'a> {
+    pub first_seat: Seat,
+    pub shard: &'a SharedShard,
+    pub orders: &'a mut Orders,
+    pub answers: Option<ShardAnswers<'a>>,
+}
+
+impl Work<'_> {
+    /// Does everything under one lock, so that a reader sees the shard only between two ticks.
+    fn run(&self, job: Job, scratch: &mut Scratch, outcome: &mut TickOutcome) {
+        let shard = &mut *job.shard.lock();
+        if !shard.plan.is_same(self.plan) {
+            migrate(shard, self.plan.clone());
+        }
+        shard.grow((self.seat_count - job.first_seat.index()).min(self.shard_seats) / BLOCK);
+        for seat in job.orders.despawn.drain(..) {
+            shard.despawn(seat);
+        }
+        self.seat_newcomers(shard, job.first_seat);
+        for (sense, values) in self.columns {
+            let senses = shard.registers[Register::of_sense(*sense)].0.as_flattened_mut();
+            outcome.saw_nan |= write_column(senses, job.first_seat, values, self.matching, self.context.level);
+        }
+        for (seat, sense, value) in std::mem::take(&mut job.orders.senses) {
+            shard.registers[Register::of_sense(sense)].0.as_flattened_mut()[seat] = value;
+        }
+        let mut signals = std::mem::take(&mut job.orders.signals);
+        signals.sort_unstable_by_key(|signal| signal.seat);
+        tick_shard(shard, &self.context, &signals, scratch, outcome);
+        if let Some(answers) = job.answers {
+            answers.copy_from(shard);
+        }
+    }
+
+    fn seat_newcomers(&self, shard: &mut Shard, first_seat: Seat) {
+        let ends = [first_seat, Seat::from(first_seat.index() + self.shard_seats)];
+        let within = |seat: Seat| ShardSeat(seat.0 - first_seat.0);
+        let [first, end] = ends.map(|end| self.arrivals.partition_point(|(seat, _)| *seat < end));
+        for (seat, agent) in &self.arrivals[first..end] {
+            shard.spawn(within(*seat), *agent);
+        }
+        if let Some(MovedAgents { state, seats }) = self.moved {
+            let [first, end] = ends.map(|end| seats.partition_point(|seat| *seat < end));
+            for (number, seat) in (first..end).zip(&seats[first..end]) {
+                shard.copy_agent(within(*seat), state, ShardSeat::from(number));
+            }
+        }
+    }
+
+    pub fn run_here<'j>(&self, jobs: impl Iterator<Item = Job<'j>>, scratch: &mut Scratch) -> TickOutcome {
+        self.warm_columns();
+        let mut outcome = TickOutcome::default();
+        for job in jobs {
+            self.run(job, scratch, &mut outcome);
+        }
+        outcome
+    }
+
+    fn warm_columns(&self) {
+        for (_, values) in self.columns {
+            warm_column(values, self.matching);
+        }
+    }
+
+    #[cfg(feature = "parallel")]
+    pub fn run_in_parallel(&self, jobs: Vec<Job>) -> TickOutcome {
+        use rayon::prelude::*;
+
+        let start = || {
+            self.warm_columns();
+            (Scratch::default(), TickOutcome::default())
+        };
+        let fewest_in_a_share = (jobs.len() / (4 * rayon::current_num_threads())).max(1);
+        let shares =
+            jobs.into_par_iter().with_min_len(fewest_in_a_share).fold(start, |(mut scratch, mut outcome), job| {
+                self.run(job, &mut scratch, &mut outcome);
+                (scratch, outcome)
+            });
+        shares.map(|(_, outcome)| outcome).reduce(TickOutcome::default, |mut all, other| {
+            all.switches += other.switches;
+            all.stale.extend(other.stale);
+            all.saw_nan |= other.saw_nan;
+            all
+        })
+    }
+}

@@ -1,0 +1,32 @@
+//! A plan's senses.
+
+/// Something that the game tells an agent about its world.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Sense {
+    /// Its name in the plan.
+    pub name: String,
+    /// Its value until the game sets one.
+    pub start: f32,
+    /// The names of its values, if it has named values. A value is its index here.
+    pub choices: Vec<String>,
+}
+
+impl Sense {
+    /// From this version's values to another's, if they differ. A named value keeps its name, and one whose name
+    /// is gone becomes the starting value.
+    pub(crate) fn renumbering(&self, new: &Sense) -> Option<impl Fn(f32) -> f32 + use<>> {
+        if self.choices.is_empty() || new.choices.is_empty() || self.choices == new.choices {
+            return None;
+        }
+        let (numbers, start): (foldhash::HashMap<&String, usize>, _) =
+            (new.choices.iter().zip(0..).collect(), new.start);
+        let renumbered: Vec<f32> =
+            self.choices.iter().map(|name| numbers.get(name).map_or(start, |it| *it as f32)).collect();
+        Some(move |value: f32| match renumbered.get(value as usize) {
+            _ if value.is_nan() => value,
+            Some(renumbered) if value >= 0.0 && value.fract() == 0.0 => *renumbered,
+            _ => start,
+        })
+    }
+}

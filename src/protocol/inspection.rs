@@ -1,0 +1,79 @@
+//! The answers to Explain, Watch and Survey, as protobuf messages.
+
+use ergo_proto::v1 as proto;
+
+use super::reply::{behaviour, row};
+use crate::engine::{DriveEvent, Explanation, Ranked, Survey, Trace, Verdict};
+
+pub(crate) fn explanation(agent: u64, explanation: &Explanation) -> proto::ExplainResponse {
+    let drives = explanation.drives.iter().map(|drive| proto::DriveReport {
+        name: drive.name.clone(),
+        verdict: i32::from(match drive.verdict {
+            None => proto::Verdict::Unspecified,
+            Some(Verdict::Selected) => proto::Verdict::Selected,
+            Some(Verdict::NotArmed) => proto::Verdict::NotArmed,
+            Some(Verdict::Waiting) => proto::Verdict::Waiting,
+            Some(Verdict::OnlyIfFalse) => proto::Verdict::OnlyIfFalse,
+            Some(Verdict::NoAction) => proto::Verdict::NoAction,
+            Some(Verdict::LowerPriority) => proto::Verdict::LowerPriority,
+            Some(Verdict::Suppressed) => proto::Verdict::Suppressed,
+        }),
+        armed: drive.armed,
+        urgent: drive.urgent,
+        activation: drive.activation,
+        stickiness: drive.stickiness.into(),
+    });
+    proto::ExplainResponse {
+        tick: explanation.tick,
+        plan: explanation.plan.name().to_owned(),
+        plan_version: explanation.plan_version,
+        decision: Some(row(agent, &explanation.behaviour, explanation.started)),
+        senses: explanation
+            .plan
+            .senses()
+            .iter()
+            .map(|sense| sense.name.clone())
+            .zip(explanation.senses.iter().copied())
+            .collect(),
+        drives: drives.collect(),
+    }
+}
+
+pub(crate) fn sample(agent: u64, trace: &Trace, skipped: u64) -> proto::WatchResponse {
+    let events = trace.events.iter().map(|(drive, event)| proto::DriveEvent {
+        drive: trace.explanation.drives[*drive].name.clone(),
+        kind: i32::from(match event {
+            DriveEvent::Goal => proto::DriveEventKind::Goal,
+            DriveEvent::Interrupted => proto::DriveEventKind::Interrupted,
+            DriveEvent::Cancelled => proto::DriveEventKind::Cancelled,
+            DriveEvent::GaveUp => proto::DriveEventKind::GaveUp,
+        }),
+    });
+    let path = trace.path.iter().map(|(name, step)| proto::PathStep { name: name.clone(), step: *step });
+    proto::WatchResponse {
+        state: Some(explanation(agent, &trace.explanation)),
+        events: events.collect(),
+        path: path.collect(),
+        skipped,
+    }
+}
+
+pub(crate) fn survey(world: proto::WorldInfo, survey: &Survey) -> proto::SurveyResponse {
+    let headcounts = survey.headcounts.iter().flat_map(|(plan, counts)| {
+        let present = plan.behaviours().iter().zip(counts).filter(|(_, count)| **count > 0);
+        present.map(|(it, count)| proto::Headcount {
+            plan: plan.name().to_owned(),
+            behaviour: Some(behaviour(it)),
+            agents: *count,
+        })
+    });
+    let ranking = |ranked: &[Ranked]| {
+        ranked.iter().map(|it| proto::Ranking { agent: it.agent, drive: it.drive.clone(), score: it.score }).collect()
+    };
+    proto::SurveyResponse {
+        world: Some(world),
+        headcounts: headcounts.collect(),
+        ditherers: ranking(&survey.ditherers),
+        waiters: ranking(&survey.waiters),
+    }
+}

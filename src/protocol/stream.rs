@@ -1,0 +1,117 @@
+//! From one frame of an open stream to its reply.
+
+use ergo_proto::v1::{self as proto, run_response::Response};
+use foldhash::HashMap;
+use prost::Message;
+
+use super::buffer::ReusedBuffer;
+use super::limits::FrameLimits;
+use super::reply;
+use crate::engine::{Checked, Frame, Precision, Rejected, SizeEstimate, VersionedPlan, World};
+
+/// What a stream asked for when it opened, and what it has been told since.
+#[derive(Default)]
+pub(crate) struct StreamState {
+    pub open: proto::Open,
+    limits: FrameLimits,
+    has_had_decisions: bool,
+    /// By name: the version whose tables it has.
+    plans_told: HashMap<String, VersionedPlan>,
+    newer_plans: Vec<proto::PlanVersion>,
+    newer_plan_details: Vec<proto::PlanInfo>,
+    batch_buffer: ReusedBuffer,
+}
+
+enum Refusal<E> {
+    Frame(Rejected),
+    NoMemory(E),
+}
+
+impl StreamState {
+    pub fn new(open: proto::Open, limits: FrameLimits) -> StreamState {
+        StreamState { open, limits, ..StreamState::default() }
+    }
+
+    /// Ticks the world, or rejects the frame.
+    ///
+    /// `reserve` is asked for all the memory that the world will need. Its refusal is no rejection, since a frame that
+    /// is sent again must never be rejected; it is for the caller to end the stream.
+    pub fn answer<E>(
+        &mut self,
+        world: &mut World,
+        frame: &Result<Frame, Rejected>,
+        find: impl Fn(&str, u64) -> Option<VersionedPlan>,
+        mut reserve: impl FnMut(usize) -> Result<(), E>,
+    ) -> Result<Response, E> {
+        let admitted = frame.as_ref().map_err(|rejected| Refusal::Frame(rejected.clone())).and_then(|frame| {
+            let checked = world.check(frame, find).map_err(Refusal::Frame)?;
+            if !checked.retry {
+                self.admit(world, frame, &checked, Precision::UpperBound, &mut reserve)
+                    .or_else(|_| self.admit(world, frame, &checked, Precision::Exact, &mut reserve))?;
+            }
+            Ok((frame, checked))
+        });
+        match admitted {
+            Ok((frame, checked)) => Ok(Response::Decisions(self.apply(world, frame, checked))),
+            Err(Refusal::Frame(rejected)) => Ok(Response::Rejected(reply::rejected(rejected, world.latest_tick()))),
+            Err(Refusal::NoMemory(error)) => Err(error),
+        }
+    }
+
+    fn admit<E>(
+        &self,
+        world: &World,
+        frame: &Frame,
+        checked: &Checked,
+        precision: Precision,
+        reserve: impl FnOnce(usize) -> Result<(), E>,
+    ) -> Result<(), Refusal<E>> {
+        let after = world.estimate_size(frame, checked, precision);
+        self.limits.check(&after, world.agent_count()).map_err(Refusal::Frame)?;
+        reserve(after.iter().map(SizeEstimate::bytes).sum()).map_err(Refusal::NoMemory)
+    }
+
+    fn apply(&mut self, world: &mut World, frame: &Frame, checked: Checked) -> proto::Decisions {
+        let is_first = !std::mem::replace(&mut self.has_had_decisions, true);
+        let plans_may_be_new = is_first || !checked.adopt.is_empty();
+        let decisions = world.apply(frame, checked);
+        let rows = if self.open.changes_only && !is_first { decisions.changes() } else { decisions.agents() };
+        let mut reply = proto::Decisions {
+            tick: decisions.tick(),
+            batches: reply::batches(decisions, &mut self.batch_buffer),
+            agents: rows.iter().map(reply::decision).collect(),
+            problems: decisions.problems().iter().map(reply::problem).collect(),
+            problem_count: decisions.problem_count(),
+            retry: decisions.is_retry(),
+            ..proto::Decisions::default()
+        };
+        for plan in world.plans().filter(|_| plans_may_be_new) {
+            let told = self.plans_told.insert(plan.plan.name().to_owned(), plan.clone());
+            if told.is_none_or(|told| !told.is_same(plan)) {
+                reply.plans.push(reply::plan_info(plan));
+            }
+        }
+        reply
+    }
+
+    pub fn forget_newer_plans(&mut self) {
+        self.newer_plans.clear();
+        self.newer_plan_details.clear();
+    }
+
+    /// Notes a later version of a plan in use. A stream that asked for descriptions needs `plan` too.
+    pub fn note_newer_plan(&mut self, name: &str, version: u64, plan: Option<&VersionedPlan>) {
+        self.newer_plans.push(proto::PlanVersion { name: name.to_owned(), version });
+        self.newer_plan_details.extend(plan.filter(|_| self.open.describe_newer_plans).map(reply::plan_info));
+    }
+
+    /// Every reply repeats them, until the game moves to them.
+    pub fn add_newer_plans(&self, reply: &mut proto::Decisions) {
+        if !self.newer_plans.is_empty() {
+            (reply.newer_plans, reply.newer_plan_details) = (self.newer_plans.clone(), self.newer_plan_details.clone());
+            if reply.encoded_len() + 16 > self.limits.max_message_bytes {
+                reply.newer_plan_details.clear();
+            }
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! Reading the files that people write: plans, scenarios, settings, tokens and certificates.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use crate::plan::PlanLimits;
+use crate::plan::source::{NotText, decode};
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum FileError {
+    #[error("cannot read {}: {}", .0.display(), .1)]
+    Unreadable(PathBuf, std::io::Error),
+    #[error("{}: {}", .0.display(), .1)]
+    NotText(PathBuf, NotText),
+}
+
+/// With its line endings as they are.
+pub(crate) fn to_text(bytes: &[u8], path: &Path) -> Result<String, FileError> {
+    decode(bytes).map(String::from).map_err(|fault| FileError::NotText(path.to_owned(), fault))
+}
+
+/// With every line ending as `\n`.
+pub(crate) fn read_text(path: &Path) -> Result<String, FileError> {
+    let bytes = std::fs::read(path).map_err(|error| FileError::Unreadable(path.to_owned(), error))?;
+    Ok(to_text(&bytes, path)?.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// Reads just enough of a file that is too large to show that it is.
+pub(crate) fn read_plan_file(path: &Path, limits: &PlanLimits) -> Result<Vec<u8>, FileError> {
+    let mut bytes = Vec::new();
+    let read =
+        std::fs::File::open(path).and_then(|file| file.take(limits.file_bytes() as u64 + 1).read_to_end(&mut bytes));
+    read.map(|_| bytes).map_err(|error| FileError::Unreadable(path.to_owned(), error))
+}

@@ -1,0 +1,108 @@
+//! A world in memory, and its way to and from a checkpoint.
+
+use ergo_proto::v1::{self as proto, WorldInfo};
+
+use super::config::HostConfig;
+use crate::engine::{World, read_saved_world};
+use crate::protocol::reply;
+use crate::server::error::{Result, ServerError};
+use crate::server::share::Share;
+use crate::store::{Checkpoint, Start, WorldRecord};
+
+pub struct HostedWorld {
+    pub world: World,
+    /// As the store has it: `tick` is the last one saved.
+    pub record: WorldRecord,
+    /// Its part of the memory budget.
+    pub(super) memory: Share,
+    /// The world's tick when its lease last changed. No stream opens until that is durable.
+    pub(super) inherited_tick: u64,
+    /// For the next checkpoint, while there is a stream.
+    pub(super) spare_buffer: Vec<u8>,
+}
+
+impl HostedWorld {
+    pub(super) fn load(config: &HostConfig, record: WorldRecord, start: &Start) -> Result<HostedWorld> {
+        let (world, memory) = config.run(*start != Start::Empty, || restore(config, &record, start))?;
+        let record = WorldRecord { tick_rate: world.tick_rate(), ..record };
+        Ok(HostedWorld { world, record, memory, inherited_tick: 0, spare_buffer: Vec::new() })
+    }
+
+    pub fn is_large(&self) -> bool {
+        self.world.agent_count() > HostConfig::LARGE_WORLD
+    }
+
+    pub(super) fn is_saved(&self) -> bool {
+        self.record.tick == self.world.latest_tick()
+    }
+
+    pub fn durable_tick(&self) -> u64 {
+        if self.record.ephemeral { 0 } else { self.record.tick }
+    }
+
+    /// Of an ephemeral world, only the record is kept.
+    pub(super) fn checkpoint(&mut self, config: &HostConfig) -> Checkpoint {
+        let buffer = std::mem::take(&mut self.spare_buffer);
+        let bytes = (!self.record.ephemeral).then(|| config.run(self.is_large(), || self.world.save_unsealed(buffer)));
+        Checkpoint { record: describe(&self.world, self.record.clone()), bytes }
+    }
+
+    pub fn info(&self, connected: bool) -> WorldInfo {
+        let present = stored_world_info(describe(&self.world, self.record.clone()));
+        WorldInfo { durable_tick: self.durable_tick(), connected, ..present }
+    }
+
+    pub(super) fn opened(&self, open: &proto::Open, config: &HostConfig) -> proto::Opened {
+        let opened = config.run(open.list_agents && self.is_large(), || reply::opened(&self.world, open));
+        proto::Opened { durable_tick: self.durable_tick(), ephemeral: self.record.ephemeral, ..opened }
+    }
+}
+
+/// Brings a record up to the world's present.
+pub fn describe(world: &World, record: WorldRecord) -> WorldRecord {
+    WorldRecord {
+        tick: world.latest_tick(),
+        tick_rate: world.tick_rate(),
+        agents: world.agent_count() as u64,
+        plans: world.plans().map(|plan| (plan.plan.name().to_owned(), plan.version)).collect(),
+        ..record
+    }
+}
+
+/// A world as the store has it.
+pub fn stored_world_info(record: WorldRecord) -> WorldInfo {
+    WorldInfo {
+        name: record.name,
+        tick: record.tick,
+        durable_tick: if record.ephemeral { 0 } else { record.tick },
+        agent_count: record.agents,
+        tick_rate: record.tick_rate,
+        ephemeral: record.ephemeral,
+        connected: false,
+        pulse: None,
+        plans: reply::versions(record.plans),
+    }
+}
+
+/// The world that a record and its checkpoint describe, with its share of the memory budget.
+///
+/// A checkpoint that is damaged or from a later release is refused here; `engine/snapshot/envelope.rs` tells which.
+pub fn restore(config: &HostConfig, record: &WorldRecord, start: &Start) -> Result<(World, Share)> {
+    let mut memory = config.memory.empty_share();
+    let Start::Checkpoint(bytes) = start else { return Ok((World::new(record.seed, record.tick_rate), memory)) };
+    config.memory.reserve(&mut memory, bytes.len())?;
+    let world = read_saved_world(bytes).and_then(|saved| {
+        let plans = saved.plans.iter().map(|plan| {
+            let shared = config.plans.cached(plan.name, plan.version).filter(|it| it.plan.source() == plan.source);
+            shared.map_or_else(|| plan.compile(), Ok)
+        });
+        let plans = plans.collect::<std::result::Result<_, _>>()?;
+        World::restore(saved, plans, usize::MAX)
+    });
+    let world = world.map_err(|error| {
+        tracing::error!(world = ?record.name, %error, "cannot load a checkpoint");
+        ServerError::UnusableCheckpoint { world: record.name.clone(), error }
+    })?;
+    config.memory.reserve(&mut memory, world.most_bytes())?;
+    Ok((world, memory))
+}

@@ -1,0 +1,24 @@
+//! One world's life in the server, as a state machine: opening, ticking, checkpoints, takeovers and leaving memory.
+//!
+//! A [`Host`] takes [`Event`]s and the time, and returns [`Effect`]s. `runtime/task.rs` carries those out, and the
+//! tests here drive it with no socket, thread or clock. docs/durability.md gives the reasons for its rules.
+//!
+//! Invariants:
+//! - It waits for nothing. Frames are answered while a store call is out, whoever that call is for.
+//! - One store call is out at a time, so a checkpoint never races with the `Open` that changes its epoch.
+//! - A checkpoint that the store refuses (`Saved::Fenced`, from `store/worlds.rs`) ends the world in memory. One that
+//!   cannot be loaded is refused in `hosted_world.rs`, and left as it is.
+//! - A new lease is never told of a tick that is not durable, since its client could not replay that.
+
+mod config;
+mod hosted_world;
+mod machine;
+mod messages;
+mod open_stream;
+#[cfg(test)]
+mod tests;
+
+pub(super) use config::{HostConfig, PlansInMemory};
+pub(super) use hosted_world::{HostedWorld, describe, restore, stored_world_info};
+pub(super) use machine::Host;
+pub(super) use messages::{Call, CallId, Effect, Event, StoreAnswer, StoreCall, StreamId};

@@ -1,0 +1,150 @@
+//! Loads plans from a folder, and again whenever a file changes.
+//!
+//! It polls. That costs a `stat` a file, and works alike for editors that save by rename, for
+//! Kubernetes' swapped links and for network and container mounts, where change events do not.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use super::context::Context;
+use crate::plan::{Plan, PlanError, PlanLimits, quoted};
+use crate::server::files::{FileError, read_plan_file};
+use crate::store::{Origin, StoreError};
+
+/// What is compared to tell that a file has changed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Stamp {
+    target: PathBuf,
+    length: u64,
+    modified: Option<SystemTime>,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum LoadFault {
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error(transparent)]
+    Mistakes(#[from] PlanError),
+    #[error("{} already has the plan {}", .0.display(), quoted(.1))]
+    NameTaken(PathBuf, String),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+pub struct Folder {
+    path: PathBuf,
+    /// Each file as of the last poll, and as it was when last loaded.
+    seen: BTreeMap<PathBuf, Stamp>,
+    loaded: BTreeMap<PathBuf, Stamp>,
+    /// The file that each plan comes from.
+    owners: BTreeMap<String, PathBuf>,
+    faulty: BTreeSet<PathBuf>,
+    /// A file has taken another plan name since the last poll began.
+    name_freed: bool,
+}
+
+impl Folder {
+    /// Loads what is there. A stored plan stays with the file that it came from, should another have its name too.
+    pub async fn open(path: PathBuf, stored: &[(String, u64)], context: &Context) -> Folder {
+        let mut folder = Folder {
+            seen: stamps(&path),
+            path,
+            loaded: BTreeMap::new(),
+            owners: BTreeMap::new(),
+            faulty: BTreeSet::new(),
+            name_freed: false,
+        };
+        for (name, version) in stored {
+            if let Ok(Some(stored)) = context.store.plan(name, *version).await {
+                folder.owners.insert(name.clone(), folder.path.join(stored.file_name));
+            }
+        }
+        folder.poll(context).await;
+        if folder.name_freed {
+            folder.poll(context).await;
+        }
+        folder
+    }
+
+    pub async fn watch(mut self, context: Arc<Context>) {
+        loop {
+            tokio::time::sleep(context.settings.plans_poll.0).await;
+            self.poll(&context).await;
+        }
+    }
+
+    async fn poll(&mut self, context: &Context) {
+        let stamps = tokio::task::block_in_place(|| stamps(&self.path));
+        let owners_before = self.owners.len();
+        self.owners.retain(|_, path| stamps.contains_key(path));
+        self.faulty.retain(|path| stamps.contains_key(path));
+        // A file that was refused for repeating a name may now be the only one with it.
+        let name_freed = std::mem::take(&mut self.name_freed) || self.owners.len() < owners_before;
+        self.loaded.retain(|path, _| stamps.contains_key(path) && !(name_freed && self.faulty.contains(path)));
+        for (path, stamp) in &stamps {
+            // Waiting for a second look at the same stamp keeps out a file that is half written.
+            if self.seen.get(path) == Some(stamp) && self.loaded.get(path) != Some(stamp) {
+                self.load(path, stamp, context).await;
+            }
+        }
+        self.seen = stamps;
+        context.metrics.faulty_plan_files.set(self.faulty.len() as i64);
+    }
+
+    async fn load(&mut self, path: &Path, stamp: &Stamp, context: &Context) {
+        let read = tokio::task::block_in_place(|| read_plan(path, &context.settings.plan_limits()));
+        let outcome = match read.and_then(|plan| self.claim(plan, path)) {
+            Err(fault) => Err(fault),
+            Ok(plan) => {
+                plan.warnings().iter().for_each(|warning| tracing::warn!("{}", warning.headline()));
+                match context.plans.put(Arc::new(plan), Origin::Folder).await {
+                    Err(StoreError::Down(_)) => return,
+                    outcome => outcome.map_err(LoadFault::from),
+                }
+            }
+        };
+        self.loaded.insert(path.to_owned(), stamp.clone());
+        self.faulty.remove(path);
+        if let Err(fault) = outcome {
+            let faults = match fault {
+                LoadFault::Mistakes(error) => error.diagnostics().iter().map(|it| it.headline()).collect(),
+                other => vec![other.to_string()],
+            };
+            tracing::error!(file = ?path, ?faults, "cannot load a plan; its last good version stays");
+            self.faulty.insert(path.to_owned());
+        }
+    }
+
+    fn claim(&mut self, plan: Plan, path: &Path) -> Result<Plan, LoadFault> {
+        let owners_before = self.owners.len();
+        self.owners.retain(|name, owner| owner != path || name == plan.name());
+        self.name_freed |= self.owners.len() < owners_before;
+        let owner = self.owners.entry(plan.name().to_owned()).or_insert_with(|| path.to_owned());
+        if owner == path { Ok(plan) } else { Err(LoadFault::NameTaken(owner.clone(), plan.name().to_owned())) }
+    }
+}
+
+fn read_plan(path: &Path, limits: &PlanLimits) -> Result<Plan, LoadFault> {
+    let bytes = read_plan_file(path, limits)?;
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    Ok(Plan::from_bytes_within(&bytes, &name, limits)?)
+}
+
+fn stamps(folder: &Path) -> BTreeMap<PathBuf, Stamp> {
+    let paths = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let stamped = paths.filter(|path| is_plan(path)).filter_map(|path| {
+        let metadata = path.metadata().ok().filter(|metadata| metadata.is_file())?;
+        let stamp =
+            Stamp { target: path.canonicalize().ok()?, length: metadata.len(), modified: metadata.modified().ok() };
+        Some((path, stamp))
+    });
+    stamped.collect()
+}
+
+/// Leaves out hidden files, where editors keep their drafts, and the tests that lie beside plans.
+fn is_plan(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    !name.starts_with('.') && !name.ends_with(".test.toml") && (name.ends_with(".toml") || name.ends_with(".lap"))
+}

@@ -1,0 +1,27 @@
+//! What gives the hosts their tasks, their clock and their store; and the settings, metrics and plans that they share.
+//!
+//! Invariants:
+//! - One task owns each world's host, and alone ticks and snapshots that world. It awaits nothing but its next event.
+//! - A world's published status changes before any client hears of the change.
+//! - Nothing here knows gRPC.
+
+mod checkpoints;
+mod context;
+mod folder;
+mod metrics;
+mod onlookers;
+mod plan_cache;
+mod pulse;
+mod recorder;
+mod registry;
+mod reply_stream;
+mod run_stream;
+pub(crate) mod settings;
+mod task;
+pub(super) mod transfer;
+mod watch;
+pub(super) mod worlds;
+
+pub(super) use context::Context;
+pub(super) use folder::Folder;
+pub(crate) use metrics::usage;

@@ -1,0 +1,98 @@
+//! All that follows a world in memory without affecting it: metrics, its pulse, its recording and its watchers.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use bytes::Bytes;
+use ergo_proto::v1::run_response::Response;
+
+use super::context::Context;
+use super::pulse::Pulse;
+use super::recorder::Recorder;
+use super::watch::Watcher;
+use crate::engine::VersionedPlan;
+use crate::protocol::recording::Record;
+use crate::protocol::reply;
+use crate::server::error::{Result, ServerError};
+use crate::server::host::HostedWorld;
+use crate::server::share::Share;
+
+pub struct Onlookers {
+    pub pulse: Arc<Pulse>,
+    recorder: Option<Recorder>,
+    watchers: Vec<Watcher>,
+    agents: Share,
+    _world: Share,
+}
+
+impl Onlookers {
+    pub fn new(context: &Context, hosted: &HostedWorld) -> Onlookers {
+        Onlookers {
+            pulse: Arc::default(),
+            recorder: Recorder::start(context, hosted),
+            watchers: Vec::new(),
+            agents: Share::new(&context.metrics.agents, hosted.world.agent_count()),
+            _world: Share::new(&context.metrics.worlds, 1),
+        }
+    }
+
+    /// Before the tick's reply goes out.
+    pub fn note_tick(
+        &mut self,
+        context: &Context,
+        hosted: &HostedWorld,
+        request: Bytes,
+        plans: &[(u64, VersionedPlan)],
+    ) {
+        let (decisions, agents) = (hosted.world.latest_decisions(), hosted.world.agent_count());
+        tracing::trace!(world = ?hosted.record.name, tick = decisions.tick(), "ticked");
+        self.agents.set(agents);
+        context.metrics.agent_ticks.inc_by(agents as u64);
+        context.metrics.switches.inc_by(decisions.switches());
+        for (kind, count) in decisions.problem_counts().filter(|(_, count)| *count > 0) {
+            context.metrics.count_problems(reply::problem_kind(kind), count.into());
+        }
+        if let Some(recorder) = &mut self.recorder
+            && !recorder.add(context.hosts.run(hosted.is_large(), || Record::tick(request, plans, decisions)))
+        {
+            self.recorder = None;
+        }
+    }
+
+    pub fn note_reply(&self, context: &Context, hosted: &HostedWorld, response: &Response, request_came: Instant) {
+        match response {
+            Response::Opened(_) => {}
+            Response::Decisions(decisions) => {
+                let took = request_came.elapsed();
+                context.metrics.tick_seconds.observe(took.as_secs_f64());
+                self.pulse.note_tick(request_came, took, decisions);
+            }
+            Response::Rejected(rejected) => {
+                tracing::debug!(world = ?hosted.record.name, reason = ?rejected.message, "rejected a frame");
+                context.metrics.count_rejections(rejected.reason(), 1);
+                self.pulse.note_rejection(rejected);
+            }
+        }
+    }
+
+    pub fn add_watcher(&mut self, hosted: &HostedWorld, mut watcher: Watcher, limit: usize) -> Result<()> {
+        self.watchers.retain(|watcher| !watcher.has_ended());
+        if self.watchers.len() >= limit {
+            return Err(ServerError::TooManyWatchers(limit));
+        }
+        if hosted.world.explain(watcher.agent).is_none() {
+            return Err(ServerError::NoAgent { world: hosted.record.name.clone(), agent: watcher.agent });
+        }
+        watcher.send_sample(hosted);
+        self.watchers.push(watcher);
+        Ok(())
+    }
+
+    /// After the tick's reply has gone out.
+    pub fn tell_watchers(&mut self, hosted: &HostedWorld) {
+        for watcher in &mut self.watchers {
+            watcher.send_sample(hosted);
+        }
+        self.watchers.retain(|watcher| !watcher.has_ended());
+    }
+}

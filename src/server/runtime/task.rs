@@ -1,0 +1,243 @@
+//! The task that drives one world's host: it feeds it events and the time, and carries out its effects.
+
+use std::pin::pin;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use ergo_proto::v1::run_response::Response;
+use foldhash::HashMap;
+use tokio::sync::{mpsc, oneshot};
+use tokio::task::JoinSet;
+
+use super::context::Context;
+use super::onlookers::Onlookers;
+use super::registry::{Command, Handle, PublishedStatus, Status};
+use super::run_stream::RunStream;
+use crate::server::error::{Result, ServerError};
+use crate::server::host::{CallId, Effect, Event, Host, StoreAnswer, StoreCall, StreamId};
+
+/// Fields drop in this order, so after a panic the metrics are right before any client hears of it.
+struct Task {
+    context: Arc<Context>,
+    name: String,
+    status: Arc<PublishedStatus>,
+    host: Host,
+    /// While the world is in memory.
+    onlookers: Option<Onlookers>,
+    /// The open one, and those that wait to open.
+    streams: HashMap<StreamId, Box<RunStream>>,
+    callers: HashMap<CallId, oneshot::Sender<Result<()>>>,
+    last_id: u64,
+    /// Store calls and plan fetches, each of which ends in an event.
+    in_flight: JoinSet<Event>,
+    request_came: std::time::Instant,
+}
+
+pub fn spawn(context: &Arc<Context>, name: &str) -> Handle {
+    let ((commands, inbox), status) = (mpsc::unbounded_channel(), Arc::<PublishedStatus>::default());
+    let task = Task {
+        context: context.clone(),
+        name: name.to_owned(),
+        status: status.clone(),
+        host: Host::new(name.to_owned(), context.hosts.clone()),
+        onlookers: None,
+        streams: HashMap::default(),
+        callers: HashMap::default(),
+        last_id: 0,
+        in_flight: JoinSet::new(),
+        request_came: std::time::Instant::now(),
+    };
+    context.tasks.spawn(task.run(inbox));
+    Handle { commands, status }
+}
+
+/// A panic ends up here: the stream ends with INTERNAL, and the world in memory is never saved.
+impl Drop for Task {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            tracing::error!(world = ?self.name, "a fault ended this world's stream; it will go on from its last checkpoint");
+            self.context.metrics.panics.inc();
+        }
+        self.context.worlds.tasks.remove_if(&self.name, |_, handle| Arc::ptr_eq(&handle.status, &self.status));
+    }
+}
+
+impl Task {
+    async fn run(mut self, mut inbox: mpsc::UnboundedReceiver<Command>) {
+        let (mut draining, mut has_drained) = (pin!(self.context.draining.clone().cancelled_owned()), false);
+        let mut timer = pin!(tokio::time::sleep_until(self.context.started));
+        loop {
+            let deadline = self.host.deadline().map(|uptime| self.context.started + uptime);
+            if let Some(deadline) = deadline.filter(|deadline| *deadline != timer.deadline()) {
+                timer.as_mut().reset(deadline);
+            }
+            let event = tokio::select! {
+                biased;
+                () = &mut draining, if !has_drained => Some(Event::Drain),
+                Some(done) = self.in_flight.join_next() => Some(done.unwrap_or_else(|error| panic!("{error}"))),
+                Some(command) = inbox.recv() => self.obey(command),
+                () = &mut timer, if deadline.is_some() => None,
+                Some(event) = read_stream(&self.host, &mut self.streams) => Some(event),
+            };
+            has_drained |= matches!(event, Some(Event::Drain));
+            self.advance(event);
+            // Commands are sent under the map's lock, so none can arrive once this has seen the inbox empty.
+            if self.host.is_finished()
+                && self.context.worlds.tasks.remove_if(&self.name, |_, _| inbox.is_empty()).is_some()
+            {
+                return;
+            }
+        }
+    }
+
+    /// Looking at the world is done here. All else is the host's to decide.
+    fn obey(&mut self, command: Command) -> Option<Event> {
+        self.last_id += 1;
+        let hosted = self.host.hosted();
+        match command {
+            Command::Open(open, stream) => {
+                self.streams.insert(StreamId(self.last_id), stream);
+                return Some(Event::Open(StreamId(self.last_id), open));
+            }
+            Command::Call(call, caller) => {
+                self.callers.insert(CallId(self.last_id), caller);
+                return Some(Event::Call(CallId(self.last_id), call));
+            }
+            Command::Visit(look) => {
+                self.context.hosts.run(hosted.is_some_and(|it| it.is_large()), || look(hosted.map(|it| &it.world)));
+            }
+            Command::Watch(watcher, caller) => {
+                let limit = self.context.settings.max_watchers.0;
+                let added =
+                    self.onlookers.as_mut().zip(hosted).map(|(it, hosted)| it.add_watcher(hosted, watcher, limit));
+                _ = caller.send(added.transpose().map(|added| added.is_some()));
+            }
+        }
+        None
+    }
+
+    fn advance(&mut self, event: Option<Event>) {
+        let is_request = matches!(event, Some(Event::Request(_)));
+        if is_request {
+            self.request_came = std::time::Instant::now();
+        }
+        let now = self.context.started.elapsed();
+        if let Some(event) = event {
+            self.host.handle(event, now);
+        }
+        // Only the open stream is read, so the others must be asked whether their clients are still there.
+        let open = self.host.open_stream();
+        for (id, _) in self.streams.iter().filter(|(id, stream)| Some(**id) != open && stream.is_abandoned()) {
+            self.host.handle(Event::Broken(*id, ServerError::ClientGone), now);
+        }
+        while let Some(effect) = self.host.poll(now) {
+            self.carry_out(effect);
+        }
+        if !is_request {
+            self.publish();
+        }
+    }
+
+    fn carry_out(&mut self, effect: Effect) {
+        match effect {
+            Effect::Loaded => self.onlookers = self.host.hosted().map(|hosted| Onlookers::new(&self.context, hosted)),
+            Effect::Ticked { request, plans } => {
+                if let (Some(onlookers), Some(hosted)) = (&mut self.onlookers, self.host.hosted()) {
+                    onlookers.note_tick(&self.context, hosted, request, &plans);
+                }
+            }
+            Effect::Reply(id, response) => self.reply(id, response),
+            Effect::End(id, ending) => {
+                self.publish();
+                if let Some(stream) = self.streams.remove(&id) {
+                    stream.end(ending);
+                }
+            }
+            Effect::Answer(id, outcome) => {
+                self.publish();
+                if let Some(caller) = self.callers.remove(&id) {
+                    _ = caller.send(outcome);
+                }
+            }
+            Effect::Store(call) => {
+                let (context, name) = (self.context.clone(), self.name.clone());
+                self.in_flight.spawn(async move { Event::Stored(call_store(&context, &name, call).await) });
+            }
+            Effect::Fetch(id, purpose, wanted) => {
+                let plans = self.context.plans.clone();
+                self.in_flight.spawn(async move { Event::Fetched(id, purpose, plans.get_each(wanted).await) });
+            }
+            Effect::LeftUnsaved(error) => {
+                tracing::error!(world = ?self.name, %error, "cannot write a last checkpoint");
+                self.context.unsaved_worlds.fetch_add(1, Ordering::Relaxed);
+            }
+        }
+    }
+
+    fn reply(&mut self, id: StreamId, response: Response) {
+        let has_ticked = matches!(&response, Response::Decisions(decisions) if !decisions.retry);
+        match &response {
+            Response::Decisions(decisions) if decisions.plans.is_empty() => self.publish_tick(),
+            _ => self.publish(),
+        }
+        if let (Some(onlookers), Some(hosted), Some(stream)) =
+            (&mut self.onlookers, self.host.hosted(), self.streams.get(&id))
+        {
+            onlookers.note_reply(&self.context, hosted, &response, self.request_came);
+            stream.reply(response);
+            if has_ticked {
+                onlookers.tell_watchers(hosted);
+            }
+        }
+    }
+
+    /// Also lets the onlookers go, if the world has left memory.
+    fn publish(&mut self) {
+        let hosted = self.host.hosted();
+        self.onlookers.take_if(|_| hosted.is_none());
+        *self.status.lock() = hosted.zip(self.onlookers.as_ref()).map(|(hosted, onlookers)| Status {
+            info: hosted.info(self.host.open_stream().is_some()),
+            directory: hosted.world.directory(),
+            pulse: onlookers.pulse.clone(),
+        });
+    }
+
+    /// As `publish`, with no allocation, for a tick that changed no plan.
+    fn publish_tick(&self) {
+        if let (Some(Status { info, .. }), Some(hosted)) = (&mut *self.status.lock(), self.host.hosted()) {
+            (info.tick, info.agent_count) = (hosted.world.latest_tick(), hosted.world.agent_count() as u64);
+        }
+    }
+}
+
+/// The open stream's next event, if there is such a stream. Safe to cancel.
+async fn read_stream(host: &Host, streams: &mut HashMap<StreamId, Box<RunStream>>) -> Option<Event> {
+    let id = host.open_stream()?;
+    let stream = streams.get_mut(&id)?;
+    if !host.takes_requests() {
+        stream.abandoned().await;
+        return Some(Event::Broken(id, ServerError::ClientGone));
+    }
+    Some(match stream.next_request().await {
+        Ok(Some(request)) => Event::Request(request),
+        Ok(None) => Event::Closing,
+        Err(error) => Event::Broken(id, error),
+    })
+}
+
+async fn call_store(context: &Context, name: &str, call: StoreCall) -> StoreAnswer {
+    let store = &context.store;
+    match call {
+        StoreCall::Open(request) => StoreAnswer::Opened(store.open_world(request).await),
+        StoreCall::Save(checkpoint) => {
+            let (outcome, buffer) = context.checkpointer.write(checkpoint).await;
+            StoreAnswer::Saved(outcome, buffer)
+        }
+        StoreCall::Delete { lease } => StoreAnswer::Replaced(store.delete_world(name, lease).await),
+        StoreCall::Import { checkpoint, replace } => {
+            StoreAnswer::Replaced(store.import_world(checkpoint, replace, context.hosts.max_worlds).await)
+        }
+        StoreCall::Expire { epoch } => StoreAnswer::Replaced(store.expire_world(name, epoch).await),
+        StoreCall::ReadRecord => StoreAnswer::Record(store.world(name).await),
+    }
+}

@@ -1,0 +1,212 @@
+//! The gRPC calls: who may make each, and where it goes.
+
+use std::sync::Arc;
+
+use ergo_proto::server::arbiter_service_server::ArbiterService;
+use ergo_proto::v1 as proto;
+use tokio_stream::{Stream, StreamExt};
+use tonic::codegen::BoxStream;
+use tonic::{Request, Response, Status, Streaming};
+
+use super::auth::{Role, Tokens, require};
+use super::framing::Requests;
+use super::peers::{Peer, Peers};
+use super::status::from_transport;
+use crate::engine::VersionedPlan;
+use crate::plan::Plan;
+use crate::protocol::reply;
+use crate::server::error::ServerError;
+use crate::server::host::{Call, stored_world_info};
+use crate::server::runtime::{Context, transfer, usage, worlds};
+use crate::store::{Origin, StoreError};
+
+const PAGE_SIZE: usize = 1000;
+const FILE_NAME_BYTES: usize = 1024;
+
+type Reply<T> = Result<Response<T>, Status>;
+
+#[derive(Clone)]
+pub struct Service {
+    pub context: Arc<Context>,
+    pub tokens: Arc<Tokens>,
+    /// The other servers of a shared store.
+    pub peers: Option<Arc<Peers>>,
+}
+
+impl Service {
+    /// The answer of the replica that has the world, or `None` if this one should answer.
+    async fn ask_owner<T: Clone, R, F: Future<Output = Reply<R>>>(
+        &self,
+        request: &Request<T>,
+        world: &str,
+        call: impl FnOnce(Peer, Request<T>) -> F,
+    ) -> Result<Option<Response<R>>, Status> {
+        self.context.check_stored_name(world)?;
+        let Some(peers) = &self.peers else { return Ok(None) };
+        peers.forward(&self.context, request, world, call).await.transpose()
+    }
+}
+
+#[tonic::async_trait]
+impl ArbiterService for Service {
+    type WatchStream = BoxStream<proto::WatchResponse>;
+    type RunStream = BoxStream<proto::RunResponse>;
+    type ExportWorldStream = BoxStream<proto::ExportWorldResponse>;
+
+    async fn put_plan(&self, request: Request<proto::PutPlanRequest>) -> Reply<proto::PutPlanResponse> {
+        require(&request, Role::Manage)?;
+        let proto::PutPlanRequest { source, file_name } = request.into_inner();
+        if file_name.len() > FILE_NAME_BYTES {
+            return Err(Status::invalid_argument(format!("the file name is longer than {FILE_NAME_BYTES} bytes")));
+        }
+        let file_name = if file_name.is_empty() { "plan.toml" } else { &file_name };
+        let plan = tokio::task::block_in_place(|| {
+            Plan::parse_within(&source, file_name, &self.context.settings.plan_limits())
+        });
+        let plan = Arc::new(plan.map_err(ServerError::BadPlan)?);
+        let warnings = plan.warnings().iter().map(ToString::to_string).collect();
+        let version = self.context.plans.put(plan.clone(), Origin::Call).await?;
+        Ok(Response::new(proto::PutPlanResponse {
+            plan: Some(reply::plan_info(&VersionedPlan { plan, version })),
+            warnings,
+        }))
+    }
+
+    async fn get_plan(&self, request: Request<proto::GetPlanRequest>) -> Reply<proto::GetPlanResponse> {
+        require(&request, Role::Read)?;
+        let wanted = request.into_inner().plan.unwrap_or_default();
+        let plan = self.context.plan(&wanted.name, wanted.version).await?;
+        Ok(Response::new(proto::GetPlanResponse {
+            plan: Some(reply::plan_info(&plan)),
+            source: plan.plan.source().to_owned(),
+            file_name: plan.plan.file_name().to_owned(),
+        }))
+    }
+
+    async fn list_plans(&self, request: Request<proto::ListPlansRequest>) -> Reply<proto::ListPlansResponse> {
+        require(&request, Role::Read)?;
+        Ok(Response::new(proto::ListPlansResponse { plans: reply::versions(self.context.plans.refresh().await?) }))
+    }
+
+    async fn delete_plan(&self, request: Request<proto::DeletePlanRequest>) -> Reply<proto::DeletePlanResponse> {
+        require(&request, Role::Manage)?;
+        let name = request.into_inner().name;
+        if name.contains('\0') {
+            return Err(ServerError::NoPlan { name, version: 0 }.into());
+        }
+        if let Some(world) = self.context.worlds.user_of(&name) {
+            return Err(StoreError::plan_in_use(&name, &world).into());
+        }
+        self.context.plans.delete(&name).await?;
+        Ok(Response::new(proto::DeletePlanResponse {}))
+    }
+
+    async fn run(&self, request: Request<Streaming<proto::RunRequest>>) -> Reply<Self::RunStream> {
+        require(&request, Role::Play)?;
+        let requests = Requests::of(request, self.context.settings.max_message_bytes.0)?;
+        let requests = Box::pin(requests.map(|request| request.map_err(from_transport)));
+        Ok(streamed(worlds::run(&self.context, requests)?))
+    }
+
+    async fn explain(&self, request: Request<proto::ExplainRequest>) -> Reply<proto::ExplainResponse> {
+        require(&request, Role::Read)?;
+        let proto::ExplainRequest { world, agent } = request.get_ref();
+        if let Some(reply) =
+            self.ask_owner(&request, world, async |mut peer, request| peer.explain(request).await).await?
+        {
+            return Ok(reply);
+        }
+        Ok(Response::new(worlds::explain(&self.context, world, *agent).await?))
+    }
+
+    async fn delete_world(&self, request: Request<proto::DeleteWorldRequest>) -> Reply<proto::DeleteWorldResponse> {
+        require(&request, Role::Manage)?;
+        let proto::DeleteWorldRequest { world, lease } = request.get_ref();
+        if let Some(reply) =
+            self.ask_owner(&request, world, async |mut peer, request| peer.delete_world(request).await).await?
+        {
+            return Ok(reply);
+        }
+        worlds::call(&self.context, world, Call::Delete { lease: *lease }).await?;
+        Ok(Response::new(proto::DeleteWorldResponse {}))
+    }
+
+    async fn list_worlds(&self, request: Request<proto::ListWorldsRequest>) -> Reply<proto::ListWorldsResponse> {
+        require(&request, Role::Read)?;
+        let proto::ListWorldsRequest { page_size, page_token } = request.get_ref();
+        if page_token.contains('\0') {
+            return Err(Status::invalid_argument("the page token is not one that this server gave"));
+        }
+        let page_size = if *page_size == 0 { PAGE_SIZE } else { PAGE_SIZE.min(*page_size as usize) };
+        let mut records = self.context.store.worlds_after(page_token, page_size + 1).await?;
+        let next_page_token =
+            if records.len() > page_size { records[page_size - 1].name.clone() } else { String::new() };
+        records.truncate(page_size);
+        let mut remote = match &self.peers {
+            Some(peers) => peers.worlds_elsewhere(&self.context, &request, &records).await,
+            None => Default::default(),
+        };
+        let worlds = records.into_iter().map(|record| {
+            let live = if record.owner == self.context.hosts.own_address {
+                self.context.worlds.info(&record.name)
+            } else {
+                remote.remove(&record.name)
+            };
+            live.unwrap_or_else(|| stored_world_info(record))
+        });
+        Ok(Response::new(proto::ListWorldsResponse { worlds: worlds.collect(), next_page_token }))
+    }
+
+    async fn export_world(&self, request: Request<proto::ExportWorldRequest>) -> Reply<Self::ExportWorldStream> {
+        require(&request, Role::Read)?;
+        let world = &request.get_ref().world;
+        if let Some(reply) =
+            self.ask_owner(&request, world, async |mut peer, request| peer.export_world(request).await).await?
+        {
+            return Ok(reply.map(|stream| Box::pin(stream) as _));
+        }
+        let chunks = transfer::export(&self.context, world).await?;
+        Ok(Response::new(Box::pin(tokio_stream::iter(chunks.map(Ok)))))
+    }
+
+    async fn import_world(
+        &self,
+        request: Request<Streaming<proto::ImportWorldRequest>>,
+    ) -> Reply<proto::ImportWorldResponse> {
+        let role = require(&request, Role::Play)?;
+        let parts = request.into_inner().map(|part| part.map_err(from_transport));
+        let world = transfer::import(&self.context, parts, role >= Role::Manage).await?;
+        Ok(Response::new(proto::ImportWorldResponse { world: Some(world) }))
+    }
+
+    async fn watch(&self, request: Request<proto::WatchRequest>) -> Reply<Self::WatchStream> {
+        require(&request, Role::Read)?;
+        let proto::WatchRequest { world, agent } = request.get_ref();
+        if let Some(reply) =
+            self.ask_owner(&request, world, async |mut peer, request| peer.watch(request).await).await?
+        {
+            return Ok(reply.map(|stream| Box::pin(stream) as _));
+        }
+        Ok(streamed(worlds::watch(&self.context, world, *agent).await?))
+    }
+
+    async fn survey(&self, request: Request<proto::SurveyRequest>) -> Reply<proto::SurveyResponse> {
+        require(&request, Role::Read)?;
+        let world = &request.get_ref().world;
+        if let Some(reply) =
+            self.ask_owner(&request, world, async |mut peer, request| peer.survey(request).await).await?
+        {
+            return Ok(reply);
+        }
+        Ok(Response::new(worlds::survey(&self.context, world).await?))
+    }
+
+    async fn get_usage(&self, request: Request<proto::GetUsageRequest>) -> Reply<proto::GetUsageResponse> {
+        require(&request, Role::Read)?;
+        Ok(Response::new(usage()))
+    }
+}
+
+fn streamed<T>(replies: impl Stream<Item = Result<T, ServerError>> + Send + 'static) -> Response<BoxStream<T>> {
+    Response::new(Box::pin(replies.map(|reply| reply.map_err(Status::from))))
+}

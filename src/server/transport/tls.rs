@@ -1,0 +1,102 @@
+//! TLS: for the two ports, for the database, and between replicas.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tokio_rustls::rustls::crypto::CryptoProvider;
+use tokio_rustls::rustls::pki_types::pem::PemObject;
+use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use tokio_rustls::rustls::server::{VerifierBuilderError, WebPkiClientVerifier};
+use tokio_rustls::rustls::{self, ClientConfig, RootCertStore, ServerConfig};
+use tonic::transport::{Certificate, ClientTlsConfig, Identity};
+
+use crate::server::files::{FileError, read_text};
+use crate::server::runtime::settings::Settings;
+
+/// A `&str` here is the setting at fault.
+#[derive(Debug, thiserror::Error)]
+pub enum TlsFault {
+    #[error("TLS needs both tls_cert and tls_key")]
+    Incomplete,
+    #[error("{0}: {1}")]
+    File(&'static str, FileError),
+    #[error("{}: {} holds no PEM certificate", .0, .1.display())]
+    NoCertificate(&'static str, PathBuf),
+    #[error("tls_key: {} holds no unencrypted PEM private key", .0.display())]
+    NoKey(PathBuf),
+    #[error("tls_key does not go with tls_cert: {0}")]
+    KeyMismatch(rustls::Error),
+    #[error("tls_client_ca: {0}")]
+    ClientAuthority(#[from] VerifierBuilderError),
+    #[error("peer_name: with TLS, replicas need the name that is in one another's certificate")]
+    NoPeerName,
+    #[error(transparent)]
+    Unsupported(#[from] rustls::Error),
+}
+
+pub fn for_ports(settings: &Settings) -> Result<Option<ServerConfig>, TlsFault> {
+    let (certificate, key) = match (&settings.tls_cert, &settings.tls_key) {
+        (Some(certificate), Some(key)) => (certificate, key),
+        (None, None) if settings.tls_client_ca.is_none() => return Ok(None),
+        _ => return Err(TlsFault::Incomplete),
+    };
+    let chain = certificates("tls_cert", certificate)?;
+    let key =
+        PrivateKeyDer::from_pem_slice(pem("tls_key", key)?.as_bytes()).map_err(|_| TlsFault::NoKey(key.clone()))?;
+    let builder = ServerConfig::builder_with_provider(crypto()).with_safe_default_protocol_versions()?;
+    let builder = match &settings.tls_client_ca {
+        None => builder.with_no_client_auth(),
+        Some(path) => {
+            let roots = Arc::new(trusting(certificates("tls_client_ca", path)?));
+            builder.with_client_cert_verifier(WebPkiClientVerifier::builder_with_provider(roots, crypto()).build()?)
+        }
+    };
+    builder.with_single_cert(chain, key).map(Some).map_err(TlsFault::KeyMismatch)
+}
+
+/// Trusts the certificates in `database_ca`, or else the system's.
+pub fn for_database(settings: &Settings) -> Result<ClientConfig, TlsFault> {
+    let trusted = match &settings.database_ca {
+        Some(path) => certificates("database_ca", path)?,
+        None => rustls_native_certs::load_native_certs().certs,
+    };
+    let builder = ClientConfig::builder_with_provider(crypto()).with_safe_default_protocol_versions()?;
+    Ok(builder.with_root_certificates(trusting(trusted)).with_no_client_auth())
+}
+
+/// With TLS, replicas check one another's certificate and show their own.
+pub fn for_peers(settings: &Settings) -> Result<Option<ClientTlsConfig>, TlsFault> {
+    let (Some(_), Some(certificate), Some(key)) = (&settings.database_url, &settings.tls_cert, &settings.tls_key)
+    else {
+        return Ok(None);
+    };
+    let mut tls = ClientTlsConfig::new().domain_name(settings.peer_name.as_ref().ok_or(TlsFault::NoPeerName)?);
+    tls = match &settings.peer_ca {
+        Some(path) => tls.ca_certificate(Certificate::from_pem(pem("peer_ca", path)?)),
+        None => tls.with_native_roots(),
+    };
+    if settings.tls_client_ca.is_some() {
+        tls = tls.identity(Identity::from_pem(pem("tls_cert", certificate)?, pem("tls_key", key)?));
+    }
+    Ok(Some(tls))
+}
+
+#[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds in seconds and links statically")]
+fn crypto() -> Arc<CryptoProvider> {
+    Arc::new(rustls::crypto::ring::default_provider())
+}
+
+fn pem(setting: &'static str, path: &Path) -> Result<String, TlsFault> {
+    read_text(path).map_err(|error| TlsFault::File(setting, error))
+}
+
+fn certificates(setting: &'static str, path: &Path) -> Result<Vec<CertificateDer<'static>>, TlsFault> {
+    let found: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(pem(setting, path)?.as_bytes()).collect();
+    found.ok().filter(|found| !found.is_empty()).ok_or_else(|| TlsFault::NoCertificate(setting, path.to_owned()))
+}
+
+fn trusting(certificates: Vec<CertificateDer>) -> RootCertStore {
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(certificates);
+    roots
+}
