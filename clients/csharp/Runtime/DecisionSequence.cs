@@ -11,10 +11,10 @@ namespace Ergo
     /// </summary>
     public readonly struct DecisionSequence : IEnumerable<Decision>
     {
-        private readonly Outbox outbox;
+        private readonly FrameBuilder builder;
         private readonly bool startedOnly;
 
-        internal DecisionSequence(Outbox outbox, bool startedOnly) => (this.outbox, this.startedOnly) = (outbox, startedOnly);
+        internal DecisionSequence(FrameBuilder builder, bool startedOnly) => (this.builder, this.startedOnly) = (builder, startedOnly);
 
         /// <summary>For <c>foreach</c>.</summary>
         public Enumerator GetEnumerator() => new Enumerator(this);
@@ -28,10 +28,10 @@ namespace Ergo
         {
             private readonly DecisionSequence sequence;
             private readonly int upheavals;
-            private int crowdNumber;
+            private int tableNumber;
             private int position;
 
-            internal Enumerator(DecisionSequence sequence) : this() => (this.sequence, upheavals) = (sequence, sequence.outbox.Upheavals);
+            internal Enumerator(DecisionSequence sequence) : this() => (this.sequence, upheavals) = (sequence, sequence.builder.Upheavals);
 
             /// <inheritdoc/>
             public Decision Current { get; private set; }
@@ -41,16 +41,16 @@ namespace Ergo
             /// <inheritdoc/>
             public bool MoveNext()
             {
-                if (upheavals != sequence.outbox.Upheavals)
+                if (upheavals != sequence.builder.Upheavals)
                 {
                     throw new InvalidOperationException("despawn and tick after a loop over decisions, not inside it");
                 }
-                for (List<Crowd> crowds = sequence.outbox.Crowds; crowdNumber < crowds.Count; crowdNumber++, position = 0)
+                for (List<AgentTable> tables = sequence.builder.Tables; tableNumber < tables.Count; tableNumber++, position = 0)
                 {
-                    Crowd crowd = crowds[crowdNumber];
-                    while ((position = sequence.startedOnly ? crowd.NextStarted(position) : position) < crowd.Agents.Count)
+                    AgentTable table = tables[tableNumber];
+                    while ((position = sequence.startedOnly ? table.NextStarted(position) : position) < table.Agents.Count)
                     {
-                        if (crowd.DecisionAt(position++) is { } decision)
+                        if (table.DecisionAt(position++) is { } decision)
                         {
                             Current = decision;
                             return true;
@@ -60,7 +60,7 @@ namespace Ergo
                 return false;
             }
 
-            void IEnumerator.Reset() => (crowdNumber, position) = (0, 0);
+            void IEnumerator.Reset() => (tableNumber, position) = (0, 0);
 
             /// <summary>Does nothing.</summary>
             public void Dispose()

@@ -51,8 +51,8 @@ namespace Ergo
                 caller.Deadline = Deadline.After(copy.Deadline);
                 // Fetched first, so that a misspelt plan does not cost another client its world.
                 Plan[] plans = copy.Plans.Select(name => caller.GetPlan(name, 0)).ToArray();
-                var courier = new Courier(connection, world, copy);
-                return new ErgoWorld(courier, courier.Start(caller.Deadline.Value, cancellation), plans, copy);
+                var ioThread = new IoThread(connection, world, copy);
+                return new ErgoWorld(ioThread, ioThread.Start(caller.Deadline.Value, cancellation), plans, copy);
             });
         }
 

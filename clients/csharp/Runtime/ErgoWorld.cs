@@ -10,24 +10,24 @@ namespace Ergo
     /// </summary>
     public sealed class ErgoWorld : IDisposable
     {
-        private readonly Outbox outbox = new Outbox();
+        private readonly FrameBuilder builder = new FrameBuilder();
         private readonly Session session;
         private readonly ulong openedTick;
 
-        internal ErgoWorld(Courier courier, Opened opened, Plan[] plans, OpenOptions options)
+        internal ErgoWorld(IoThread ioThread, Opened opened, Plan[] plans, OpenOptions options)
         {
             foreach ((Plan plan, ulong[] agents) in opened.Populations)
             {
-                Crowd crowd = outbox.AddCrowd(plan);
-                crowd.ServerPlan = plan;
-                Array.ForEach(agents, agent => outbox.Seats.Add(crowd, agent, sent: true));
+                AgentTable table = builder.AddTable(plan);
+                table.ServerPlan = plan;
+                Array.ForEach(agents, agent => builder.Seats.Add(table, agent, sent: true));
             }
             foreach (Plan plan in plans)
             {
                 // A resumed world goes on with the version that it has, until it hears of a newer one.
-                _ = outbox.FindCrowd(plan.Name) ?? outbox.AddCrowd(plan);
+                _ = builder.FindTable(plan.Name) ?? builder.AddTable(plan);
             }
-            session = new Session(courier, outbox, opened, options);
+            session = new Session(ioThread, builder, opened, options);
             openedTick = opened.Tick;
         }
 
@@ -38,13 +38,13 @@ namespace Ergo
         public ulong DurableTick => session.DurableTick;
 
         /// <summary>What every agent should do, apart from those that no tick has decided yet.</summary>
-        public DecisionSequence Decisions => new DecisionSequence(outbox, startedOnly: false);
+        public DecisionSequence Decisions => new DecisionSequence(builder, startedOnly: false);
 
         /// <summary>
         /// The agents whose action begins on the latest tick. Those of a resumed or loaded world are already
         /// under way, so read <see cref="Decisions"/> once, after its first tick.
         /// </summary>
-        public DecisionSequence Started => new DecisionSequence(outbox, startedOnly: true);
+        public DecisionSequence Started => new DecisionSequence(builder, startedOnly: true);
 
         /// <summary>
         /// Takes up a plan to spawn with, or moves its agents to this version.
@@ -56,19 +56,19 @@ namespace Ergo
         public void Spawn(string plan, ulong agent) => Spawn(plan, MemoryMarshal.CreateReadOnlySpan(ref agent, 1));
 
         /// <summary>Adds agents at the end of <see cref="Agents"/>. If any id is taken, none is added.</summary>
-        public void Spawn(string plan, ReadOnlySpan<ulong> agents) => outbox.Spawn(CrowdOf(plan), agents);
+        public void Spawn(string plan, ReadOnlySpan<ulong> agents) => builder.Spawn(TableOf(plan), agents);
 
         /// <summary>Removes an agent. The last of its plan's <see cref="Agents"/> takes its position.</summary>
-        public void Despawn(ulong agent) => outbox.Despawn(agent);
+        public void Despawn(ulong agent) => builder.Despawn(agent);
 
         /// <summary>A plan's agents, in the order of its arrays. Good until the next spawn, despawn, tick or poll.</summary>
-        public ReadOnlySpan<ulong> Agents(string plan) => outbox.FindCrowd(plan) is { } crowd ? crowd.Agents.Span : default;
+        public ReadOnlySpan<ulong> Agents(string plan) => builder.FindTable(plan) is { } table ? table.Agents.Span : default;
 
         /// <summary>Sets one agent's sense, which keeps its value until it is set again.</summary>
         public void Set(ulong agent, string sense, float value)
         {
-            Seat seat = outbox.Seats[agent];
-            outbox.Set(agent, seat, seat.Crowd.SenseNamed(sense), value);
+            Seat seat = builder.Seats[agent];
+            builder.Set(agent, seat, seat.Table.SenseNamed(sense), value);
         }
 
         /// <summary>Sets a sense to 1 or 0.</summary>
@@ -76,7 +76,7 @@ namespace Ergo
 
         /// <summary>Sets a sense to one of its named values. A name that only earlier versions had gives its starting value.</summary>
         public void Set(ulong agent, string sense, string value) =>
-            Set(agent, sense, outbox.Seats[agent].Crowd.SenseNamed(sense).NumberFor(value));
+            Set(agent, sense, builder.Seats[agent].Table.SenseNamed(sense).NumberFor(value));
 
         /// <summary>Sets a sense for all of a plan's agents, in the order of <see cref="Agents"/>. The values are copied.</summary>
         public void SetFloats(string plan, string sense, ReadOnlySpan<float> values) => ReadyForArray(plan, sense, values.Length).SetArray(values);
@@ -87,21 +87,21 @@ namespace Ergo
         /// <summary>Signals the drive of the agent's latest decision. An agent that is not running has none to signal.</summary>
         public void Signal(ulong agent, SignalKind kind)
         {
-            Seat seat = outbox.Seats[agent];
-            string drive = seat.Crowd.DecisionAt(seat.Position)?.Drive ?? "";
+            Seat seat = builder.Seats[agent];
+            string drive = seat.Table.DecisionAt(seat.Position)?.Drive ?? "";
             // Just after resuming, only the server knows what the agent was doing.
             if (drive.Length > 0 || (LatestTick == openedTick && LatestTick != 0))
             {
-                outbox.Pending.Add(agent, new Signal(kind, drive, LatestTick));
+                builder.Pending.Add(agent, new Signal(kind, drive, LatestTick));
             }
         }
 
         /// <summary>Signals a drive by name. Does nothing for a drive that only earlier versions had.</summary>
         public void Signal(ulong agent, SignalKind kind, string drive)
         {
-            if (outbox.Seats[agent].Crowd.StillHasDrive(drive))
+            if (builder.Seats[agent].Table.StillHasDrive(drive))
             {
-                outbox.Pending.Add(agent, new Signal(kind, drive, LatestTick));
+                builder.Pending.Add(agent, new Signal(kind, drive, LatestTick));
             }
         }
 
@@ -120,19 +120,19 @@ namespace Ergo
         public bool Poll() => session.Poll();
 
         /// <summary>What an agent should do. Null until a tick has decided it.</summary>
-        public Decision? DecisionOf(ulong agent) => outbox.Seats.Find(agent) is { } seat ? seat.Crowd.DecisionAt(seat.Position) : null;
+        public Decision? DecisionOf(ulong agent) => builder.Seats.Find(agent) is { } seat ? seat.Table.DecisionAt(seat.Position) : null;
 
         /// <summary>
         /// A plan's decisions, in the order of <see cref="Agents"/> and good for as long. Each indexes the
         /// behaviours of <see cref="PlanInUse"/>, or is <see cref="ushort.MaxValue"/> for an agent not yet decided.
         /// </summary>
-        public ReadOnlySpan<ushort> Behaviours(string plan) => outbox.FindCrowd(plan) is { } crowd ? crowd.Behaviours.Span : default;
+        public ReadOnlySpan<ushort> Behaviours(string plan) => builder.FindTable(plan) is { } table ? table.Behaviours.Span : default;
 
         /// <summary>The version of a plan that made the latest decisions.</summary>
         public Plan PlanInUse(string plan)
         {
-            Crowd crowd = CrowdOf(plan);
-            return crowd.ServerPlan ?? crowd.Plan;
+            AgentTable table = TableOf(plan);
+            return table.ServerPlan ?? table.Plan;
         }
 
         /// <summary>Waits until every tick sent is durable, and then disposes. What has collected since the last is not sent.</summary>
@@ -141,18 +141,18 @@ namespace Ergo
         /// <summary>Leaves the world on the server as it is, and ends its thread here. Never waits.</summary>
         public void Dispose() => session.Dispose();
 
-        private Crowd CrowdOf(string plan) => outbox.FindCrowd(plan)
+        private AgentTable TableOf(string plan) => builder.FindTable(plan)
             ?? throw ErgoException.Mistake($"this world has not fetched the plan \"{plan}\"; name it in OpenOptions.Plans, or call UsePlan");
 
         private Sense ReadyForArray(string plan, string name, int length)
         {
-            Crowd crowd = CrowdOf(plan);
-            Sense sense = crowd.SenseNamed(name);
-            if (length != crowd.Agents.Count)
+            AgentTable table = TableOf(plan);
+            Sense sense = table.SenseNamed(name);
+            if (length != table.Agents.Count)
             {
-                throw ErgoException.Mistake($"{length} values of \"{name}\" were given for the {crowd.Agents.Count} agents of \"{plan}\"");
+                throw ErgoException.Mistake($"{length} values of \"{name}\" were given for the {table.Agents.Count} agents of \"{plan}\"");
             }
-            outbox.Pending.Drop(sense);
+            builder.Pending.Drop(sense);
             return sense;
         }
     }

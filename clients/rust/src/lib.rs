@@ -21,24 +21,24 @@
 //!
 //! A game with no async runtime uses [`blocking`]. One that builds its own frames uses [`Session`].
 
+mod agent_table;
 pub mod blocking;
 mod client;
 mod connection;
-mod crowd;
 mod error;
-mod link;
+mod frame_builder;
 mod log;
 mod notice;
 mod opening;
 mod options;
-mod outbox;
+mod resumable_stream;
 mod senses;
 mod session;
 mod world;
 
+pub use agent_table::Decision;
 pub use client::Client;
 pub use connection::ConnectOptions;
-pub use crowd::Decision;
 #[doc(inline)]
 pub use ergo_proto::v1 as proto;
 pub use error::Error;

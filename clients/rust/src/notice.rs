@@ -4,7 +4,7 @@ use std::fmt;
 
 use foldhash::HashSet;
 
-use crate::crowd::drives;
+use crate::agent_table::drives;
 use crate::proto::{PlanInfo, Problem};
 
 /// Passed to [`OpenOptions::on_notice`](crate::OpenOptions::on_notice), or else printed to standard error.

@@ -5,8 +5,8 @@ use std::time::Duration;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinHandle;
 
-use crate::link::Link;
 use crate::proto::{Decisions, Frame, Opened};
+use crate::resumable_stream::ResumableStream;
 use crate::{Client, Error, OpenOptions};
 
 /// An open world that takes protocol frames, rows or batches, one at a time.
@@ -34,18 +34,18 @@ type Answer = Result<Decisions, (Error, Box<Frame>)>;
 
 impl Session {
     pub(crate) async fn open(client: &Client, world: &str, options: &OpenOptions) -> Result<Session, Error> {
-        let mut link = Link::new(client, world, options);
-        let Ok(opened) = tokio::time::timeout(options.deadline, link.open()).await else {
-            let cause = link.last_trouble().unwrap_or("no answer").to_owned();
+        let mut stream = ResumableStream::new(client, world, options);
+        let Ok(opened) = tokio::time::timeout(options.deadline, stream.open_world()).await else {
+            let cause = stream.last_trouble().unwrap_or("no answer").to_owned();
             return Err(Error::Unreachable { address: client.connector.address.clone(), cause });
         };
         let (commands, inbox) = mpsc::unbounded_channel();
-        let (outbox, answers) = mpsc::unbounded_channel();
+        let (answering, answers) = mpsc::unbounded_channel();
         Ok(Session {
             opened: opened?,
             commands,
             answers,
-            task: tokio::spawn(talk(link, inbox, outbox)),
+            task: tokio::spawn(talk(stream, inbox, answering)),
             deadline: options.deadline,
             in_flight: false,
             ended: None,
@@ -141,18 +141,22 @@ fn task_gone() -> Error {
     Error::Ended("the runtime that ran this world's stream has shut down".to_owned())
 }
 
-async fn talk(mut link: Link, mut commands: mpsc::UnboundedReceiver<Command>, answers: mpsc::UnboundedSender<Answer>) {
+async fn talk(
+    mut stream: ResumableStream,
+    mut commands: mpsc::UnboundedReceiver<Command>,
+    answers: mpsc::UnboundedSender<Answer>,
+) {
     loop {
         let answer = tokio::select! {
             biased;
             command = commands.recv() => match command {
                 Some(Command::Exchange(mut frame)) => {
-                    link.exchange(&mut frame).await.map_err(|error| (error, Box::new(frame)))
+                    stream.exchange(&mut frame).await.map_err(|error| (error, Box::new(frame)))
                 }
-                Some(Command::Close(reply)) => return reply.send(link.close().await).unwrap_or_default(),
+                Some(Command::Close(reply)) => return reply.send(stream.close().await).unwrap_or_default(),
                 None => return,
             },
-            error = link.keep_alive() => Err((error, Box::default())),
+            error = stream.keep_alive() => Err((error, Box::default())),
         };
         let is_final = answer.as_ref().is_err_and(|(error, _)| error.is_final());
         if answers.send(answer).is_err() || is_final {

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use crate::crowd::{Crowd, drives};
+use crate::agent_table::{AgentTable, drives};
 use crate::error::unknown;
+use crate::frame_builder::FrameBuilder;
 use crate::notice::removals;
 use crate::options::Handler;
-use crate::outbox::Outbox;
 use crate::proto::{Decisions, PlanInfo, Signal};
 use crate::senses::{Array, ids_in};
 use crate::{Client, Decision, Error, Notice, OpenOptions, Session, SignalKind, Value};
@@ -17,7 +17,7 @@ use crate::{Client, Decision, Error, Notice, OpenOptions, Session, SignalKind, V
 pub struct World {
     client: Client,
     session: Session,
-    outbox: Outbox,
+    builder: FrameBuilder,
     tick: u64,
     durable_tick: u64,
     notify: Handler,
@@ -35,20 +35,20 @@ impl World {
             ));
         }
         let mut session = Session::open(client, name, &options).await?;
-        let mut outbox = Outbox::default();
+        let mut builder = FrameBuilder::default();
         for population in std::mem::take(&mut session.opened_mut().populations) {
             let plan = Arc::new(population.plan.unwrap_or_default());
-            outbox.crowds.push(Crowd::new(plan.clone()));
-            let number = outbox.crowds.len() - 1;
-            outbox.crowds[number].server_plan = Some(plan);
-            ids_in(&population.agents).for_each(|agent| outbox.add(number, agent, true));
+            builder.tables.push(AgentTable::new(plan.clone()));
+            let number = builder.tables.len() - 1;
+            builder.tables[number].server_plan = Some(plan);
+            ids_in(&population.agents).for_each(|agent| builder.add(number, agent, true));
         }
         let (tick, durable_tick) = (session.opened().tick, session.opened().durable_tick);
         let mut world =
-            World { client: client.clone(), session, outbox, tick, durable_tick, notify: options.handler(name) };
+            World { client: client.clone(), session, builder, tick, durable_tick, notify: options.handler(name) };
         for (plan, pinned) in plans {
             // A resumed world goes on with the version that it has, until it hears of a newer one.
-            if pinned || world.outbox.crowd_number(&plan.name).is_none() {
+            if pinned || world.builder.table_number(&plan.name).is_none() {
                 world.adopt(plan, pinned);
             }
         }
@@ -65,60 +65,60 @@ impl World {
 
     fn adopt(&mut self, plan: PlanInfo, pinned: bool) {
         let plan = Arc::new(plan);
-        let number = self.outbox.crowd_number(&plan.name).unwrap_or_else(|| {
-            self.outbox.crowds.push(Crowd::new(plan.clone()));
-            self.outbox.crowds.len() - 1
+        let number = self.builder.table_number(&plan.name).unwrap_or_else(|| {
+            self.builder.tables.push(AgentTable::new(plan.clone()));
+            self.builder.tables.len() - 1
         });
-        self.outbox.crowds[number].pinned = pinned;
-        let old = self.outbox.crowds[number].plan.clone();
+        self.builder.tables[number].pinned = pinned;
+        let old = self.builder.tables[number].plan.clone();
         if old.version != plan.version {
             (self.notify)(&Notice::PlanChanged { plan: plan.name.clone(), version: plan.version });
             removals(&old, &plan).iter().for_each(|notice| (self.notify)(notice));
-            self.outbox.change_plan(number, plan);
+            self.builder.change_plan(number, plan);
         }
     }
 
-    fn crowd_number(&self, plan: &str) -> Result<usize, Error> {
+    fn table_number(&self, plan: &str) -> Result<usize, Error> {
         let hint = "name it in OpenOptions::plan, or call use_plan";
-        self.outbox
-            .crowd_number(plan)
+        self.builder
+            .table_number(plan)
             .ok_or_else(|| Error::Mistake(format!("this world has not fetched the plan {plan:?}; {hint}")))
     }
 
-    fn crowd(&self, plan: &str) -> Option<&Crowd> {
-        self.outbox.crowd_number(plan).map(|number| &self.outbox.crowds[number])
+    fn table(&self, plan: &str) -> Option<&AgentTable> {
+        self.builder.table_number(plan).map(|number| &self.builder.tables[number])
     }
 
     /// Adds agents at the end of [`World::agents`]. If any id is taken, none is added.
     pub fn spawn(&mut self, plan: &str, agents: impl IntoIterator<Item = u64>) -> Result<(), Error> {
-        let crowd = self.crowd_number(plan)?;
+        let table = self.table_number(plan)?;
         let (agents, mut seen): (Vec<u64>, _) = (agents.into_iter().collect(), HashSet::default());
-        if let Some(taken) = agents.iter().find(|agent| self.outbox.find(**agent).is_some() || !seen.insert(**agent)) {
+        if let Some(taken) = agents.iter().find(|agent| self.builder.find(**agent).is_some() || !seen.insert(**agent)) {
             return Err(Error::Mistake(format!("there is already an agent {taken}")));
         }
-        agents.into_iter().for_each(|agent| self.outbox.add(crowd, agent, false));
+        agents.into_iter().for_each(|agent| self.builder.add(table, agent, false));
         Ok(())
     }
 
     /// Removes an agent. The last of its plan's [`World::agents`] takes its position.
     pub fn despawn(&mut self, agent: u64) -> Result<(), Error> {
-        self.outbox.seat(agent)?;
-        self.outbox.despawn(agent);
+        self.builder.seat(agent)?;
+        self.builder.despawn(agent);
         Ok(())
     }
 
     /// A plan's agents, in the order of its arrays.
     pub fn agents(&self, plan: &str) -> &[u64] {
-        self.crowd(plan).map_or(&[], |crowd| &crowd.agents)
+        self.table(plan).map_or(&[], |table| &table.agents)
     }
 
     /// Sets one agent's sense, which keeps its value until it is set again.
     pub fn set<'a>(&mut self, agent: u64, sense: &str, value: impl Into<Value<'a>>) -> Result<(), Error> {
-        let seat = self.outbox.seat(agent)?;
-        let crowd = &self.outbox.crowds[seat.crowd];
-        let sense = crowd.senses.number(&crowd.plan.name, sense)?;
-        let value = crowd.senses.all[sense].number_for(value.into())?;
-        self.outbox.set(agent, seat, sense, value);
+        let seat = self.builder.seat(agent)?;
+        let table = &self.builder.tables[seat.table];
+        let sense = table.senses.number(&table.plan.name, sense)?;
+        let value = table.senses.all[sense].number_for(value.into())?;
+        self.builder.set(agent, seat, sense, value);
         Ok(())
     }
 
@@ -133,38 +133,38 @@ impl World {
     }
 
     fn set_array(&mut self, plan: &str, sense: &str, length: usize, array: Array) -> Result<(), Error> {
-        let number = self.crowd_number(plan)?;
-        let crowd = &self.outbox.crowds[number];
-        let sense_number = crowd.senses.number(plan, sense)?;
-        if length != crowd.agents.len() {
+        let number = self.table_number(plan)?;
+        let table = &self.builder.tables[number];
+        let sense_number = table.senses.number(plan, sense)?;
+        if length != table.agents.len() {
             return Err(Error::Mistake(format!(
                 "{length} values of {sense:?} were given for the {} agents of {plan:?}",
-                crowd.agents.len()
+                table.agents.len()
             )));
         }
-        self.outbox.set_array(number, sense_number, array);
+        self.builder.set_array(number, sense_number, array);
         Ok(())
     }
 
     /// Signals the drive of the agent's latest decision. An agent that is not running has none to signal.
     pub fn signal(&mut self, agent: u64, kind: SignalKind) -> Result<(), Error> {
-        self.outbox.seat(agent)?;
+        self.builder.seat(agent)?;
         if let Some(drive) =
             self.decision(agent).map(|decision| decision.drive.to_owned()).filter(|drive| !drive.is_empty())
         {
-            self.outbox.signal(Signal { agent, kind: kind.into(), drive, tick: self.tick });
+            self.builder.signal(Signal { agent, kind: kind.into(), drive, tick: self.tick });
         } else if self.tick == self.session.opened().tick && self.tick != 0 {
             // Just resumed: only the server knows what the agent was doing.
-            self.outbox.signal(Signal { agent, kind: kind.into(), drive: String::new(), tick: self.tick });
+            self.builder.signal(Signal { agent, kind: kind.into(), drive: String::new(), tick: self.tick });
         }
         Ok(())
     }
 
     /// Signals a drive by name.
     pub fn signal_drive(&mut self, agent: u64, drive: &str, kind: SignalKind) -> Result<(), Error> {
-        let Crowd { plan, former_drives, .. } = &self.outbox.crowds[self.outbox.seat(agent)?.crowd];
+        let AgentTable { plan, former_drives, .. } = &self.builder.tables[self.builder.seat(agent)?.table];
         if drives(plan).any(|known| known == drive) {
-            self.outbox.signal(Signal { agent, kind: kind.into(), drive: drive.to_owned(), tick: self.tick });
+            self.builder.signal(Signal { agent, kind: kind.into(), drive: drive.to_owned(), tick: self.tick });
         } else if !former_drives.contains(drive) {
             return Err(unknown(&format!("the plan {:?}", plan.name), "drive", drive, drives(plan)));
         }
@@ -187,7 +187,7 @@ impl World {
         if self.session.in_flight() {
             return Ok(false);
         }
-        self.session.send(self.outbox.take_frame()).map(|()| true)
+        self.session.send(self.builder.take_frame()).map(|()| true)
     }
 
     /// Returns true if new decisions have come. Never waits: until they do, agents keep their last ones.
@@ -197,19 +197,19 @@ impl World {
 
     fn take(&mut self, answer: Result<Decisions, Error>) -> Result<(), Error> {
         if let Err(Error::Rejected { .. }) = answer {
-            self.outbox.take_back(std::mem::take(&mut self.session.rejected));
+            self.builder.take_back(std::mem::take(&mut self.session.rejected));
         }
         let decisions = answer?;
         (self.tick, self.durable_tick) = (decisions.tick, decisions.durable_tick);
-        self.outbox.take_decisions(&decisions.batches);
+        self.builder.take_decisions(&decisions.batches);
         let unlisted = decisions.problem_count.saturating_sub(decisions.problems.len() as u32);
         let problems = decisions.problems.into_iter().map(Notice::Problem);
         problems
             .chain((unlisted > 0).then_some(Notice::MoreProblems(unlisted)))
             .for_each(|notice| (self.notify)(&notice));
         for plan in decisions.newer_plan_details {
-            if self.crowd(&plan.name).is_some_and(|crowd| {
-                !crowd.pinned && crowd.refused_version != plan.version && plan.version > crowd.plan.version
+            if self.table(&plan.name).is_some_and(|table| {
+                !table.pinned && table.refused_version != plan.version && plan.version > table.plan.version
             }) {
                 self.adopt(plan, false);
             }
@@ -219,32 +219,32 @@ impl World {
 
     /// What an agent should do. `None` until a tick has decided it.
     pub fn decision(&self, agent: u64) -> Option<Decision<'_>> {
-        self.outbox.find(agent).and_then(|seat| self.outbox.crowds[seat.crowd].decision(seat.position))
+        self.builder.find(agent).and_then(|seat| self.builder.tables[seat.table].decision(seat.position))
     }
 
     /// What every agent should do.
     pub fn decisions(&self) -> impl Iterator<Item = Decision<'_>> {
-        self.outbox
-            .crowds
+        self.builder
+            .tables
             .iter()
-            .flat_map(|crowd| (0..crowd.agents.len()).filter_map(|position| crowd.decision(position)))
+            .flat_map(|table| (0..table.agents.len()).filter_map(|position| table.decision(position)))
     }
 
     /// The agents whose action begins on the latest tick. Those of a resumed or loaded world are under way
     /// already, so read [`World::decisions`] once, after its first tick.
     pub fn started(&self) -> impl Iterator<Item = Decision<'_>> {
-        self.outbox.crowds.iter().flat_map(Crowd::started)
+        self.builder.tables.iter().flat_map(AgentTable::started)
     }
 
     /// A plan's decisions as an array in the order of [`World::agents`]. Each indexes the behaviours of
     /// [`World::plan`], or is `u16::MAX` for an agent not yet decided.
     pub fn behaviours(&self, plan: &str) -> &[u16] {
-        self.crowd(plan).map_or(&[], |crowd| &crowd.behaviours)
+        self.table(plan).map_or(&[], |table| &table.behaviours)
     }
 
     /// The version of a plan that made the latest decisions.
     pub fn plan(&self, plan: &str) -> Option<&PlanInfo> {
-        self.crowd(plan).map(|crowd| &**crowd.server_plan.as_ref().unwrap_or(&crowd.plan))
+        self.table(plan).map(|table| &**table.server_plan.as_ref().unwrap_or(&table.plan))
     }
 
     /// The tick of the latest decisions.

@@ -26,25 +26,25 @@ internal static class CodecTests
 
     public static void FramesAreProstsBytes()
     {
-        var outbox = new Outbox();
-        Crowd crowd = outbox.AddCrowd(Responses.GetPlan(vectors["plan-got"]));
+        var builder = new FrameBuilder();
+        AgentTable table = builder.AddTable(Responses.GetPlan(vectors["plan-got"]));
         ulong[] agents = Enumerable.Range(0, 5000).Select(agent => (ulong)agent).Append(ulong.MaxValue).ToArray();
-        outbox.Spawn(crowd, agents);
-        crowd.SenseNamed("range").SetArray(Array.ConvertAll(agents, agent => (float)agent));
-        crowd.SenseNamed("alarm").SetArray(Array.ConvertAll(agents, agent => agent < 9));
-        Matches("frame-arrays", outbox.TakeFrame(1));
+        builder.Spawn(table, agents);
+        table.SenseNamed("range").SetArray(Array.ConvertAll(agents, agent => (float)agent));
+        table.SenseNamed("alarm").SetArray(Array.ConvertAll(agents, agent => agent < 9));
+        Matches("frame-arrays", builder.TakeFrame(1));
 
-        crowd.ServerPlan = crowd.Plan;
-        outbox.Pending.Set(ulong.MaxValue, crowd.SenseNamed("weapon"), 1);
-        outbox.Pending.Set(0, crowd.SenseNamed("alarm"), 0);
-        outbox.Pending.Set(0, crowd.SenseNamed("range"), -2.5f);
-        outbox.Pending.Add(300, new Signal(SignalKind.Calm, "attack", 1));
-        outbox.Pending.Add(3, new Signal(SignalKind.ActionFailed, "", 1));
-        Matches("frame-singles", outbox.TakeFrame(2));
+        table.ServerPlan = table.Plan;
+        builder.Pending.Set(ulong.MaxValue, table.SenseNamed("weapon"), 1);
+        builder.Pending.Set(0, table.SenseNamed("alarm"), 0);
+        builder.Pending.Set(0, table.SenseNamed("range"), -2.5f);
+        builder.Pending.Add(300, new Signal(SignalKind.Calm, "attack", 1));
+        builder.Pending.Add(3, new Signal(SignalKind.ActionFailed, "", 1));
+        Matches("frame-singles", builder.TakeFrame(2));
 
-        outbox.Despawn(200);
-        outbox.Despawn(0);
-        Matches("frame-despawn", outbox.TakeFrame(3));
+        builder.Despawn(200);
+        builder.Despawn(0);
+        Matches("frame-despawn", builder.TakeFrame(3));
     }
 
     public static void OpenedIsRead() => Both("opened", message =>

@@ -5,9 +5,9 @@ namespace Ergo
 {
     internal readonly struct Seat
     {
-        public Seat(Crowd crowd, int position, bool sent) => (Crowd, Position, Sent) = (crowd, position, sent);
+        public Seat(AgentTable table, int position, bool sent) => (Table, Position, Sent) = (table, position, sent);
 
-        public Crowd Crowd { get; }
+        public AgentTable Table { get; }
 
         public int Position { get; }
 
@@ -27,16 +27,16 @@ namespace Ergo
         /// <summary>Finds an agent that is still the one that the server knows by this id.</summary>
         public Seat? FindSent(ulong agent) => seats.TryGetValue(agent, out Seat seat) && seat.Sent ? seat : default(Seat?);
 
-        public void Add(Crowd crowd, ulong agent, bool sent) => seats.Add(agent, new Seat(crowd, crowd.Push(agent), sent));
+        public void Add(AgentTable table, ulong agent, bool sent) => seats.Add(agent, new Seat(table, table.Push(agent), sent));
 
-        /// <summary>Returns false unless the agent is in this crowd and was still to be sent.</summary>
-        public bool MarkSent(Crowd crowd, ulong agent)
+        /// <summary>Returns false unless the agent is in this table and was still to be sent.</summary>
+        public bool MarkSent(AgentTable table, ulong agent)
         {
-            if (!seats.TryGetValue(agent, out Seat seat) || seat.Sent || seat.Crowd != crowd)
+            if (!seats.TryGetValue(agent, out Seat seat) || seat.Sent || seat.Table != table)
             {
                 return false;
             }
-            seats[agent] = new Seat(crowd, seat.Position, sent: true);
+            seats[agent] = new Seat(table, seat.Position, sent: true);
             return true;
         }
 
@@ -44,11 +44,11 @@ namespace Ergo
         {
             Seat seat = this[agent];
             seats.Remove(agent);
-            seat.Crowd.SwapRemove(seat.Position);
-            if (seat.Position < seat.Crowd.Agents.Count)
+            seat.Table.SwapRemove(seat.Position);
+            if (seat.Position < seat.Table.Agents.Count)
             {
-                ulong moved = seat.Crowd.Agents[seat.Position];
-                seats[moved] = new Seat(seat.Crowd, seat.Position, seats[moved].Sent);
+                ulong moved = seat.Table.Agents[seat.Position];
+                seats[moved] = new Seat(seat.Table, seat.Position, seats[moved].Sent);
             }
             return seat;
         }

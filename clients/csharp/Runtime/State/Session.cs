@@ -8,16 +8,16 @@ namespace Ergo
     /// <summary>The game thread's side of a world's stream: one frame in flight, its answer, and notices.</summary>
     internal sealed class Session
     {
-        private readonly Courier courier;
-        private readonly Outbox outbox;
+        private readonly IoThread ioThread;
+        private readonly FrameBuilder builder;
         private readonly OpenOptions options;
         private readonly bool ephemeral;
         private ErgoException? ended;
         private bool disposed;
 
-        public Session(Courier courier, Outbox outbox, Opened opened, OpenOptions options)
+        public Session(IoThread ioThread, FrameBuilder builder, Opened opened, OpenOptions options)
         {
-            (this.courier, this.outbox, this.options) = (courier, outbox, options);
+            (this.ioThread, this.builder, this.options) = (ioThread, builder, options);
             (LatestTick, DurableTick, ephemeral) = (opened.Tick, opened.DurableTick, opened.Ephemeral);
         }
 
@@ -35,7 +35,7 @@ namespace Ergo
             {
                 return false;
             }
-            courier.Send(outbox.TakeFrame(LatestTick + 1));
+            ioThread.Send(builder.TakeFrame(LatestTick + 1));
             InFlight = true;
             return true;
         }
@@ -76,8 +76,8 @@ namespace Ergo
                     // The ticks before it should still become durable.
                     rejection = error;
                 }
-                courier.BeginClosing();
-                while (!courier.Closed)
+                ioThread.BeginClosing();
+                while (!ioThread.Closed)
                 {
                     Poll();
                     AwaitNews(deadline);
@@ -97,15 +97,15 @@ namespace Ergo
         public void Dispose()
         {
             disposed = true;
-            courier.Abandon();
+            ioThread.Abandon();
             Announce();
         }
 
         public void UsePlan(Plan plan, bool stay)
         {
-            Crowd crowd = outbox.FindCrowd(plan.Name) ?? outbox.AddCrowd(plan);
-            crowd.Pinned = stay;
-            Adopt(crowd, plan);
+            AgentTable table = builder.FindTable(plan.Name) ?? builder.AddTable(plan);
+            table.Pinned = stay;
+            Adopt(table, plan);
             Announce();
         }
 
@@ -120,7 +120,7 @@ namespace Ergo
 
         private void AwaitNews(Deadline deadline)
         {
-            if (!courier.WaitForNews(deadline))
+            if (!ioThread.WaitForNews(deadline))
             {
                 throw new ErgoException(ErrorKind.Timeout, $"no answer within {options.Deadline.TotalSeconds} s");
             }
@@ -129,20 +129,20 @@ namespace Ergo
         private bool TakeOutcome()
         {
             // Read first, since an answer that came before the failure should be given before it.
-            ErgoException? failure = courier.Failure;
-            if (!(courier.TakeOutcome() is var (answer, rejection)))
+            ErgoException? failure = ioThread.Failure;
+            if (!(ioThread.TakeOutcome() is var (answer, rejection)))
             {
                 return failure == null ? false : throw End(failure);
             }
             InFlight = false;
             if (rejection != null)
             {
-                outbox.TakeBack();
+                builder.TakeBack();
                 throw rejection;
             }
             try
             {
-                outbox.TakeDecisions(answer);
+                builder.TakeDecisions(answer);
                 (LatestTick, DurableTick) = (answer.Tick, answer.DurableTick);
                 FollowNewerPlans(answer);
                 return true;
@@ -155,7 +155,7 @@ namespace Ergo
 
         private ErgoException End(ErgoException error)
         {
-            courier.Abandon();
+            ioThread.Abandon();
             return ended = error;
         }
 
@@ -164,25 +164,26 @@ namespace Ergo
             Reader fields = answer.Fields;
             while (Answer.NextNewerPlan(ref fields, out ReadOnlySpan<byte> name, out ulong version, out ReadOnlyMemory<byte> info))
             {
-                foreach (Crowd crowd in outbox.Crowds)
+                foreach (AgentTable table in builder.Tables)
                 {
-                    if (!crowd.Pinned && version > crowd.Plan.Version && version != crowd.RefusedVersion && name.SequenceEqual(crowd.EncodedName))
+                    if (!table.Pinned && version > table.Plan.Version && version != table.RefusedVersion
+                        && name.SequenceEqual(table.EncodedName))
                     {
-                        Adopt(crowd, Responses.PlanInfo(info));
+                        Adopt(table, Responses.PlanInfo(info));
                     }
                 }
             }
         }
 
-        private void Adopt(Crowd crowd, Plan plan)
+        private void Adopt(AgentTable table, Plan plan)
         {
-            if (crowd.Plan.Version == plan.Version)
+            if (table.Plan.Version == plan.Version)
             {
                 return;
             }
-            courier.Notify(Notice.PlanChanged(plan));
-            NotifyOfRemovals(crowd.Plan, plan);
-            crowd.Follow(plan, outbox.Pending);
+            ioThread.Notify(Notice.PlanChanged(plan));
+            NotifyOfRemovals(table.Plan, plan);
+            table.Follow(plan, builder.Pending);
         }
 
         private void NotifyOfRemovals(Plan old, Plan plan)
@@ -191,23 +192,23 @@ namespace Ergo
             {
                 if (!(Array.Find(plan.Senses, other => other.Name == sense.Name) is { } kept))
                 {
-                    courier.Notify(Notice.SenseRemoved(plan, sense.Name));
+                    ioThread.Notify(Notice.SenseRemoved(plan, sense.Name));
                     continue;
                 }
                 foreach (string value in sense.Choices.Except(kept.Choices))
                 {
-                    courier.Notify(Notice.ValueRemoved(plan, sense.Name, value));
+                    ioThread.Notify(Notice.ValueRemoved(plan, sense.Name, value));
                 }
             }
             foreach (string drive in old.Drives.Except(plan.Drives))
             {
-                courier.Notify(Notice.DriveRemoved(plan, drive));
+                ioThread.Notify(Notice.DriveRemoved(plan, drive));
             }
         }
 
         private void Announce()
         {
-            while (courier.TakeNotice() is { } notice)
+            while (ioThread.TakeNotice() is { } notice)
             {
                 options.OnNotice!(notice);
             }

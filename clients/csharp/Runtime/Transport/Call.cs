@@ -14,14 +14,14 @@ namespace Ergo
         private readonly Inbox inbox = new Inbox();
         private readonly RequestBody body;
         private readonly Connection connection;
-        private readonly Bell bell;
+        private readonly Wakeup wakeup;
         private ErgoException? failure;
         private volatile bool ended;
 
         /// <summary><paramref name="alone"/> asks for a connection that no other call has used.</summary>
-        public Call(Connection connection, string method, Bell bell, bool alone)
+        public Call(Connection connection, string method, Wakeup wakeup, bool alone)
         {
-            (this.connection, this.bell) = (connection, bell);
+            (this.connection, this.wakeup) = (connection, wakeup);
             body = new RequestBody(cancellation.Token);
             _ = ReadAsync(connection.Request(method, body), alone, cancellation.Token);
         }
@@ -46,7 +46,7 @@ namespace Ergo
                     return failure == null ? default(ReadOnlyMemory<byte>?) : throw failure;
                 }
             }
-            while (bell.Wait(deadline));
+            while (wakeup.Wait(deadline));
             throw new ErgoException(ErrorKind.Timeout, $"the server at {connection.Address} has not answered in time");
         }
 
@@ -94,7 +94,7 @@ namespace Ergo
                 {
                     if (inbox.Advance(count))
                     {
-                        bell.Ring();
+                        wakeup.Wake();
                     }
                 }
                 if (!GrpcStatus.EndsWell(response.TrailingHeaders) || inbox.IsMidMessage)
@@ -113,7 +113,7 @@ namespace Ergo
             finally
             {
                 ended = true;
-                bell.Ring();
+                wakeup.Wake();
             }
         }
     }

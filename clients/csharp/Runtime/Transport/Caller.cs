@@ -15,7 +15,7 @@ namespace Ergo
         private static readonly TimeSpan LongestSilence = TimeSpan.FromSeconds(30);
 
         private readonly Connection connection;
-        private readonly Bell bell = new Bell();
+        private readonly Wakeup wakeup = new Wakeup();
 
         private Caller(Connection connection) => this.connection = connection;
 
@@ -29,7 +29,7 @@ namespace Ergo
             () =>
             {
                 var caller = new Caller(connection);
-                using CancellationTokenRegistration registration = cancellation.Register(caller.bell.Cancel);
+                using CancellationTokenRegistration registration = cancellation.Register(caller.wakeup.Cancel);
                 try
                 {
                     return work(caller);
@@ -106,7 +106,7 @@ namespace Ergo
 
         private T Once<T>(string method, IEnumerable<ReadOnlyMemory<byte>> requests, Func<Call, T> read)
         {
-            using var call = new Call(connection, method, bell, alone: false);
+            using var call = new Call(connection, method, wakeup, alone: false);
             foreach (ReadOnlyMemory<byte> request in requests)
             {
                 call.Send(request);

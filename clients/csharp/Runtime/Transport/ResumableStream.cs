@@ -5,7 +5,7 @@ using System.Security.Cryptography;
 namespace Ergo
 {
     /// <summary>One world's stream, mended whenever it breaks. Its methods block, and are not for the game's thread.</summary>
-    internal sealed class Link : IDisposable
+    internal sealed class ResumableStream : IDisposable
     {
         private const double FirstPauseMilliseconds = 10, LongestPauseMilliseconds = 1000;
 
@@ -18,7 +18,7 @@ namespace Ergo
         private readonly Action<Notice> notify;
         private readonly ulong lease = NewLease();
         private readonly Random jitter;
-        private readonly Bell bell;
+        private readonly Wakeup wakeup;
         private Call? stream;
 
         /// <summary>Null for an ephemeral world, which a crash ends anyway.</summary>
@@ -30,9 +30,9 @@ namespace Ergo
         private int attempts;
         private int internalErrors;
 
-        public Link(Connection connection, string world, OpenOptions options, Bell bell, Action<Notice> notify)
+        public ResumableStream(Connection connection, string world, OpenOptions options, Wakeup wakeup, Action<Notice> notify)
         {
-            (this.connection, this.world, this.options, this.bell, this.notify) = (connection, world, options, bell, notify);
+            (this.connection, this.world, this.options, this.wakeup, this.notify) = (connection, world, options, wakeup, notify);
             jitter = new Random((int)lease);
         }
 
@@ -90,13 +90,13 @@ namespace Ergo
             {
                 if (stream == null)
                 {
-                    // Mending uses up the bell's rings, so the caller must look for work before any wait.
+                    // Mending uses up the wakeups, so the caller must look for work before any wait.
                     Mended();
                     return;
                 }
                 NoteProgress();
                 stream.ThrowIfEnded();
-                bell.Wait(Deadline.Never);
+                wakeup.Wait(Deadline.Never);
             }
             catch (ErgoException error)
             {
@@ -160,7 +160,7 @@ namespace Ergo
         private Opened Dial(Deadline deadline, bool reconnecting)
         {
             // The old connection may be the trouble, and a new one lets a balancer pick another replica.
-            stream = new Call(connection, Connection.Service + "Run", bell, alone: true);
+            stream = new Call(connection, Connection.Service + "Run", wakeup, alone: true);
             stream.Send(Requests.Open(world, options, lease, reconnecting));
             return new RunResponse(stream.Expect(deadline)).AsOpened();
         }
@@ -238,7 +238,7 @@ namespace Ergo
             attempts++;
             double longest = attempts == 1 ? 0 : Math.Min(FirstPauseMilliseconds * Math.Pow(2, attempts - 2), LongestPauseMilliseconds);
             Deadline until = Deadline.After(TimeSpan.FromMilliseconds(longest * (0.5 + jitter.NextDouble() / 2))).OrSooner(latest);
-            while (bell.Wait(until))
+            while (wakeup.Wait(until))
             {
             }
         }

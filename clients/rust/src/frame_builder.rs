@@ -6,13 +6,13 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use crate::Error;
-use crate::crowd::{Crowd, drives};
+use crate::agent_table::{AgentTable, drives};
 use crate::proto::{AgentSenses, Batch, BatchDecisions, Frame, PlanInfo, PlanVersion, Signal, SignalKind, Spawn};
 use crate::senses::{Array, ids_in, rename};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Seat {
-    pub crowd: usize,
+    pub table: usize,
     pub position: usize,
     /// Its spawn has been sent.
     sent: bool,
@@ -25,17 +25,17 @@ struct Pending {
 }
 
 #[derive(Default)]
-pub(crate) struct Outbox {
-    pub crowds: Vec<Crowd>,
+pub(crate) struct FrameBuilder {
+    pub tables: Vec<AgentTable>,
     seats: HashMap<u64, Seat>,
     spawn: Vec<u64>,
     despawn: Vec<u64>,
     pending: BTreeMap<u64, Pending>,
-    /// The crowd of each batch in flight.
+    /// The table of each batch in flight.
     batches: Vec<usize>,
 }
 
-impl Outbox {
+impl FrameBuilder {
     pub fn seat(&self, agent: u64) -> Result<Seat, Error> {
         self.find(agent).ok_or_else(|| Error::Mistake(format!("there is no agent {agent}")))
     }
@@ -44,13 +44,13 @@ impl Outbox {
         self.seats.get(&agent).copied()
     }
 
-    pub fn crowd_number(&self, plan: &str) -> Option<usize> {
-        self.crowds.iter().position(|crowd| crowd.plan.name == plan)
+    pub fn table_number(&self, plan: &str) -> Option<usize> {
+        self.tables.iter().position(|table| table.plan.name == plan)
     }
 
     /// `sent` is true for an agent that the world had when it was opened.
-    pub fn add(&mut self, crowd: usize, agent: u64, sent: bool) {
-        self.seats.insert(agent, Seat { crowd, position: self.crowds[crowd].push(agent), sent });
+    pub fn add(&mut self, table: usize, agent: u64, sent: bool) {
+        self.seats.insert(agent, Seat { table, position: self.tables[table].push(agent), sent });
         self.spawn.extend((!sent).then_some(agent));
     }
 
@@ -63,14 +63,14 @@ impl Outbox {
     fn forget(&mut self, agent: u64) -> Option<Seat> {
         let seat = self.seats.remove(&agent)?;
         self.pending.remove(&agent);
-        if let Some(moved) = self.crowds[seat.crowd].swap_remove(seat.position) {
+        if let Some(moved) = self.tables[seat.table].swap_remove(seat.position) {
             self.seats.entry(moved).and_modify(|moved| moved.position = seat.position);
         }
         Some(seat)
     }
 
     pub fn set(&mut self, agent: u64, seat: Seat, sense: usize, value: f32) {
-        if let Some(array) = &mut self.crowds[seat.crowd].senses.all[sense].array {
+        if let Some(array) = &mut self.tables[seat.table].senses.all[sense].array {
             array.put(seat.position, value);
             return self
                 .pending
@@ -83,15 +83,15 @@ impl Outbox {
         senses.push((sense, value));
     }
 
-    pub fn set_array(&mut self, crowd: usize, sense: usize, array: Array) {
-        self.crowds[crowd].senses.all[sense].array = Some(array);
-        self.each_pending_sense(crowd, |number, _| number != sense);
+    pub fn set_array(&mut self, table: usize, sense: usize, array: Array) {
+        self.tables[table].senses.all[sense].array = Some(array);
+        self.each_pending_sense(table, |number, _| number != sense);
     }
 
-    /// Keeps those of a crowd's single values for which `keep` is true.
-    fn each_pending_sense(&mut self, crowd: usize, keep: impl Fn(usize, &mut f32) -> bool) {
+    /// Keeps those of a table's single values for which `keep` is true.
+    fn each_pending_sense(&mut self, table: usize, keep: impl Fn(usize, &mut f32) -> bool) {
         for (agent, pending) in self.pending.iter_mut().filter(|(_, pending)| !pending.senses.is_empty()) {
-            if self.seats[agent].crowd == crowd {
+            if self.seats[agent].table == table {
                 pending.senses.retain_mut(|(sense, value)| keep(*sense, value));
             }
         }
@@ -107,45 +107,45 @@ impl Outbox {
         signals.push(signal);
     }
 
-    pub fn change_plan(&mut self, crowd: usize, plan: Arc<PlanInfo>) {
-        for (sense, old) in self.crowds[crowd].senses.follow(&plan) {
-            let new = self.crowds[crowd].senses.all[sense].info.clone();
-            self.each_pending_sense(crowd, |number, value| {
+    pub fn change_plan(&mut self, table: usize, plan: Arc<PlanInfo>) {
+        for (sense, old) in self.tables[table].senses.follow(&plan) {
+            let new = self.tables[table].senses.all[sense].info.clone();
+            self.each_pending_sense(table, |number, value| {
                 *value = if number == sense { rename(*value, &old, &new) } else { *value };
                 true
             });
         }
-        let old = std::mem::replace(&mut self.crowds[crowd].plan, plan);
-        self.crowds[crowd].former_drives.extend(drives(&old).map(str::to_owned));
+        let old = std::mem::replace(&mut self.tables[table].plan, plan);
+        self.tables[table].former_drives.extend(drives(&old).map(str::to_owned));
     }
 
     pub fn take_frame(&mut self) -> Frame {
         let mut frame = Frame { despawn: std::mem::take(&mut self.despawn), ..Frame::default() };
-        let mut spawns = vec![Vec::new(); self.crowds.len()];
+        let mut spawns = vec![Vec::new(); self.tables.len()];
         for agent in std::mem::take(&mut self.spawn) {
             if let Some(seat) = self.seats.get_mut(&agent).filter(|seat| !seat.sent) {
                 seat.sent = true;
-                spawns[seat.crowd].push(agent);
+                spawns[seat.table].push(agent);
             }
         }
         self.batches.clear();
-        for ((number, crowd), agents) in
-            self.crowds.iter_mut().enumerate().zip(spawns).filter(|((_, crowd), _)| crowd.takes_part())
+        for ((number, table), agents) in
+            self.tables.iter_mut().enumerate().zip(spawns).filter(|((_, table), _)| table.takes_part())
         {
-            let PlanInfo { name, version, .. } = &*crowd.plan;
-            if crowd.server_plan.as_ref().is_none_or(|plan| plan.version != *version) {
+            let PlanInfo { name, version, .. } = &*table.plan;
+            if table.server_plan.as_ref().is_none_or(|plan| plan.version != *version) {
                 frame.plans.push(PlanVersion { name: name.clone(), version: *version });
             }
             if !agents.is_empty() {
                 frame.spawn.push(Spawn { plan: name.clone(), agents });
             }
-            frame.batches.push(crowd.take_batch());
+            frame.batches.push(table.take_batch());
             self.batches.push(number);
         }
         for (agent, pending) in std::mem::take(&mut self.pending) {
             frame.signals.extend(pending.signals);
             if !pending.senses.is_empty() {
-                let all = &self.crowds[self.seats[&agent].crowd].senses.all;
+                let all = &self.tables[self.seats[&agent].table].senses.all;
                 let senses = pending.senses.into_iter().filter(|(sense, _)| all[*sense].in_plan);
                 frame.agents.push(AgentSenses {
                     agent,
@@ -159,7 +159,7 @@ impl Outbox {
     pub fn take_decisions(&mut self, batches: &[BatchDecisions]) {
         for (number, batch) in self.batches.iter().zip(batches) {
             let position_of = |agent| self.seats.get(&agent).filter(|seat| seat.sent).map(|seat| seat.position);
-            self.crowds[*number].take_decisions(batch, position_of);
+            self.tables[*number].take_decisions(batch, position_of);
         }
     }
 
@@ -178,12 +178,12 @@ impl Outbox {
             self.queue_again(frame);
         }
         for number in std::mem::take(&mut self.batches) {
-            let crowd = &mut self.crowds[number];
-            crowd.order_as_sent = false;
+            let table = &mut self.tables[number];
+            table.order_as_sent = false;
             if let Some(plan) =
-                crowd.server_plan.clone().filter(|plan| spawned.is_empty() && plan.version != crowd.sent_plan.version)
+                table.server_plan.clone().filter(|plan| spawned.is_empty() && plan.version != table.sent_plan.version)
             {
-                crowd.refused_version = crowd.sent_plan.version;
+                table.refused_version = table.sent_plan.version;
                 self.change_plan(number, plan);
             }
         }
@@ -195,9 +195,9 @@ impl Outbox {
         for row in frame.agents {
             let Some(seat) = self.find(row.agent).filter(|seat| seat.sent) else { continue };
             for (name, value) in row.senses {
-                let senses = &self.crowds[seat.crowd].senses;
+                let senses = &self.tables[seat.table].senses;
                 if let Some(sense) = senses.number("", &name).ok().filter(|sense| senses.all[*sense].array.is_none()) {
-                    let value = self.crowds[seat.crowd].renumbering(sense)(value);
+                    let value = self.tables[seat.table].renumbering(sense)(value);
                     self.set(row.agent, seat, sense, value);
                 }
             }
@@ -217,19 +217,19 @@ impl Outbox {
     }
 
     fn queue_arrays_again(&mut self, number: usize, batch: &Batch) {
-        let crowd = &mut self.crowds[number];
+        let table = &mut self.tables[number];
         for column in &batch.columns {
-            let sense = crowd.senses.number("", &column.sense).ok();
-            let Some(sense) = sense.filter(|sense| crowd.senses.all[*sense].array.is_none()) else { continue };
-            let mut values = vec![crowd.senses.all[sense].info.start; crowd.agents.len()];
+            let sense = table.senses.number("", &column.sense).ok();
+            let Some(sense) = sense.filter(|sense| table.senses.all[*sense].array.is_none()) else { continue };
+            let mut values = vec![table.senses.all[sense].info.start; table.agents.len()];
             let floats = column.floats.as_chunks().0.iter().map(|value| f32::from_le_bytes(*value));
-            let sent = floats.chain(column.bools.iter().map(|it| f32::from(*it))).map(crowd.renumbering(sense));
-            for (agent, value) in ids_in(&crowd.sent_agents).zip(sent) {
+            let sent = floats.chain(column.bools.iter().map(|it| f32::from(*it))).map(table.renumbering(sense));
+            for (agent, value) in ids_in(&table.sent_agents).zip(sent) {
                 if let Some(seat) = self.seats.get(&agent).filter(|seat| seat.sent) {
                     values[seat.position] = value;
                 }
             }
-            crowd.senses.all[sense].array = Some(Array::Floats(values));
+            table.senses.all[sense].array = Some(Array::Floats(values));
         }
     }
 }

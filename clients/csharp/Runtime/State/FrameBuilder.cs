@@ -6,17 +6,17 @@ using System.Linq;
 namespace Ergo
 {
     /// <summary>The game's picture of a world, and the frame that will bring the server up to it.</summary>
-    internal sealed class Outbox
+    internal sealed class FrameBuilder
     {
         private readonly FrameWriter writer = new FrameWriter();
         private readonly Growable<ulong> despawns = new Growable<ulong>();
         private readonly HashSet<ulong> seen = new HashSet<ulong>();
 
-        /// <summary>The crowd of each batch in flight.</summary>
-        private readonly List<Crowd> batches = new List<Crowd>();
+        /// <summary>The table of each batch in flight.</summary>
+        private readonly List<AgentTable> batches = new List<AgentTable>();
         private ReadOnlyMemory<byte> inFlight;
 
-        public List<Crowd> Crowds { get; } = new List<Crowd>();
+        public List<AgentTable> Tables { get; } = new List<AgentTable>();
 
         public Seats Seats { get; } = new Seats();
 
@@ -25,26 +25,26 @@ namespace Ergo
         /// <summary>Counts what would make a loop over decisions miss or repeat one.</summary>
         public int Upheavals { get; private set; }
 
-        public Crowd? FindCrowd(string plan)
+        public AgentTable? FindTable(string plan)
         {
-            foreach (Crowd crowd in Crowds)
+            foreach (AgentTable table in Tables)
             {
-                if (crowd.Plan.Name == plan)
+                if (table.Plan.Name == plan)
                 {
-                    return crowd;
+                    return table;
                 }
             }
             return null;
         }
 
-        public Crowd AddCrowd(Plan plan)
+        public AgentTable AddTable(Plan plan)
         {
-            var crowd = new Crowd(plan, Pending);
-            Crowds.Add(crowd);
-            return crowd;
+            var table = new AgentTable(plan, Pending);
+            Tables.Add(table);
+            return table;
         }
 
-        public void Spawn(Crowd crowd, ReadOnlySpan<ulong> agents)
+        public void Spawn(AgentTable table, ReadOnlySpan<ulong> agents)
         {
             seen.Clear();
             foreach (ulong agent in agents)
@@ -56,8 +56,8 @@ namespace Ergo
             }
             foreach (ulong agent in agents)
             {
-                Seats.Add(crowd, agent, sent: false);
-                crowd.Spawns.Add(agent);
+                Seats.Add(table, agent, sent: false);
+                table.Spawns.Add(agent);
             }
         }
 
@@ -86,27 +86,27 @@ namespace Ergo
         {
             writer.Begin(tick);
             batches.Clear();
-            foreach (Crowd crowd in Crowds)
+            foreach (AgentTable table in Tables)
             {
-                if (crowd.TakesPart)
+                if (table.TakesPart)
                 {
-                    batches.Add(crowd);
+                    batches.Add(table);
                     // An exact version, since "the latest" could mean another when the frame is sent again.
-                    if (crowd.ServerPlan?.Version != crowd.Plan.Version)
+                    if (table.ServerPlan?.Version != table.Plan.Version)
                     {
-                        writer.UsePlan(crowd.Plan);
+                        writer.UsePlan(table.Plan);
                     }
                 }
             }
             writer.Despawn(despawns.Span);
             despawns.Clear();
-            foreach (Crowd crowd in Crowds)
+            foreach (AgentTable table in Tables)
             {
-                MoveSpawns(crowd);
+                MoveSpawns(table);
             }
-            foreach (Crowd crowd in batches)
+            foreach (AgentTable table in batches)
             {
-                crowd.MoveBatchTo(writer);
+                table.MoveBatchTo(writer);
             }
             Pending.MoveTo(writer);
             return inFlight = writer.Finish();
@@ -116,10 +116,10 @@ namespace Ergo
         {
             Upheavals++;
             Reader fields = answer.Fields;
-            foreach (Crowd crowd in batches)
+            foreach (AgentTable table in batches)
             {
                 Answer.NextBatch(ref fields, out ReadOnlySpan<ushort> behaviours, out ReadOnlySpan<byte> started);
-                crowd.TakeDecisions(behaviours, started, Seats);
+                table.TakeDecisions(behaviours, started, Seats);
             }
         }
 
@@ -139,13 +139,13 @@ namespace Ergo
             {
                 QueueAgain(frame);
             }
-            foreach (Crowd crowd in batches)
+            foreach (AgentTable table in batches)
             {
-                crowd.OrderAsSent = false;
-                if (frame.Spawned.Length == 0 && crowd.ServerPlan is { } plan && plan.Version != crowd.SentPlan.Version)
+                table.OrderAsSent = false;
+                if (frame.Spawned.Length == 0 && table.ServerPlan is { } plan && plan.Version != table.SentPlan.Version)
                 {
-                    crowd.RefusedVersion = crowd.SentPlan.Version;
-                    crowd.Follow(plan, Pending);
+                    table.RefusedVersion = table.SentPlan.Version;
+                    table.Follow(plan, Pending);
                 }
             }
         }
@@ -158,21 +158,21 @@ namespace Ergo
             return seat;
         }
 
-        private void MoveSpawns(Crowd crowd)
+        private void MoveSpawns(AgentTable table)
         {
             int living = 0;
-            foreach (ulong agent in crowd.Spawns.Span)
+            foreach (ulong agent in table.Spawns.Span)
             {
-                if (Seats.MarkSent(crowd, agent))
+                if (Seats.MarkSent(table, agent))
                 {
-                    crowd.Spawns[living++] = agent;
+                    table.Spawns[living++] = agent;
                 }
             }
             if (living > 0)
             {
-                writer.Spawn(crowd.Plan.Name, crowd.Spawns.Span.Slice(0, living));
+                writer.Spawn(table.Plan.Name, table.Spawns.Span.Slice(0, living));
             }
-            crowd.Spawns.Clear();
+            table.Spawns.Clear();
         }
 
         /// <summary>What the game has set since wins.</summary>
@@ -182,9 +182,9 @@ namespace Ergo
             {
                 foreach ((string name, float value) in values)
                 {
-                    if (Seats.FindSent(agent) is { } seat && seat.Crowd.SenseNamed(name) is { HasArray: false } sense)
+                    if (Seats.FindSent(agent) is { } seat && seat.Table.SenseNamed(name) is { HasArray: false } sense)
                     {
-                        Pending.Set(agent, sense, Pending.Get(agent, sense) ?? AsNow(seat.Crowd, sense, value));
+                        Pending.Set(agent, sense, Pending.Get(agent, sense) ?? AsNow(seat.Table, sense, value));
                     }
                 }
             }
@@ -198,31 +198,31 @@ namespace Ergo
             Pending.AddEarlier(frame.Signals.Where(signal => Seats.FindSent(signal.Agent) != null));
         }
 
-        private void QueueArrayAgain(Crowd crowd, Sense sense, float[] sent)
+        private void QueueArrayAgain(AgentTable table, Sense sense, float[] sent)
         {
             if (sense.HasArray)
             {
                 return;
             }
-            float[] values = Enumerable.Repeat(sense.Info.Start, crowd.Agents.Count).ToArray();
+            float[] values = Enumerable.Repeat(sense.Info.Start, table.Agents.Count).ToArray();
             for (int position = 0; position < sent.Length; position++)
             {
-                if (Seats.FindSent(crowd.SentAgents[position]) is { } seat)
+                if (Seats.FindSent(table.SentAgents[position]) is { } seat)
                 {
-                    values[seat.Position] = AsNow(crowd, sense, sent[position]);
+                    values[seat.Position] = AsNow(table, sense, sent[position]);
                 }
             }
             for (int position = 0; position < values.Length; position++)
             {
-                values[position] = Pending.Get(crowd.Agents[position], sense) ?? values[position];
+                values[position] = Pending.Get(table.Agents[position], sense) ?? values[position];
             }
             sense.SetArray(values);
             Pending.Drop(sense);
         }
 
         /// <summary>The game may have changed version while the frame was in flight.</summary>
-        private static float AsNow(Crowd crowd, Sense sense, float sent) => crowd.Plan == crowd.SentPlan
+        private static float AsNow(AgentTable table, Sense sense, float sent) => table.Plan == table.SentPlan
             ? sent
-            : sense.Info.Translate(sent, crowd.SentPlan.Senses.First(info => info.Name == sense.Info.Name));
+            : sense.Info.Translate(sent, table.SentPlan.Senses.First(info => info.Name == sense.Info.Name));
     }
 }

@@ -19,7 +19,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 /// INTERNAL may be a proxy's reset or a fault in the server. The second would come back on every replay.
 const INTERNAL_ERRORS_IN_A_ROW: u32 = 5;
 
-pub(crate) struct Link {
+pub(crate) struct ResumableStream {
     client: Client,
     open: Open,
     stream: Option<Stream>,
@@ -76,11 +76,11 @@ fn out_of_turn() -> Error {
     Error::Ended("the server answered out of turn".to_owned())
 }
 
-impl Link {
-    pub fn new(client: &Client, world: &str, options: &OpenOptions) -> Link {
+impl ResumableStream {
+    pub fn new(client: &Client, world: &str, options: &OpenOptions) -> ResumableStream {
         // The generator's seed comes from the clock and the thread, which two processes can share.
         let lease = std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), fastrand::u64(..)).max(1);
-        Link {
+        ResumableStream {
             client: client.clone(),
             open: Open { world: world.to_owned(), lease, ..options.open.clone() },
             stream: None,
@@ -99,7 +99,7 @@ impl Link {
     }
 
     /// Tries again under the same lease for as long as that could help.
-    pub async fn open(&mut self) -> Result<Opened, Error> {
+    pub async fn open_world(&mut self) -> Result<Opened, Error> {
         let (stream, opened) = loop {
             match self.dial().await {
                 Ok(done) => break done,

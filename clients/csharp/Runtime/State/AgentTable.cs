@@ -8,7 +8,7 @@ using System.Text;
 namespace Ergo
 {
     /// <summary>The agents of one plan, in the order of their arrays, with their latest decisions.</summary>
-    internal sealed class Crowd
+    internal sealed class AgentTable
     {
         private const ushort Undecided = ushort.MaxValue;
 
@@ -20,7 +20,7 @@ namespace Ergo
         /// <summary>Those of earlier versions, which a running game may go on signalling.</summary>
         private readonly HashSet<string> formerDrives = new HashSet<string>();
 
-        public Crowd(Plan plan, Pending pending)
+        public AgentTable(Plan plan, Pending pending)
         {
             Plan = SentPlan = plan;
             EncodedName = Encoding.UTF8.GetBytes(plan.Name);

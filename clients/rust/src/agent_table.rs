@@ -27,7 +27,7 @@ pub struct Decision<'w> {
     pub started: bool,
 }
 
-pub(crate) struct Crowd {
+pub(crate) struct AgentTable {
     /// The version that the next frame is for.
     pub plan: Arc<PlanInfo>,
     /// The version that the frame in flight is for.
@@ -54,11 +54,11 @@ pub(crate) fn drives(plan: &PlanInfo) -> impl Iterator<Item = &str> + Clone {
     plan.behaviours.iter().map(|behaviour| behaviour.drive.as_str()).filter(|drive| !drive.is_empty())
 }
 
-impl Crowd {
-    pub fn new(plan: Arc<PlanInfo>) -> Crowd {
+impl AgentTable {
+    pub fn new(plan: Arc<PlanInfo>) -> AgentTable {
         let mut senses = Senses::default();
         senses.follow(&plan);
-        Crowd {
+        AgentTable {
             sent_plan: plan.clone(),
             plan,
             server_plan: None,

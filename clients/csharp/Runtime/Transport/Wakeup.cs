@@ -5,18 +5,18 @@ using System.Threading;
 
 namespace Ergo
 {
-    /// <summary>Wakes one thread to look again at whatever it waits for. A ring before the wait is not lost.</summary>
-    internal sealed class Bell
+    /// <summary>Wakes one thread to look again at whatever it waits for. A call before the wait is not lost.</summary>
+    internal sealed class Wakeup
     {
         private readonly object gate = new object();
-        private bool rung;
+        private bool woken;
         private bool cancelled;
 
-        public void Ring()
+        public void Wake()
         {
             lock (gate)
             {
-                rung = true;
+                woken = true;
                 Monitor.Pulse(gate);
             }
         }
@@ -37,11 +37,11 @@ namespace Ergo
             lock (gate)
             {
                 int milliseconds = deadline.MillisecondsLeft;
-                if (!rung && !cancelled)
+                if (!woken && !cancelled)
                 {
                     Monitor.Wait(gate, milliseconds);
                 }
-                rung = false;
+                woken = false;
                 return cancelled ? throw new OperationCanceledException() : milliseconds > 0;
             }
         }

@@ -6,20 +6,21 @@ using System.Threading;
 namespace Ergo
 {
     /// <summary>A world's own thread, which does the talking. The game's thread leaves it a frame, and collects the answer.</summary>
-    internal sealed class Courier
+    internal sealed class IoThread
     {
         private readonly object gate = new object();
         private readonly Queue<Notice> notices = new Queue<Notice>();
-        private readonly Bell linkBell = new Bell();
-        private readonly Bell gameBell = new Bell();
-        private readonly Link link;
+        private readonly Wakeup ioWakeup = new Wakeup();
+        private readonly Wakeup gameWakeup = new Wakeup();
+        private readonly ResumableStream resumable;
         private ReadOnlyMemory<byte> frame;
         private (Answer Answer, ErgoException? Rejection)? outcome;
         private volatile ErgoException? failure;
         private volatile bool closing;
         private volatile bool closed;
 
-        public Courier(Connection connection, string world, OpenOptions options) => link = new Link(connection, world, options, linkBell, Notify);
+        public IoThread(Connection connection, string world, OpenOptions options) =>
+            resumable = new ResumableStream(connection, world, options, ioWakeup, Notify);
 
         /// <summary>The final error, once there is one.</summary>
         public ErgoException? Failure => failure;
@@ -34,7 +35,7 @@ namespace Ergo
                 Opened opened;
                 using (cancellation.Register(Abandon))
                 {
-                    opened = link.Open(deadline);
+                    opened = resumable.Open(deadline);
                 }
                 cancellation.ThrowIfCancellationRequested();
                 new Thread(Talk) { Name = "ERGO world", IsBackground = true }.Start();
@@ -42,7 +43,7 @@ namespace Ergo
             }
             catch
             {
-                link.Dispose();
+                resumable.Dispose();
                 throw;
             }
         }
@@ -54,7 +55,7 @@ namespace Ergo
             {
                 frame = bytes;
             }
-            linkBell.Ring();
+            ioWakeup.Wake();
         }
 
         public (Answer Answer, ErgoException? Rejection)? TakeOutcome()
@@ -73,7 +74,7 @@ namespace Ergo
             {
                 notices.Enqueue(notice);
             }
-            gameBell.Ring();
+            gameWakeup.Wake();
         }
 
         public Notice? TakeNotice()
@@ -85,17 +86,17 @@ namespace Ergo
         }
 
         /// <summary>Returns false once the deadline has passed.</summary>
-        public bool WaitForNews(Deadline deadline) => gameBell.Wait(deadline);
+        public bool WaitForNews(Deadline deadline) => gameWakeup.Wait(deadline);
 
         /// <summary>No frame may be in flight.</summary>
         public void BeginClosing()
         {
             closing = true;
-            linkBell.Ring();
+            ioWakeup.Wake();
         }
 
         /// <summary>The world's thread does the rest, since a handler may block when it is cancelled.</summary>
-        public void Abandon() => linkBell.Cancel();
+        public void Abandon() => ioWakeup.Cancel();
 
         private void Talk()
         {
@@ -105,15 +106,15 @@ namespace Ergo
                 {
                     Step();
                 }
-                link.Close();
+                resumable.Close();
                 closed = true;
             }
             catch (Exception error)
             {
                 failure = error as ErgoException ?? new ErgoException(ErrorKind.Ended, error.Message, error);
             }
-            gameBell.Ring();
-            link.Dispose();
+            gameWakeup.Wake();
+            resumable.Dispose();
         }
 
         private void Step()
@@ -125,15 +126,15 @@ namespace Ergo
             }
             if (next.IsEmpty)
             {
-                link.Idle();
+                resumable.Idle();
                 return;
             }
-            ErgoException? rejection = link.Exchange(next, out Answer answer);
+            ErgoException? rejection = resumable.Exchange(next, out Answer answer);
             lock (gate)
             {
                 outcome = (answer, rejection);
             }
-            gameBell.Ring();
+            gameWakeup.Wake();
         }
     }
 }
