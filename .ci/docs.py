@@ -72,7 +72,7 @@ def run_page(page: Path, variables: dict[str, str]) -> None:
             elif language == "sh":
                 block = block.replace("127.0.0.1:50051", ports[0]).replace("127.0.0.1:50052", ports[1])
                 printed = "".join(run(command, folder, variables) for command in commands(block))
-            elif language != "text" or block not in printed:
+            elif language != "mermaid" and (language != "text" or block not in printed):
                 raise AssertionError(f"this block names no file, and the commands before did not print it:\n{block}")
 
 

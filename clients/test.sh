@@ -9,16 +9,22 @@ ergo=${ergo:-$PWD/target/debug/ergo}
 echo "== rust"
 python3 clients/conformance/run.py --ergo "$ergo" -- target/debug/examples/conformance
 
-# The packaged crate, as the dependency of a project outside the checkout.
+# The packaged crates, as the dependencies of a project outside the checkout.
 outside=$(mktemp -d)
 trap 'rm -rf "$outside"' EXIT
-cargo package -q -p ergo-client --no-verify --allow-dirty --target-dir "$outside"
-tar -xzf "$outside"/package/ergo-client-*.crate -C "$outside"
+cargo package -q -p ergo-proto -p ergo-client --no-verify --allow-dirty --target-dir "$outside"
+for crate in "$outside"/package/*.crate; do tar -xzf "$crate" -C "$outside"; done
 package=$(echo "$outside"/ergo-client-*/)
 cargo init -q --vcs none "$outside/game"
 cp "$package/examples/guard.rs" "$outside/game/src/main.rs"
 cp Cargo.lock "$outside/game"
-printf 'ergo-client = { path = "%s" }\n[profile.dev.package."*"]\ndebug = false\n' "$package" >>"$outside/game/Cargo.toml"
+cat >>"$outside/game/Cargo.toml" <<END
+ergo-client = { path = "$package" }
+[patch.crates-io]
+ergo-proto = { path = "$(echo "$outside"/ergo-proto-*/)" }
+[profile.dev.package."*"]
+debug = false
+END
 cargo build -q --manifest-path "$outside/game/Cargo.toml" --target-dir target
 coproc server { "$ergo" serve --in-memory --until-stdin-ends --listen=127.0.0.1:0 --http=127.0.0.1:0 --set=log=warn; }
 read -r _ address <&"${server[0]}"

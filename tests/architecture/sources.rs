@@ -86,6 +86,7 @@ impl Sources {
     }
 
     /// Each pair of a file and another that it uses. Calling a method uses the file of its `impl`, which no `use` shows.
+    /// Types are not worked out, so any call of that name counts, in a file that names the type.
     pub fn imports(&self) -> BTreeSet<(String, String)> {
         let mut imports = BTreeSet::new();
         for (module, file) in &self.0 {

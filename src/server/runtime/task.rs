@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering;
 use ergo_proto::v1::run_response::Response;
 use foldhash::HashMap;
 use tokio::sync::{mpsc, oneshot};
-use tokio::task::JoinSet;
+use tokio::task::{JoinError, JoinSet};
 
 use super::context::Context;
 use super::onlookers::Onlookers;
@@ -74,7 +74,12 @@ impl Task {
             let event = tokio::select! {
                 biased;
                 () = &mut draining, if !has_drained => Some(Event::Drain),
-                Some(done) = self.in_flight.join_next() => Some(done.unwrap_or_else(|error| panic!("{error}"))),
+                Some(done) = self.in_flight.join_next() => match done.map_err(JoinError::try_into_panic) {
+                    Ok(event) => Some(event),
+                    Err(Ok(panic)) => std::panic::resume_unwind(panic),
+                    // Only the end of the whole runtime cancels one.
+                    Err(Err(_)) => return,
+                },
                 Some(command) = inbox.recv() => self.obey(command),
                 () = &mut timer, if deadline.is_some() => None,
                 Some(event) = read_stream(&self.host, &mut self.streams) => Some(event),
