@@ -1,10 +1,12 @@
-//! Plans and checkpoints at rest. The rules stand once, in `worlds` and `plans`, over the `tables` of any database.
+//! Plans and checkpoints at rest. The rules stand once, in `worlds`, `checkpoints` and `plans`, over the `tables` of
+//! any database.
 //!
 //! Invariants:
 //! - Each call is one transaction, and is durable when it answers.
 //! - An epoch or a plan version is never given out twice.
-//! - A checkpoint is refused unless its world still has the same epoch: `Store::save` in `worlds.rs`.
+//! - A checkpoint is refused unless its world still has the same epoch: `Store::save` in `checkpoints.rs`.
 
+mod checkpoints;
 mod embedded;
 mod error;
 mod handle;
@@ -15,9 +17,10 @@ mod suite;
 mod tables;
 mod worlds;
 
+pub(crate) use checkpoints::{Checkpoint, Saved};
 pub(crate) use error::{Result, StoreError};
 pub(crate) use handle::Store;
 pub(crate) use plans::Origin;
 pub(crate) use postgres::{BadUrl, PostgresOptions};
 pub(crate) use tables::{StoredPlan, WorldRecord};
-pub(crate) use worlds::{Checkpoint, OpenMode, OpenRequest, Saved, Start};
+pub(crate) use worlds::{OpenMode, OpenRequest, Start};

@@ -1,8 +1,8 @@
-//! Who may drive a world, and whose checkpoints count. docs/durability.md gives the reasons.
+//! Who may drive a world: leases and epochs. docs/durability.md gives the reasons.
 
-use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use super::checkpoints::Checkpoint;
 use super::tables::{Access, Tables, from_json};
 use super::{Result, Store, StoreError, WorldRecord};
 use crate::plan::quoted;
@@ -37,22 +37,6 @@ pub(crate) enum Start {
     Checkpoint(Vec<u8>),
 }
 
-#[derive(Debug)]
-pub(crate) struct Checkpoint {
-    pub record: WorldRecord,
-    /// `None` for an ephemeral world, of which only the record is kept.
-    pub bytes: Option<Vec<u8>>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Saved {
-    Durable,
-    /// Refused: the world has been opened since, under this lease, or is gone.
-    Fenced {
-        lease: Option<u64>,
-    },
-}
-
 impl Store {
     /// Checks the lease, raises the epoch, and loads or creates the world, all in one transaction.
     pub async fn open_world(&self, request: OpenRequest) -> Result<(WorldRecord, Start)> {
@@ -83,28 +67,6 @@ impl Store {
             };
             tables.put_worlds(&[(&record, None)])?;
             Ok((record, start))
-        })
-        .await
-    }
-
-    /// One commit for them all. A checkpoint only updates a world of its own epoch, and never lowers its tick.
-    pub async fn save(&self, checkpoints: impl Into<Arc<Vec<Checkpoint>>>) -> Result<Vec<Saved>> {
-        let checkpoints = checkpoints.into();
-        self.transact(Access::Write, move |tables| {
-            let names: Vec<&str> = checkpoints.iter().map(|checkpoint| checkpoint.record.name.as_str()).collect();
-            let mut writes = Vec::new();
-            let outcomes =
-                checkpoints.iter().zip(tables.worlds(&names)?).map(|(Checkpoint { record, bytes }, json)| {
-                    match json.and_then(|json| from_json::<WorldRecord>(&record.name, &json).ok()) {
-                        Some(stored) if stored.epoch == record.epoch => {
-                            writes.extend((record.tick > stored.tick).then_some((record, bytes.as_deref())));
-                            Saved::Durable
-                        }
-                        stored => Saved::Fenced { lease: stored.map(|stored| stored.lease) },
-                    }
-                });
-            let outcomes = outcomes.collect();
-            tables.put_worlds(&writes).map(|()| outcomes)
         })
         .await
     }

@@ -1,6 +1,7 @@
 //! Phases 6.3 to 6.5: writes down what selection decided.
 
 use super::context::TickContext;
+use super::cooldown::{self, Readiness};
 use super::select::Entrant;
 use crate::engine::api::Verdict;
 use crate::engine::steps::{Change, ConditionMasks, FoundAction};
@@ -28,21 +29,20 @@ impl Commit<'_> {
         for entrant in entrants {
             let (drive, declared) = (&context.plan.drives[entrant.drive], &context.plan.layout.drives[entrant.drive]);
             let state = &mut DriveStateMut { flags: &mut flags[entrant.drive], declared, registers, block };
-            let (won, lacks_only_readiness) = (entrant.ahead, entrant.leading & !entrant.ready);
+            let (won, lacks_only_readiness) = (entrant.ahead, entrant.leading & !entrant.readiness.ready);
             waiting |= lacks_only_readiness;
             switched |= won & !state.flags.selected;
-            state.assign(declared.ready_at, entrant.newly_ready, None);
+            cooldown::forget_ended(state, entrant.readiness);
             state.flags.verdict = verdicts(entrant, running);
             if drive.arbiter != Arbiter::None {
-                note_losing(state, entrant.leading & entrant.ready & !won, context.tick);
+                note_losing(state, entrant.leading & entrant.readiness.ready & !won, context.tick);
             }
             lose_control(state, drive, conditions, state.flags.active & running & !won & !lacks_only_readiness);
 
             let started = keep_actions(state, drive, won, &found[entrant.found.clone()], behaviours);
             if started.any() {
-                let every = context.durations[entrant.drive].every;
                 state.get_mut(declared.action_started).set(started, context.tick);
-                state.assign(declared.ready_at, started, (every > 1).then(|| context.tick.saturating_add(every)));
+                cooldown::start_every(state, started, context.tick, context.durations[entrant.drive].every);
                 status.started |= started;
             }
             state.flags.begun |= won;
@@ -75,7 +75,7 @@ pub fn finish(status: &mut BlockFlags, behaviours: &mut [u16; BLOCK], agents: Ag
 /// The three bits of each agent's [`Verdict`].
 #[inline(always)]
 fn verdicts(entrant: &Entrant, running: AgentMask) -> [AgentMask; 3] {
-    let Entrant { armed, allowed, leading, competing, ahead, ready, .. } = *entrant;
+    let Entrant { armed, allowed, leading, competing, ahead, readiness: Readiness { ready, .. }, .. } = *entrant;
     let mut bits = [AgentMask::NONE; 3];
     for (verdict, agents) in [
         (Verdict::Selected, ahead),

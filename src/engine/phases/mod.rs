@@ -3,13 +3,14 @@
 //! | Rule | File |
 //! |---|---|
 //! | The order of it all, and 1: senses and the plan's goal | `tick` |
-//! | The verbs *drop*, *give up* and *rest*, which starts a `cooldown` | `turn` |
+//! | The verbs *drop*, *rest* and *give up* | `turn` |
+//! | A drive's `cooldown` and `every` | `cooldown` |
 //! | Which drive a signal is for, and stale results | `signals` |
 //! | 2: urgency | `urgency` |
 //! | 3: results | `results` |
 //! | 4: INTERRUPTED and CANCELLED | `disturbances` |
 //! | 5.1 to 5.4 | `goal`, `arming`, `dead_ends`, `climb` |
-//! | 6.1 and 6.2: who wins, and who must wait out a `cooldown` or an `every` | `select` |
+//! | 6.1 and 6.2: who wins | `select` |
 //! | 6.3 to 6.5: what winning and losing do | `commit` |
 //!
 //! Invariants:
@@ -21,6 +22,7 @@ mod arming;
 mod climb;
 mod commit;
 mod context;
+mod cooldown;
 mod dead_ends;
 mod disturbances;
 mod goal;

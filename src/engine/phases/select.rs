@@ -5,15 +5,17 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 
 use super::context::TickContext;
+use super::cooldown::{self, Readiness};
 use crate::engine::steps::{ConditionMasks, Search, SearchContext};
 use crate::engine::storage::{AgentMask, BLOCK, BlockId, DriveFlags, DriveState, Registers, kernels};
 use crate::plan::ids::DriveId;
 use crate::plan::model::Arbiter;
 
-/// How one drive fared. Each mask is within the one before it, but for the two about readiness.
+/// How one drive fared. From `armed` on, each mask narrows the one before it.
 #[derive(Debug)]
 pub struct Entrant {
     pub drive: DriveId,
+    pub readiness: Readiness,
     pub armed: AgentMask,
     /// It passes `only_if` too.
     pub allowed: AgentMask,
@@ -23,10 +25,6 @@ pub struct Entrant {
     pub competing: AgentMask,
     /// It has not been beaten. Once its priority is settled, it has won.
     pub ahead: AgentMask,
-    /// It has no `cooldown` or `every` to wait out, or need not wait since it is in the middle of an action.
-    pub ready: AgentMask,
-    /// Its wait is over as of this tick.
-    pub newly_ready: AgentMask,
     /// Its part of the search's `found`.
     pub found: Range<usize>,
 }
@@ -53,7 +51,7 @@ impl Selection<'_> {
         for rank in &plan.ranks {
             let first = entrants.len();
             for &drive in rank {
-                entrants.push(self.enter(drive, undecided, search));
+                entrants.push(self.assess(drive, undecided, search));
             }
             let rivals = &mut entrants[first..];
             if rivals.len() > 1 && tied(rivals).any() {
@@ -77,24 +75,18 @@ impl Selection<'_> {
         DriveState { flags: &self.flags[drive], declared, registers: self.registers, block: self.block }
     }
 
+    /// Finds the agents for which a drive is able to run, and their actions.
     #[inline(always)]
-    fn enter(&self, id: DriveId, undecided: AgentMask, search: &mut Search) -> Entrant {
+    fn assess(&self, id: DriveId, undecided: AgentMask, search: &mut Search) -> Entrant {
         let (plan, state) = (self.context.plan, self.state(id));
         let drive = &plan.drives[id];
-        let (mut ready, mut newly_ready) = (AgentMask::ALL, AgentMask::NONE);
-        let ready_at = state.get(state.declared.ready_at);
-        if ready_at.present().any() {
-            newly_ready = ready_at.matching(self.running, |ready_at| ready_at <= self.context.tick);
-            let is_acting = state.flags.active & state.get(state.declared.action).present();
-            ready = !ready_at.present() | newly_ready | is_acting;
-        }
-
+        let readiness = cooldown::readiness(state, self.running, self.context.tick);
         let armed = state.flags.armed & self.running;
         let allowed = armed & self.conditions[drive.only_if];
         let first = search.found.len();
         let leading = search.run(&SearchContext { plan, drive, conditions: self.conditions, state }, allowed);
-        let (competing, found) = (leading & ready & undecided, first..search.found.len());
-        Entrant { drive: id, armed, allowed, leading, competing, ahead: competing, ready, newly_ready, found }
+        let (competing, found) = (leading & readiness.ready & undecided, first..search.found.len());
+        Entrant { drive: id, armed, allowed, leading, competing, ahead: competing, readiness, found }
     }
 
     /// Rule 6.1.

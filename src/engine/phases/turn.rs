@@ -1,5 +1,6 @@
-//! One drive's part in phases 2 to 5, and the verbs that take account of the tick.
+//! One drive's part in phases 2 to 5, with the tick rules' verbs *drop*, *rest* and *give up*.
 
+use super::cooldown;
 use crate::engine::steps::{ConditionMasks, SearchContext};
 use crate::engine::storage::{AgentMask, DriveEvent, DriveStateMut};
 use crate::plan::Plan;
@@ -31,6 +32,7 @@ impl DriveTurn<'_> {
         self.events[event as usize] |= agents;
     }
 
+    /// The verb of the tick rules: it lets go of its action, and its activation falls.
     #[inline]
     pub fn drop(&mut self, agents: AgentMask) {
         if agents.any() {
@@ -39,14 +41,9 @@ impl DriveTurn<'_> {
         }
     }
 
-    /// Starts the drive's cooldown, unless it must wait longer already. `select` holds it back until then.
     #[inline]
     pub fn rest(&mut self, agents: AgentMask) {
-        if self.cooldown > 0 && agents.any() {
-            let ready = self.tick.saturating_add(self.cooldown);
-            let ready_at = self.state.get_mut(self.state.declared.ready_at);
-            ready_at.set(agents & !ready_at.matching(agents, |later| later > ready), ready);
-        }
+        cooldown::start(&mut self.state, agents, self.tick, self.cooldown);
     }
 
     pub fn give_up(&mut self, agents: AgentMask) {

@@ -27,7 +27,7 @@ pub fn seal(bytes: &mut Vec<u8>) {
     bytes.extend(checksum.to_le_bytes());
 }
 
-/// Refuses bytes that are not a world, are damaged or are in a later format, and reads the heading of any others.
+/// Refuses bytes that are not a world, are damaged or are in a later format. Of any others, reads as far as the plans.
 pub fn read(bytes: &[u8]) -> Result<SavedWorld<'_>, LoadError> {
     let mut input = Reader(bytes.strip_prefix(MAGIC).ok_or(LoadError::NotAWorld)?);
     match input.value()? {

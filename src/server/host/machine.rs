@@ -3,13 +3,13 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use bytes::Bytes;
 use ergo_proto::v1::{self as proto, run_response::Response};
 
 use super::config::{HostConfig, Uptime};
 use super::hosted_world::HostedWorld;
 use super::messages::{Call, CallId, Effect, Event, Fetch, StoreAnswer, StoreCall, StreamId};
 use super::open_stream::{OpenStream, Phase};
+use super::pending_frame::PendingFrame;
 use crate::engine::{VersionedPlan, tick_rate_or_default};
 use crate::protocol::{OpenMode, open_mode};
 use crate::server::error::{Result, ServerError};
@@ -98,7 +98,7 @@ impl Host {
                 }
                 Err(error) => self.effects.push_back(Effect::End(stream, Err(error.into()))),
             },
-            Event::Request(request) => self.answer(request, None, now),
+            Event::Request(request) => self.answer(PendingFrame::new(request), now),
             Event::Closing => {
                 if let Some(stream) = &mut self.stream {
                     stream.phase = Phase::Closing;
@@ -124,9 +124,9 @@ impl Host {
         self.effects.pop_front()
     }
 
-    fn answer(&mut self, request: Bytes, fetched: Option<Vec<(u64, VersionedPlan)>>, now: Uptime) {
+    fn answer(&mut self, frame: PendingFrame, now: Uptime) {
         let (Some(stream), Some(hosted)) = (&mut self.stream, &mut self.hosted) else { return };
-        if let Err(error) = stream.answer(hosted, request, fetched, &self.config, now, &mut self.effects) {
+        if let Err(error) = stream.answer(hosted, frame, &self.config, now, &mut self.effects) {
             return self.end_stream(Err(error), now);
         }
         self.schedule_checkpoint(now);
@@ -143,15 +143,14 @@ impl Host {
         now: Uptime,
     ) {
         let Some(stream) = self.stream.as_mut().filter(|stream| stream.id == id && !self.is_draining) else { return };
-        match (purpose, &stream.phase, plans) {
-            (Fetch::ToDescribe, ..) => stream.note_newer_plans_fetched(now),
-            (Fetch::ForFrame, Phase::AwaitingPlans(request), Ok(plans)) => {
-                let request = request.clone();
-                stream.phase = Phase::Playing;
-                self.answer(request, Some(plans), now);
+        match (purpose, plans) {
+            (Fetch::ToDescribe, _) => stream.note_newer_plans_fetched(now),
+            (Fetch::ForFrame, Err(error)) => self.end_stream(Err(error.into()), now),
+            (Fetch::ForFrame, Ok(plans)) => {
+                if let Phase::AwaitingPlans(frame) = std::mem::replace(&mut stream.phase, Phase::Playing) {
+                    self.answer(frame.with_fetched(plans), now);
+                }
             }
-            (Fetch::ForFrame, _, Err(error)) => self.end_stream(Err(error.into()), now),
-            (Fetch::ForFrame, _, Ok(_)) => {}
         }
     }
 
@@ -348,8 +347,9 @@ impl Host {
                     self.effects.push_back(Effect::Loaded);
                 }
                 hosted.record = record;
-                // A checkpoint that seemed to fail may have been stored after all.
+                // The store may have kept a checkpoint that seemed to fail, or lost one that did not.
                 self.save_at = self.save_at.filter(|_| !hosted.is_saved());
+                self.schedule_checkpoint(now);
             }
             None => {
                 // The old copy goes first, so that its memory can be used for the new.

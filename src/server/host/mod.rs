@@ -6,7 +6,7 @@
 //! Invariants:
 //! - It waits for nothing. Frames are answered while a store call is out, whoever that call is for.
 //! - One store call is out at a time, so a checkpoint never races with the `Open` that changes its epoch.
-//! - A checkpoint that the store refuses (`Saved::Fenced`, from `store/worlds.rs`) ends the world in memory. One that
+//! - A checkpoint that the store refuses (`Saved::Fenced`, from `store/checkpoints.rs`) ends the world in memory. One that
 //!   cannot be loaded is refused in `hosted_world.rs`, and left as it is.
 //! - A new lease is never told of a tick that is not durable, since its client could not replay that.
 
@@ -15,6 +15,7 @@ mod hosted_world;
 mod machine;
 mod messages;
 mod open_stream;
+mod pending_frame;
 #[cfg(test)]
 mod tests;
 

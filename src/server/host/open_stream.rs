@@ -3,14 +3,13 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use bytes::Bytes;
 use ergo_proto::v1::{self as proto, run_response::Response};
-use foldhash::{HashMap, HashSet};
 
 use super::config::{HostConfig, Uptime};
 use super::hosted_world::HostedWorld;
 use super::messages::{Effect, Fetch, StreamId};
-use crate::engine::{VersionedPlan, World};
+use super::pending_frame::PendingFrame;
+use crate::engine::World;
 use crate::protocol::{StreamState, read_frame};
 use crate::server::error::Result;
 
@@ -31,7 +30,7 @@ pub enum Phase {
     Opening,
     Playing,
     /// This frame needs a plan that is not in memory.
-    AwaitingPlans(Bytes),
+    AwaitingPlans(PendingFrame),
     Closing,
 }
 
@@ -51,36 +50,27 @@ impl OpenStream {
         OpenStream { id, phase: Phase::Opening, state, newer_plans: NewerPlans::default() }
     }
 
-    /// Replies to a request, or asks for its plans. `fetched` is the answer to that. An error ends the stream.
+    /// Replies to a request, or asks for its plans. An error ends the stream.
     pub fn answer(
         &mut self,
         hosted: &mut HostedWorld,
-        request: Bytes,
-        fetched: Option<Vec<(u64, VersionedPlan)>>,
+        mut pending: PendingFrame,
         config: &HostConfig,
         now: Uptime,
         effects: &mut VecDeque<Effect>,
     ) -> Result<()> {
+        let request = pending.request.clone();
         // Arrays are not read here, so it takes a far larger request to be slow.
         let is_slow_to_read = request.len() > 4 * LARGE_REQUEST;
         let frame = config.run(is_slow_to_read, || read_frame(&request, config.limits.max_message_entries))?;
-        let plans = match (fetched, &frame) {
-            (Some(plans), _) => plans,
-            (None, Err(_)) => Vec::new(),
-            (None, Ok(frame)) => {
-                let wanted = distinct(hosted.world.plans_wanted(frame));
-                let Some(plans) = all_in_memory(&wanted, config) else {
-                    let wanted = wanted.into_iter().map(|(name, version)| (name.to_owned(), version)).collect();
-                    effects.push_back(Effect::Fetch(self.id, Fetch::ForFrame, wanted));
-                    self.phase = Phase::AwaitingPlans(request.clone());
-                    return Ok(());
-                };
-                plans
-            }
-        };
+        let missing = frame.as_ref().map(|frame| pending.gather(hosted.world.plans_wanted(frame), config));
+        if let Some(missing) = missing.ok().filter(|missing| !missing.is_empty()) {
+            effects.push_back(Effect::Fetch(self.id, Fetch::ForFrame, missing));
+            self.phase = Phase::AwaitingPlans(pending);
+            return Ok(());
+        }
 
-        let by_name: HashMap<_, _> = plans.iter().map(|(asked, plan)| ((plan.plan.name(), *asked), plan)).collect();
-        let find = |name: &str, version| by_name.get(&(name, version)).copied().cloned();
+        let find = |name: &str, version| pending.find(name, version);
         let agents = hosted.world.agent_count() + frame.as_ref().map_or(0, |frame| frame.spawn_count());
         let mut response = config.run(request.len() > LARGE_REQUEST || agents > HostConfig::LARGE_WORLD, || {
             self.state.answer(&mut hosted.world, &frame, find, |bytes| config.memory.reserve(&mut hosted.memory, bytes))
@@ -88,7 +78,7 @@ impl OpenStream {
         if let Response::Decisions(decisions) = &mut response {
             decisions.durable_tick = hosted.durable_tick();
             if !decisions.retry {
-                effects.push_back(Effect::Ticked { request: request.clone(), plans });
+                effects.push_back(Effect::Ticked { request: request.clone(), plans: pending.into_plans() });
             }
             if !decisions.plans.is_empty() {
                 self.newer_plans.as_of = None;
@@ -129,22 +119,4 @@ impl OpenStream {
         self.newer_plans =
             NewerPlans { as_of: None, is_fetching: false, fetch_again_at: Some(now + FETCH_AGAIN_AFTER) };
     }
-}
-
-/// In their order.
-fn distinct<'a>(plans: impl Iterator<Item = (&'a str, u64)>) -> Vec<(&'a str, u64)> {
-    let (mut seen, mut distinct) = (HashSet::default(), Vec::new());
-    for plan in plans {
-        if seen.insert(plan) {
-            distinct.push(plan);
-        }
-    }
-    distinct
-}
-
-/// Only the store knows which version is the latest, since another server may have put one.
-fn all_in_memory(wanted: &[(&str, u64)], config: &HostConfig) -> Option<Vec<(u64, VersionedPlan)>> {
-    let cached =
-        |&(name, version)| (version != 0).then(|| config.plans.cached(name, version))?.map(|plan| (version, plan));
-    wanted.iter().map(cached).collect()
 }

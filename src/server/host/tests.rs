@@ -125,7 +125,7 @@ impl Bench {
             }
             Effect::End(StreamId(id), ending) => format!("{id} ends: {}", outcome(ending)),
             Effect::Answer(_, answer) => format!("answer: {}", outcome(answer)),
-            Effect::Fetch(_, purpose, plans) => format!("fetch {purpose:?} {}", plans[0].1),
+            Effect::Fetch(_, purpose, plans) => format!("fetch {purpose:?} {}", plans[plans.len() - 1].1),
             Effect::LeftUnsaved(_) => "left unsaved".to_owned(),
             Effect::Store(call) => {
                 let words = match &call {
@@ -262,6 +262,16 @@ fn the_same_lease_goes_on_from_memory() {
 }
 
 #[test]
+fn a_reopened_world_is_saved_again_if_the_store_has_lost_its_checkpoint() {
+    let mut bench = Bench::playing(false);
+    assert_eq!([bench.wait(2 * SECOND), bench.store_saves()], ["store: save 1", NOTHING]);
+    bench.record.tick = 0;
+    bench.open(2, 1);
+    assert!(bench.store_opens(Start::Memory).ends_with("2: opened at 1 (0 durable)"));
+    assert_eq!([bench.send(Event::Closing), bench.store_saves()], ["store: save 1", "2 ends: ok"]);
+}
+
+#[test]
 fn a_takeover_gets_every_tick_that_was_answered_and_none_before_it_is_durable() {
     let mut bench = Bench::playing(false);
     assert_eq!(bench.open(2, 2), "store: save 1");
@@ -371,6 +381,18 @@ fn only_a_frame_whose_plan_is_not_in_memory_waits() {
     assert_eq!(bench.send(fetched(Ok(vec![(0, plan(2))]))), "1: tick 2 (0 durable)");
     assert_eq!(bench.spawn(2, 0), "1: tick 3 (0 durable)");
     assert_eq!([bench.spawn(3, 0), bench.send(fetched(down()))], ["fetch ForFrame 3", &format!("1 ends: {DOWN}")]);
+}
+
+#[test]
+fn a_frames_plans_are_fetched_a_few_at_a_time_as_far_as_the_first_that_is_missing() {
+    let mut bench = Bench::playing(false);
+    let fetched = |versions: std::ops::Range<u64>| {
+        Event::Fetched(StreamId(1), Fetch::ForFrame, Ok(versions.map(|version| (version, plan(version))).collect()))
+    };
+    let plans = (1..10_000).map(|version| proto::PlanVersion { name: "p".to_owned(), version }).collect();
+    assert_eq!(bench.frame(proto::Frame { plans, ..proto::Frame::default() }), "fetch ForFrame 65");
+    assert_eq!(bench.send(fetched(2..66)), "fetch ForFrame 129");
+    assert_eq!(bench.send(fetched(66..70)), "1: there is no version 70 of the plan `p`");
 }
 
 #[test]

@@ -15,6 +15,7 @@ use super::registry::{Command, Handle, PublishedStatus, Status};
 use super::run_stream::RunStream;
 use crate::server::error::{Result, ServerError};
 use crate::server::host::{CallId, Effect, Event, Host, StoreAnswer, StoreCall, StreamId};
+use crate::store::Start;
 
 /// Fields drop in this order, so after a panic the metrics are right before any client hears of it.
 struct Task {
@@ -125,6 +126,10 @@ impl Task {
         let is_request = matches!(event, Some(Event::Request(_)));
         if is_request {
             self.request_came = std::time::Instant::now();
+        }
+        // The status keeps the old copy's agents alive, and they must go before the new copy is loaded.
+        if matches!(&event, Some(Event::Stored(StoreAnswer::Opened(Ok((_, start))))) if *start != Start::Memory) {
+            *self.status.lock() = None;
         }
         let now = self.context.started.elapsed();
         if let Some(event) = event {
