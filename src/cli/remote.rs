@@ -7,7 +7,7 @@ use anyhow::anyhow;
 use ergo_client::{Client, ConnectOptions};
 
 use crate::server::Server;
-use crate::server::files::read_text;
+use crate::server::files::read_pem;
 
 const DEFAULT_SERVER: &str = "127.0.0.1:50051";
 
@@ -63,10 +63,10 @@ impl Credentials {
             options = options.token(token);
         }
         if let Some(ca) = &self.ca {
-            options = options.ca_certificate(read_text(ca)?);
+            options = options.ca_certificate(read_pem(ca)?);
         }
         if let (Some(certificate), Some(key)) = (&self.client_cert, &self.client_key) {
-            options = options.identity(read_text(certificate)?, read_text(key)?);
+            options = options.identity(read_pem(certificate)?, read_pem(key)?);
         }
         let client = Client::connect_with(address, options).await?;
         let hint = "is that its gRPC port, and do both sides agree about TLS?";

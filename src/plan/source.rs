@@ -21,6 +21,12 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, NotText> {
     Ok(text)
 }
 
+/// As [`decode`], for a file in which what cannot be decoded does not matter.
+#[cfg(feature = "server")]
+pub(crate) fn decode_lossy(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
 /// A plan's text as it was given, which is how it is stored, and the name of its file.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Source {

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use crate::plan::PlanLimits;
-use crate::plan::source::{NotText, decode};
+use crate::plan::source::{NotText, decode, decode_lossy};
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum FileError {
@@ -14,6 +14,15 @@ pub(crate) enum FileError {
     NotText(PathBuf, NotText),
 }
 
+fn read(path: &Path) -> Result<Vec<u8>, FileError> {
+    std::fs::read(path).map_err(|error| FileError::Unreadable(path.to_owned(), error))
+}
+
+/// Only the ASCII between a PEM file's markers counts, so the comments around them may be in any encoding.
+pub(crate) fn read_pem(path: &Path) -> Result<String, FileError> {
+    Ok(decode_lossy(&read(path)?).into_owned())
+}
+
 /// With its line endings as they are.
 pub(crate) fn to_text(bytes: &[u8], path: &Path) -> Result<String, FileError> {
     decode(bytes).map(String::from).map_err(|fault| FileError::NotText(path.to_owned(), fault))
@@ -21,8 +30,7 @@ pub(crate) fn to_text(bytes: &[u8], path: &Path) -> Result<String, FileError> {
 
 /// With every line ending as `\n`.
 pub(crate) fn read_text(path: &Path) -> Result<String, FileError> {
-    let bytes = std::fs::read(path).map_err(|error| FileError::Unreadable(path.to_owned(), error))?;
-    Ok(to_text(&bytes, path)?.replace("\r\n", "\n").replace('\r', "\n"))
+    Ok(to_text(&read(path)?, path)?.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// Reads just enough of a file that is too large to show that it is.

@@ -140,6 +140,27 @@ pub fn issue(server: &Server, name: &str) {
 }
 
 #[test]
+fn certificates_are_read_however_they_were_saved() {
+    let mut server = Server::prepare(&["tls_cert=server.pem", "tls_key=server.key"]);
+    issue(&server, "server");
+    let files = ["server.pem", "server.key", "server-ca.pem"].map(|name| server.path(name));
+    let texts = files.each_ref().map(|file| std::fs::read_to_string(file).unwrap());
+    let ways: [fn(&str) -> Vec<u8>; 4] = [
+        |text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes(),
+        |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        |text| [b"# caf\xe9\n", text.as_bytes()].concat(),
+        |text| text.replace('\n', "\r").into_bytes(),
+    ];
+    for save in ways {
+        files.iter().zip(&texts).for_each(|(file, text)| std::fs::write(file, save(text)).unwrap());
+        server.restart();
+        server.cli(&["plans", "--ca=server-ca.pem"]).succeeded();
+    }
+    std::fs::write(&files[0], b"\x30\x82\x01\xff").unwrap();
+    run(&mut server.serve(ergo())).failed_with("server.pem holds no PEM certificate");
+}
+
+#[test]
 fn tls_and_mutual_tls() {
     let mut server = Server::prepare(&["tls_cert=server.pem", "tls_key=server.key"]);
     ["server", "client", "stranger"].iter().for_each(|name| issue(&server, name));

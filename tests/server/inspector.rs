@@ -75,7 +75,7 @@ async fn paths(definitions: &str, frames: &[Frame]) -> Vec<String> {
 async fn watch_shows_the_step_that_the_engine_took() {
     let [done, failed] = [SignalKind::ActionDone, SignalKind::ActionFailed].map(|kind| frame().signal(1, kind, ""));
     let set = frame().set(1, "x", 1.0);
-    let cases: [(&str, &[&Frame], &[&str]); 7] = [
+    let cases: [(&str, &[&Frame], &[&str]); 9] = [
         (
             "competence.top.steps = [{ do = 'grab', tries = 1 }, { do = 'grab' }]",
             &[&failed],
@@ -95,6 +95,18 @@ async fn watch_shows_the_step_that_the_engine_took() {
             "competence.top.steps = [{ do = 'p', tries = 1 }, { do = 'p' }]\npattern.p.steps = ['a', 'b']",
             &[&failed, &done],
             &["top.0 p.0 a", "top.1 p.0 a", "top.1 p.1 b"],
+        ),
+        (
+            "competence.top.steps = [{ do = 'g' }, { do = 'm' }]\ncompetence.g = { goal = 'not x', steps = [{ do = 'm' }] }\n\
+             competence.m.steps = [{ do = 'p' }]\npattern.p.steps = ['a', 'b']",
+            &[&done],
+            &["top.1 m.0 p.0 a", "top.1 m.0 p.1 b"],
+        ),
+        (
+            "competence.top.steps = [{ do = 'g' }, { do = 'm' }]\npattern.g.steps = [{ check = 'x' }, 'm']\n\
+             competence.m.steps = [{ do = 'p' }]\npattern.p.steps = ['a', 'b']",
+            &[&done],
+            &["top.1 m.0 p.0 a", "top.1 m.0 p.1 b"],
         ),
         // A running pattern stays under the step that began it, though an earlier one now leads there too.
         (

@@ -35,7 +35,7 @@ impl<'a> Frame<'a> {
     /// Moves the plan's agents to this version, or to the latest if it is 0.
     ///
     /// A loaded world runs the texts that it was saved with. This moves it to the catalog's text, even if the two have
-    /// the same number.
+    /// the same number. Another number restarts running actions, even with the same text.
     pub fn use_plan(&mut self, name: &'a str, version: u64) -> &mut Self {
         self.plans.push((name, version));
         self

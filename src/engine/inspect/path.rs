@@ -91,11 +91,18 @@ fn way_into_pattern(
 
 /// Steps that lead from one target to another: over those that are open now if it can, and else over any.
 fn connect(context: &SearchContext, agent: AgentMask, from: Target, to: Target) -> Option<Vec<Taken>> {
-    let is_open = |choice| competence::open_to(context, choice, agent).0.any();
-    first_route(context.plan, from, to, is_open).or_else(|| first_route(context.plan, from, to, |_| true))
+    let (plan, holds) = (context.plan, |condition| (context.conditions[condition] & agent).any());
+    let is_open = |step| match (owner(plan, step), step) {
+        (Target::Competence(id), Taken::Choice(choice)) => {
+            competence::open_to(context, choice, competence::unfinished(context, id, agent)).0.any()
+        }
+        (Target::Pattern(id), _) => plan.pattern_steps(id).all(|step| !matches!(step, Step::Check(it) if !holds(it))),
+        _ => false,
+    };
+    first_route(plan, from, to, is_open).or_else(|| first_route(plan, from, to, |_| true))
 }
 
-fn first_route(plan: &Plan, from: Target, to: Target, allows: impl Fn(ChoiceId) -> bool) -> Option<Vec<Taken>> {
+fn first_route(plan: &Plan, from: Target, to: Target, allows: impl Fn(Taken) -> bool) -> Option<Vec<Taken>> {
     let mut came_by: HashMap<Target, Option<Taken>> = HashMap::default();
     let mut pending = vec![(from, None)];
     while !came_by.contains_key(&to) {
@@ -107,12 +114,14 @@ fn first_route(plan: &Plan, from: Target, to: Target, allows: impl Fn(ChoiceId) 
         match target {
             Target::Action(_) => {}
             Target::Competence(id) => {
-                for choice in plan.competences[id].choice_ids().rev().filter(|choice| allows(*choice)) {
+                for choice in plan.competences[id].choice_ids().rev().filter(|choice| allows(Taken::Choice(*choice))) {
                     pending.push((plan.choices[choice].target, Some(Taken::Choice(choice))));
                 }
             }
             Target::Pattern(id) => {
-                if let Some((step, Step::Do(next))) = (plan.patterns[id].first.0..).zip(plan.pattern_steps(id)).last() {
+                if let Some((step, Step::Do(next))) = (plan.patterns[id].first.0..).zip(plan.pattern_steps(id)).last()
+                    && allows(Taken::PatternStep(StepId(step)))
+                {
                     pending.push((next, Some(Taken::PatternStep(StepId(step)))));
                 }
             }

@@ -10,7 +10,7 @@ use tokio_rustls::rustls::server::{VerifierBuilderError, WebPkiClientVerifier};
 use tokio_rustls::rustls::{self, ClientConfig, RootCertStore, ServerConfig};
 use tonic::transport::{Certificate, ClientTlsConfig, Identity};
 
-use crate::server::files::{FileError, read_text};
+use crate::server::files::{FileError, read_pem};
 use crate::server::runtime::settings::Settings;
 
 /// A `&str` here is the setting at fault.
@@ -87,7 +87,7 @@ fn crypto() -> Arc<CryptoProvider> {
 }
 
 fn pem(setting: &'static str, path: &Path) -> Result<String, TlsFault> {
-    read_text(path).map_err(|error| TlsFault::File(setting, error))
+    read_pem(path).map_err(|error| TlsFault::File(setting, error))
 }
 
 fn certificates(setting: &'static str, path: &Path) -> Result<Vec<CertificateDer<'static>>, TlsFault> {

@@ -59,7 +59,8 @@ impl TryFrom<String> for Size {
 
     fn try_from(text: String) -> Result<Size, ValueFault> {
         let bytes = text.trim().parse::<bytesize::ByteSize>().ok().and_then(|size| usize::try_from(size.as_u64()).ok());
-        bytes.map(Size).ok_or(ValueFault::Size(text))
+        // A number that is too large comes out as the largest.
+        bytes.filter(|bytes| *bytes != usize::MAX).map(Size).ok_or(ValueFault::Size(text))
     }
 }
 
@@ -157,6 +158,8 @@ mod tests {
         ] {
             texts.iter().for_each(|text| assert_eq!(read(text), Some(bytes), "{text}"));
         }
-        ["", "lots", "-1", "MiB", "1,5GiB", "4 gigs"].iter().for_each(|text| assert_eq!(read(text), None, "{text}"));
+        ["", "lots", "-1", "MiB", "1,5GiB", "4 gigs", "99999999999GiB"]
+            .iter()
+            .for_each(|text| assert_eq!(read(text), None, "{text}"));
     }
 }
