@@ -76,6 +76,38 @@ async fn a_copy_of_a_file_gets_the_plan_only_when_the_original_gives_up_its_name
 }
 
 #[tokio::test]
+async fn the_file_named_after_a_plan_beats_its_copy_whichever_came_first() {
+    for copy_comes_first in [false, true] {
+        let mut server = watching();
+        std::fs::write(server.path("plans/guard - Copy.toml"), guard_version(1)).unwrap();
+        if copy_comes_first {
+            server.restart();
+        }
+        std::fs::write(server.path("plans/guard.toml"), guard_version(2)).unwrap();
+        if !copy_comes_first {
+            server.restart();
+        }
+        assert_eq!(latest_becomes(&server.client().await, &guard_version(2)).await, 1 + u64::from(copy_comes_first));
+        server.metric_becomes("ergo_faulty_plan_files", 1.0).await;
+    }
+}
+
+#[tokio::test]
+async fn an_edit_that_keeps_a_files_size_and_time_is_seen() {
+    let mut server = watching();
+    let file = server.path("plans/guard.toml");
+    let publish = |version| {
+        std::fs::write(file.with_extension("next"), guard_version(version)).unwrap();
+        std::fs::File::open(file.with_extension("next")).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+        std::fs::rename(file.with_extension("next"), &file).unwrap();
+    };
+    publish(1);
+    server.restart();
+    publish(2);
+    assert_eq!(latest_becomes(&server.client().await, &guard_version(2)).await, 2);
+}
+
+#[tokio::test]
 async fn a_config_map_swap_is_followed() {
     let mut server = watching();
     let plans = server.path("plans");

@@ -1,25 +1,20 @@
 //! Loads plans from a folder, and again whenever a file changes.
 //!
-//! It polls. That costs a `stat` a file, and works alike for editors that save by rename, for
-//! Kubernetes' swapped links and for network and container mounts, where change events do not.
+//! It polls, and compares contents. That works alike for editors that save by rename, for Kubernetes' swapped links, for
+//! network and container mounts, and for build tools that fix a file's time, where change events and times do not.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use super::context::Context;
 use crate::plan::{Plan, PlanError, PlanLimits, quoted};
 use crate::server::files::{FileError, read_plan_file};
 use crate::store::{Origin, StoreError};
 
-/// What is compared to tell that a file has changed.
-#[derive(Clone, Debug, PartialEq, Eq)]
-struct Stamp {
-    target: PathBuf,
-    length: u64,
-    modified: Option<SystemTime>,
-}
+/// A hash of a file's contents, or `None` if it cannot be read.
+type Stamp = Option<u64>;
 
 #[derive(Debug, thiserror::Error)]
 enum LoadFault {
@@ -46,10 +41,10 @@ pub struct Folder {
 }
 
 impl Folder {
-    /// Loads what is there. A stored plan stays with the file that it came from, should another have its name too.
+    /// Loads what is there. Of two files with one plan, that named after it wins, and else the one that it came from.
     pub async fn open(path: PathBuf, stored: &[(String, u64)], context: &Context) -> Folder {
         let mut folder = Folder {
-            seen: stamps(&path),
+            seen: stamps(&path, &context.settings.plan_limits()),
             path,
             loaded: BTreeMap::new(),
             owners: BTreeMap::new(),
@@ -76,25 +71,29 @@ impl Folder {
     }
 
     async fn poll(&mut self, context: &Context) {
-        let stamps = tokio::task::block_in_place(|| stamps(&self.path));
+        let limits = context.settings.plan_limits();
+        let stamps = tokio::task::block_in_place(|| stamps(&self.path, &limits));
         let owners_before = self.owners.len();
         self.owners.retain(|_, path| stamps.contains_key(path));
         self.faulty.retain(|path| stamps.contains_key(path));
         // A file that was refused for repeating a name may now be the only one with it.
         let name_freed = std::mem::take(&mut self.name_freed) || self.owners.len() < owners_before;
         self.loaded.retain(|path, _| stamps.contains_key(path) && !(name_freed && self.faulty.contains(path)));
-        for (path, stamp) in &stamps {
-            // Waiting for a second look at the same stamp keeps out a file that is half written.
-            if self.seen.get(path) == Some(stamp) && self.loaded.get(path) != Some(stamp) {
-                self.load(path, stamp, context).await;
-            }
+        // Waiting for a second look at the same stamp keeps out a file that is half written.
+        let changed =
+            stamps.iter().filter(|(path, it)| self.seen.get(*path) == Some(it) && self.loaded.get(*path) != Some(it));
+        let mut changed: Vec<_> = tokio::task::block_in_place(|| {
+            changed.map(|(path, stamp)| (path, *stamp, read_plan(path, &limits))).collect()
+        });
+        changed.sort_by_key(|(path, _, read)| !read.as_ref().is_ok_and(|plan| is_named_after(path, plan)));
+        for (path, stamp, read) in changed {
+            self.load(path, stamp, read, context).await;
         }
         self.seen = stamps;
         context.metrics.faulty_plan_files.set(self.faulty.len() as i64);
     }
 
-    async fn load(&mut self, path: &Path, stamp: &Stamp, context: &Context) {
-        let read = tokio::task::block_in_place(|| read_plan(path, &context.settings.plan_limits()));
+    async fn load(&mut self, path: &Path, stamp: Stamp, read: Result<Plan, LoadFault>, context: &Context) {
         let outcome = match read.and_then(|plan| self.claim(plan, path)) {
             Err(fault) => Err(fault),
             Ok(plan) => {
@@ -105,7 +104,7 @@ impl Folder {
                 }
             }
         };
-        self.loaded.insert(path.to_owned(), stamp.clone());
+        self.loaded.insert(path.to_owned(), stamp);
         self.faulty.remove(path);
         if let Err(fault) = outcome {
             let faults = match fault {
@@ -122,6 +121,10 @@ impl Folder {
         self.owners.retain(|name, owner| owner != path || name == plan.name());
         self.name_freed |= self.owners.len() < owners_before;
         let owner = self.owners.entry(plan.name().to_owned()).or_insert_with(|| path.to_owned());
+        if is_named_after(path, &plan) && !is_named_after(owner, &plan) {
+            // The other is read again, and so is reported as a second file with this plan.
+            self.loaded.remove(&std::mem::replace(owner, path.to_owned()));
+        }
         if owner == path { Ok(plan) } else { Err(LoadFault::NameTaken(owner.clone(), plan.name().to_owned())) }
     }
 }
@@ -132,15 +135,16 @@ fn read_plan(path: &Path, limits: &PlanLimits) -> Result<Plan, LoadFault> {
     Ok(Plan::from_bytes_within(&bytes, &name, limits)?)
 }
 
-fn stamps(folder: &Path) -> BTreeMap<PathBuf, Stamp> {
+fn is_named_after(path: &Path, plan: &Plan) -> bool {
+    path.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case(plan.name()))
+}
+
+fn stamps(folder: &Path, limits: &PlanLimits) -> BTreeMap<PathBuf, Stamp> {
     let paths = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let stamped = paths.filter(|path| is_plan(path)).filter_map(|path| {
-        let metadata = path.metadata().ok().filter(|metadata| metadata.is_file())?;
-        let stamp =
-            Stamp { target: path.canonicalize().ok()?, length: metadata.len(), modified: metadata.modified().ok() };
-        Some((path, stamp))
-    });
-    stamped.collect()
+    let stamp = |path: &Path| {
+        read_plan_file(path, limits).ok().map(|bytes| foldhash::quality::FixedState::default().hash_one(bytes))
+    };
+    paths.filter(|path| is_plan(path) && path.is_file()).map(|path| (path.clone(), stamp(&path))).collect()
 }
 
 /// Leaves out hidden files, where editors keep their drafts, and the tests that lie beside plans.
