@@ -4,16 +4,18 @@ use std::path::{Path, PathBuf};
 
 use anyhow::anyhow;
 
+use super::inputs;
 use super::output::{self, Passed, counted};
+use crate::plan::tools::scenario::{self, FileKind, ScenarioFile};
 use crate::plan::tools::to_mermaid;
 use crate::plan::{Diagnostic, Plan, PlanError, PlanLimits};
-use crate::server::files::read_plan_file;
+use crate::server::files::{read_plan_file, to_text};
 use crate::server::json;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// Plans, in TOML or .lap
-    #[arg(required = true, value_name = "FILE")]
+    /// Plans in TOML or .lap, scenario files, or folders to search for both
+    #[arg(required = true, value_name = "PATH")]
     files: Vec<PathBuf>,
     /// Fail on warnings too
     #[arg(long)]
@@ -31,6 +33,23 @@ fn parse(path: &Path) -> anyhow::Result<Result<Plan, PlanError>> {
     Ok(Plan::from_bytes(&bytes, &path.to_string_lossy()))
 }
 
+pub(super) fn parse_scenarios(path: &Path) -> anyhow::Result<Result<ScenarioFile, PlanError>> {
+    let text = to_text(&output::read_file(path)?, path)?;
+    let load = |plan: &str| {
+        read_plan(&path.with_file_name(plan)).map_err(|error| output::complain(format_args!("{error:#}"))).ok()
+    };
+    Ok(scenario::read(&text, &path.to_string_lossy(), load))
+}
+
+/// A file's errors and warnings.
+fn diagnose(path: &Path, kind: Option<FileKind>) -> anyhow::Result<Vec<Diagnostic>> {
+    let warnings = match kind {
+        Some(FileKind::Scenarios) => parse_scenarios(path)?.map(|file| file.warnings),
+        _ => parse(path)?.map(|plan| plan.warnings().to_vec()),
+    };
+    Ok(warnings.unwrap_or_else(|error| error.diagnostics().to_vec()))
+}
+
 /// As [`read_plan`], with its warnings shown.
 pub(super) fn read_and_warn(path: &Path) -> anyhow::Result<Plan> {
     read_plan(path)
@@ -43,21 +62,21 @@ pub(super) fn read_plan(path: &Path) -> anyhow::Result<Plan> {
 }
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Passed> {
+    let files = inputs::gather(&arguments.files)?;
     if arguments.graph {
-        return arguments
-            .files
-            .iter()
-            .try_for_each(|path| read_and_warn(path).map(|plan| say!("{}", to_mermaid(&plan).trim_end())))
-            .map(|()| true);
+        for (path, _) in files.iter().filter(|(_, kind)| *kind != Some(FileKind::Scenarios)) {
+            say!("{}", to_mermaid(&read_and_warn(path)?).trim_end());
+        }
+        return Ok(true);
     }
     let mut passed = true;
     let mut listed = Vec::new();
-    for path in &arguments.files {
-        let Ok(parsed) = parse(path).map_err(|error| output::complain(format_args!("ergo: {error:#}"))) else {
+    for (path, kind) in &files {
+        let Ok(diagnostics) = diagnose(path, *kind).map_err(|error| output::complain(format_args!("ergo: {error:#}")))
+        else {
             passed = false;
             continue;
         };
-        let diagnostics = parsed.as_ref().map_or_else(PlanError::diagnostics, Plan::warnings);
         passed &= !diagnostics.iter().any(|diagnostic| diagnostic.is_error || arguments.strict);
         if arguments.json {
             listed.extend(diagnostics.iter().map(|diagnostic| as_json(path, diagnostic)));

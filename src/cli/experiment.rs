@@ -19,6 +19,7 @@ use crate::lab::experiment::{self, ARBITERS, Estimate, Results, Row};
 use crate::lab::habitat::{Activity, Tally};
 use crate::lab::trials::Trials;
 use crate::plan::Plan;
+use crate::server::files::expand_home;
 
 const WORLDS_AT_ONCE: usize = 32;
 
@@ -43,7 +44,7 @@ pub(super) struct Arguments {
     #[arg(long, default_value_t = 0)]
     seed: u32,
     /// Where the CSV file and the charts go
-    #[arg(long, value_name = "DIR", default_value = "ergo-experiment")]
+    #[arg(long, value_name = "DIR", default_value = "ergo-experiment", value_parser = |text: &str| expand_home(text.as_ref()))]
     out: PathBuf,
     /// Print the rows as a JSON array
     #[arg(long)]

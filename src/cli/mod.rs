@@ -15,6 +15,7 @@ mod experiment;
 mod explain;
 mod habitat;
 mod health;
+mod inputs;
 mod load;
 mod output;
 mod plans;
@@ -46,7 +47,7 @@ struct Arguments {
 enum Command {
     /// Run the server
     Serve(serve::Arguments),
-    /// Find the mistakes in plan files
+    /// Find the mistakes in plans and scenario files
     Check(check::Arguments),
     /// Run scenario files against their plans
     Test(test::Arguments),

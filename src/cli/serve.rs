@@ -145,6 +145,7 @@ fn prepare(arguments: &Arguments) -> anyhow::Result<Prepared> {
 fn log_filter(setting: &str) -> Result<EnvFilter, ServeFault> {
     let directives = match setting.to_ascii_lowercase().as_str() {
         "off" | "error" | "warn" => setting.to_owned(),
+        "warning" => "warn".to_owned(),
         "info" | "debug" | "trace" => format!("warn,ergo={setting}"),
         _ if setting.contains('=') => setting.to_owned(),
         _ => return Err(ServeFault::LogLevel(setting.to_owned())),

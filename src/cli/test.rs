@@ -2,25 +2,29 @@
 
 use std::path::{Path, PathBuf};
 
+use anyhow::ensure;
+
 use super::output::{self, Passed, counted};
-use super::{check, explain};
+use super::{check, explain, inputs};
 use crate::engine::{Catalog, VersionedPlan};
 use crate::lab::scenario::{Failure, play};
 use crate::plan::quoted;
-use crate::plan::tools::scenario;
+use crate::plan::tools::scenario::{FileKind, ScenarioFile};
 use crate::protocol::{inspection, reply};
-use crate::server::files::to_text;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// Scenario files
-    #[arg(required = true, value_name = "FILE")]
+    /// Scenario files, or folders to search for them
+    #[arg(required = true, value_name = "PATH")]
     files: Vec<PathBuf>,
 }
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Passed> {
+    let mut files = inputs::gather(&arguments.files)?;
+    files.retain(|(_, kind)| *kind != Some(FileKind::Plan));
+    ensure!(!files.is_empty(), "there are only plans here; a scenario file names its `plan`, and has a [[test]]");
     let (mut outcomes, mut unusable) = (Vec::new(), 0);
-    for path in &arguments.files {
+    for (path, _) in &files {
         match run_file(path) {
             Ok(more) => outcomes.extend(more),
             Err(error) => {
@@ -36,11 +40,10 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Passed> {
 }
 
 fn run_file(path: &Path) -> anyhow::Result<Vec<Passed>> {
-    let text = to_text(&output::read_file(path)?, path)?;
-    let load = |plan: &str| {
-        check::read_plan(&path.with_file_name(plan)).map_err(|error| output::complain(format_args!("{error:#}"))).ok()
-    };
-    let (plan, scenarios) = scenario::read(&text, &path.to_string_lossy(), load)?;
+    let ScenarioFile { plan, scenarios, warnings } = check::parse_scenarios(path)??;
+    for warning in warnings {
+        output::complain(format_args!("{}", warning.headline()));
+    }
     let (name, mut catalog) = (plan.name().to_owned(), Catalog::new());
     catalog.add(plan);
     let outcomes = scenarios.iter().map(|scenario| {

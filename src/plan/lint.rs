@@ -8,7 +8,8 @@ use super::duration::Duration;
 use super::expr::{Comparison, Condition, Term, Test};
 use super::ids::numbered;
 use super::model::{Arbiter, Choice, Drive, Plan, Step, Target};
-use super::syntax::draft::Draft;
+use super::syntax::PLAN_KEYS;
+use super::syntax::draft::{Draft, StepDraft, Text};
 use super::wording::{did_you_mean, nearest, quoted};
 
 /// Comparing every name with every other is quadratic, so only this many are compared.
@@ -18,10 +19,12 @@ pub(super) fn lint(draft: &Draft, plan: &Plan, report: &mut Report) {
     // A refused key or condition leaves holes that the other warnings would mistake for design.
     let is_whole = !report.has_errors();
     near_miss_actions(draft, plan, report);
+    conditions_as_actions(draft, plan, report);
     if !is_whole {
         return;
     }
     unused_senses(draft, plan, report);
+    finished_at_spawn(draft, plan, report);
     unused_definitions(draft, plan, report);
     numbers_that_name_no_value(draft, plan, report);
     unreachable_steps(draft, plan, report);
@@ -57,6 +60,40 @@ fn near_miss_actions(draft: &Draft, plan: &Plan, report: &mut Report) {
     }
 }
 
+fn conditions_as_actions(draft: &Draft, plan: &Plan, report: &mut Report) {
+    let reads_as_a_condition = |name: &&Text| {
+        let mut words = name.value.split([' ', '(', ')', '!']).filter(|word| !word.is_empty());
+        let is_logic = |word: &str| ["and", "or", "not", "&&", "||"].contains(&word);
+        let has_logic = name.value.starts_with('!') || words.clone().any(is_logic);
+        let has_a_sense =
+            name.value.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| plan.sense_number(it).is_some());
+        let is_comparison = name.value.contains(['<', '>', '=']);
+        has_a_sense && (is_comparison || (has_logic && words.all(|it| is_logic(it) || plan.sense_number(it).is_some())))
+    };
+    let in_patterns = draft.patterns.iter().flat_map(|pattern| &pattern.steps);
+    let in_patterns: HashSet<usize> =
+        in_patterns.filter_map(|step| if let StepDraft::Do(name) = step { Some(name.at) } else { None }).collect();
+    for name in draft.targets().filter(reads_as_a_condition) {
+        let advice =
+            if in_patterns.contains(&name.at) { "write it as { check = \"...\" }" } else { "put it in `when`" };
+        let name_shown = quoted(&name.value);
+        report.warning(
+            name.at,
+            format!("{name_shown} is taken as the name of an action; if it is a condition, {advice}"),
+        );
+    }
+}
+
+fn finished_at_spawn(draft: &Draft, plan: &Plan, report: &mut Report) {
+    if let Some(goal) = &draft.goal
+        && plan.program.holds_for(plan.goal, |sense| plan.senses[usize::from(sense)].start)
+    {
+        let message = "the plan's `goal` holds on the senses' starting values, so an agent finishes for good unless the \
+                       frame that spawns it also sets them";
+        report.warning(goal.at, message);
+    }
+}
+
 fn unused_senses(draft: &Draft, plan: &Plan, report: &mut Report) {
     let mut is_used = vec![false; draft.senses.len()];
     for test in plan.program.tests() {
@@ -68,10 +105,9 @@ fn unused_senses(draft: &Draft, plan: &Plan, report: &mut Report) {
         }
     }
     for (sense, _) in draft.senses.iter().zip(is_used).filter(|(_, is_used)| !is_used) {
-        report.warning(
-            sense.name.at,
-            format!("the sense {} is unused: no condition reads it", quoted(&sense.name.value)),
-        );
+        let (name, is_plans_key) = (quoted(&sense.name.value), PLAN_KEYS.contains(&sense.name.value.as_str()));
+        let hint = if is_plans_key { "; if it is the plan's own key, move it above [senses]" } else { "" };
+        report.warning(sense.name.at, format!("the sense {name} is unused: no condition reads it{hint}"));
     }
 }
 

@@ -51,3 +51,14 @@ pub(crate) fn no_such_plan(name: &str, version: u64) -> String {
     let which = if version == 0 { String::new() } else { format!("version {version} of the ") };
     format!("there is no {which}plan {}", quoted(name))
 }
+
+/// A warning, if a whole number is not the same once it is in a sense's 32 bits.
+pub(super) fn lost_precision(number: i64) -> Option<String> {
+    let kept = number as f32 as i128;
+    (kept != number.into()).then(|| {
+        format!(
+            "{number} becomes {kept}, since 32 bits hold every whole number only up to 16777216; \
+             for a time, count from the start of the match and not from 1970"
+        )
+    })
+}

@@ -12,6 +12,21 @@ pub(crate) enum FileError {
     Unreadable(PathBuf, std::io::Error),
     #[error("{}: {}", .0.display(), .1)]
     NotText(PathBuf, NotText),
+    #[error("{} begins with something that only a shell fills in; write the path out", .0.display())]
+    Unexpanded(PathBuf),
+}
+
+/// Puts the home folder for a leading `~`, which a shell leaves alone in a file or after `=`.
+///
+/// A path that exists as it is written stays so: it may be a data folder that is in use.
+pub(crate) fn expand_home(path: &Path) -> Result<PathBuf, FileError> {
+    let first = path.iter().next().unwrap_or_default().to_string_lossy();
+    let is_for_a_shell = first.starts_with(['~', '$']) || (first.starts_with('%') && first.ends_with('%'));
+    if !is_for_a_shell || path.exists() {
+        return Ok(path.to_owned());
+    }
+    let home = std::env::home_dir().zip(path.strip_prefix("~").ok());
+    home.map(|(home, rest)| home.join(rest)).ok_or_else(|| FileError::Unexpanded(path.to_owned()))
 }
 
 fn read(path: &Path) -> Result<Vec<u8>, FileError> {

@@ -2,14 +2,14 @@
 
 use ergo::plan::{EXAMPLE_PLANS, Plan};
 
-fn messages(text: &str) -> Vec<String> {
+pub fn messages(text: &str) -> Vec<String> {
     let diagnostics =
         Plan::parse(text, "p.toml").map_or_else(|error| error.diagnostics().to_vec(), |plan| plan.warnings().to_vec());
     diagnostics.iter().map(|diagnostic| diagnostic.to_string().lines().next().unwrap().to_owned()).collect()
 }
 
 #[track_caller]
-fn says(text: &str, expected: &[&str]) {
+pub fn says(text: &str, expected: &[&str]) {
     let messages = messages(text);
     assert_eq!(messages.len(), expected.len(), "{messages:#?}");
     for (message, expected) in messages.iter().zip(expected) {
@@ -18,7 +18,7 @@ fn says(text: &str, expected: &[&str]) {
 }
 
 /// A plan with one sense, and a drive that has these keys from line 5 on.
-fn drive(keys: &str) -> String {
+pub fn drive(keys: &str) -> String {
     format!("name = 'p'\nsenses = {{ water = 1 }}\n[[drive]]\nname = 'drink'\n{keys}\n")
 }
 

@@ -8,3 +8,4 @@ mod model;
 mod property;
 mod random_plan;
 mod saved;
+mod slips;

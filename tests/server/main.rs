@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod access;
+mod as_typed;
 mod cluster;
 mod commands;
 mod crash;

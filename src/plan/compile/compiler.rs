@@ -138,7 +138,12 @@ impl<'a> Compiler<'a, '_> {
             done,
             max_nesting: self.limits.nesting,
         };
-        expr::parse(&text.value, &scope, &mut self.plan.program).unwrap_or_else(|faults| {
+        let mut warnings = Vec::new();
+        let parsed = expr::parse(&text.value, &scope, &mut self.plan.program, &mut warnings);
+        for Fault { at, message } in warnings {
+            self.report.warning(offset_in_file(self.report.text, text, at), message);
+        }
+        parsed.unwrap_or_else(|faults| {
             for Fault { at, message } in faults {
                 self.report.error(offset_in_file(self.report.text, text, at), message);
             }

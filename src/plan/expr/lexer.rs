@@ -20,6 +20,12 @@ enum BadToken<'a> {
     Meaningless(char),
     #[error("{} is not a number", quoted(.0))]
     NotANumber(&'a str),
+    #[error("a number takes no suffix; write {0}")]
+    Suffix(&'a str),
+    #[error("a number cannot hold a comma; write decimals as 1.5, and thousands as 1500")]
+    Comma,
+    #[error("there are no bit tests, since a sense is a float; give each flag a sense of its own")]
+    BitTest,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -60,6 +66,10 @@ const SYMBOLS: &[(&str, Token)] = &[
 ];
 
 const SLIPS: &[(&str, &str)] = &[
+    ("===", "=="),
+    ("!==", "!="),
+    ("<>", "!="),
+    ("~=", "!="),
     ("=<", "<="),
     ("=>", ">="),
     ("=", "=="),
@@ -84,7 +94,12 @@ pub(super) fn token_at(text: &str, from: usize) -> Result<(Token<'_>, usize, usi
 
 fn first_token(rest: &str) -> Result<(Token<'_>, usize), BadToken<'_>> {
     let Some(first) = rest.chars().next() else { return Ok((Token::End, 0)) };
-    if let Some((symbol, token)) = SYMBOLS.iter().find(|(symbol, _)| rest.starts_with(symbol)) {
+    if is_bit_test(rest) {
+        return Err(BadToken::BitTest);
+    }
+    let slip = SLIPS.iter().find(|(slip, _)| rest.starts_with(slip));
+    let symbol = SYMBOLS.iter().find(|(symbol, _)| rest.starts_with(symbol));
+    if let Some((symbol, token)) = symbol.filter(|(symbol, _)| slip.is_none_or(|(slip, _)| slip.len() < symbol.len())) {
         return Ok((*token, symbol.len()));
     }
     match first {
@@ -104,11 +119,19 @@ fn first_token(rest: &str) -> Result<(Token<'_>, usize), BadToken<'_>> {
             };
             Ok((token, word.len()))
         }
-        _ => Err(match SLIPS.iter().find(|(slip, _)| rest.starts_with(slip)) {
+        _ => Err(match slip {
             Some((slip, meant)) => BadToken::Slip { slip, meant },
             None => BadToken::Meaningless(first),
         }),
     }
+}
+
+/// A lone `&` before a comparison is more likely meant as `and`, so only one before a number counts.
+fn is_bit_test(rest: &str) -> bool {
+    let mask = rest.strip_prefix(['&', '|', '^']).map(|after| after.trim_start_matches([' ', '(', '~']));
+    rest.starts_with("<<")
+        || rest.starts_with(">>")
+        || mask.is_some_and(|mask| mask.starts_with(|c: char| c.is_ascii_digit()))
 }
 
 fn is_word_character(character: char) -> bool {
@@ -123,6 +146,13 @@ fn number(rest: &str) -> Result<(Token<'_>, usize), BadToken<'_>> {
         !(is_word_character(c) || c == '.' || is_exponent_sign)
     });
     let text = &rest[..end.unwrap_or(rest.len())];
-    let value = text.parse().map_err(|_| BadToken::NotANumber(text))?;
+    if rest[text.len()..].strip_prefix(',').is_some_and(|after| after.starts_with(|c: char| c.is_ascii_digit())) {
+        return Err(BadToken::Comma);
+    }
+    let value = text.parse().map_err(|_| {
+        let bare =
+            text.strip_suffix(['f', 'F', 'd', 'D']).filter(|bare| bare.len() < 32 && bare.parse::<f32>().is_ok());
+        bare.map_or(BadToken::NotANumber(text), BadToken::Suffix)
+    })?;
     Ok((Token::Number(value), text.len()))
 }

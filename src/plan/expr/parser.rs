@@ -4,6 +4,7 @@ use foldhash::HashMap;
 
 use super::lexer::{Fault, Token, token_at};
 use super::program::{Comparison, Condition, Operator, Program, Term, Test};
+use crate::plan::wording::lost_precision;
 use crate::plan::{Sense, did_you_mean, quoted};
 
 /// More than this in one condition is noise.
@@ -43,10 +44,18 @@ struct Parser<'a> {
     depth: usize,
     /// Mistakes that the parser can read on from.
     faults: Vec<Fault>,
+    warnings: &'a mut Vec<Fault>,
 }
 
-pub(in crate::plan) fn parse(text: &str, scope: &Scope, program: &mut Program) -> Result<Condition, Vec<Fault>> {
-    let mut parser = Parser { text, scope, program, token: Token::End, start: 0, end: 0, depth: 0, faults: Vec::new() };
+/// Adds to `warnings` what is allowed, but is unlikely to be meant.
+pub(in crate::plan) fn parse(
+    text: &str,
+    scope: &Scope,
+    program: &mut Program,
+    warnings: &mut Vec<Fault>,
+) -> Result<Condition, Vec<Fault>> {
+    let mut parser =
+        Parser { text, scope, program, token: Token::End, start: 0, end: 0, depth: 0, faults: Vec::new(), warnings };
     match parser.whole() {
         Ok(condition) if parser.faults.is_empty() => return Ok(condition),
         Ok(_) => {}
@@ -86,6 +95,25 @@ impl<'a> Parser<'a> {
         Value::Faulty
     }
 
+    fn warn(&mut self, at: usize, message: String) {
+        if self.warnings.len() < MOST_FAULTS {
+            self.warnings.push(Fault { at, message });
+        }
+    }
+
+    /// For one side of an `and` or an `or`.
+    fn warn_of_bare_number(&mut self, side: &Value, at: usize) {
+        if let Value::Formula(terms) = side
+            && let [Term::Number(bits)] = terms[..]
+        {
+            let always = if f32::from_bits(bits) == 0.0 { "never" } else { "always" };
+            self.warn(
+                at,
+                format!("a number on its own {always} holds; repeat the comparison, as in `x == 1 or x == 2`"),
+            );
+        }
+    }
+
     /// Steps over the current token, and parses what it opens.
     fn nested(&mut self, inner: fn(&mut Self) -> Result<Value<'a>, Fault>) -> Result<Value<'a>, Fault> {
         let limit = self.scope.max_nesting;
@@ -114,10 +142,14 @@ impl<'a> Parser<'a> {
         join: fn(Condition, Condition) -> Test,
         operand: fn(&mut Self) -> Result<Value<'a>, Fault>,
     ) -> Result<Value<'a>, Fault> {
+        let left_at = self.start;
         let mut left = operand(self)?;
         while self.token == word {
             self.advance()?;
+            let right_at = self.start;
             let right = operand(self)?;
+            self.warn_of_bare_number(&left, left_at);
+            self.warn_of_bare_number(&right, right_at);
             let test = join(self.truth(left), self.truth(right));
             left = Value::Truth(self.program.add(test));
         }
@@ -194,7 +226,12 @@ impl<'a> Parser<'a> {
 
     fn atom(&mut self) -> Result<Value<'a>, Fault> {
         let value = match self.token {
-            Token::Number(number) => Value::Formula(vec![Term::number(number)]),
+            Token::Number(number) => {
+                if let Some(warning) = self.text[self.start..self.end].parse().ok().and_then(lost_precision) {
+                    self.warn(self.start, warning);
+                }
+                Value::Formula(vec![Term::number(number)])
+            }
             Token::Value(name) => Value::Named(name, self.start),
             Token::Name(name) => self.sense(name),
             Token::Word(word) => self.word(word),

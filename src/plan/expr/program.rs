@@ -130,6 +130,38 @@ impl Program {
         })
     }
 
+    /// Whether a condition holds for one agent with these senses. The engine has its own way, for 64 at a time.
+    pub fn holds_for(&self, condition: Condition, sense: impl Fn(u16) -> f32) -> bool {
+        let mut outcomes: Vec<bool> = Vec::new();
+        for test in &self.tests[..=condition.index()] {
+            let value = |terms: &[Term]| {
+                let mut stack: Vec<f32> = Vec::new();
+                for term in terms {
+                    let value = match *term {
+                        Term::Number(bits) => f32::from_bits(bits),
+                        Term::Sense(number) => sense(number),
+                        Term::Truth(inner) => outcomes[inner.index()].into(),
+                        Term::Negate => -stack.pop().unwrap_or_default(),
+                        Term::Apply(operator) => {
+                            let right = stack.pop().unwrap_or_default();
+                            operator.apply(stack.pop().unwrap_or_default(), right)
+                        }
+                    };
+                    stack.push(value);
+                }
+                stack.pop().unwrap_or_default()
+            };
+            outcomes.push(match test {
+                Test::Constant(holds) => *holds,
+                Test::Not(inner) => !outcomes[inner.index()],
+                Test::And(left, right) => outcomes[left.index()] && outcomes[right.index()],
+                Test::Or(left, right) => outcomes[left.index()] || outcomes[right.index()],
+                Test::Compare(left, comparison, right) => comparison.holds(value(left), value(right)),
+            });
+        }
+        outcomes[condition.index()]
+    }
+
     /// Frees what only compiling needs.
     pub fn finish(&mut self) {
         self.known = HashMap::default();

@@ -5,9 +5,13 @@
 //! - No name is resolved here.
 
 pub(crate) mod draft;
+mod key_hints;
 mod lap;
 pub(super) mod toml_fields;
 mod toml_plan;
+mod toml_slips;
+
+pub(super) use toml_plan::PLAN_KEYS;
 
 use super::diagnostic::Report;
 use super::source::{Source, is_lap};

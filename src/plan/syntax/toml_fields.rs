@@ -6,8 +6,10 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::draft::{At, Text};
+use super::{key_hints, toml_slips};
 use crate::plan::diagnostic::Report;
 use crate::plan::duration::Duration;
+use crate::plan::wording::lost_precision;
 use crate::plan::{did_you_mean, quoted};
 
 /// The keys that plans and scenario files repeat.
@@ -34,7 +36,8 @@ impl<'a> Table<'a> {
     pub fn new(table: &'a DeTable<'a>, kind: &str, known: &[&str], report: &mut Report) -> Self {
         let fields: Vec<Field> = fields(table).collect();
         for field in fields.iter().filter(|field| !known.contains(&field.key)) {
-            let mut hint = did_you_mean(field.key, known.iter().copied());
+            let advice = key_hints::hint(kind, field.key).map(|advice| format!("; {advice}"));
+            let mut hint = advice.unwrap_or_else(|| did_you_mean(field.key, known.iter().copied()));
             if hint.is_empty() {
                 hint = format!("; its keys are {}", known.join(", "));
             }
@@ -53,7 +56,12 @@ impl<'a> Table<'a> {
     /// As `get`, with an error at `at` unless a misspelling of the key has been reported already.
     pub fn require(&self, key: &str, kind: &str, at: usize, report: &mut Report) -> Option<Field<'a>> {
         let field = self.get(key);
-        if field.is_none() && self.unknown_keys.iter().all(|unknown| did_you_mean(unknown, [key]).is_empty()) {
+        if field.is_none()
+            && self.unknown_keys.iter().all(|unknown| {
+                did_you_mean(unknown, [key]).is_empty()
+                    && key_hints::hint(kind, unknown).is_none_or(|it| !it.ends_with(&format!("`{key}`")))
+            })
+        {
             report.error(at, format!("{kind} needs `{key}`"));
         }
         field
@@ -106,7 +114,10 @@ impl<'a> Field<'a> {
         i64::from_str_radix(integer.as_str(), integer.radix()).ok()
     }
 
-    pub fn as_sense(self) -> Option<f32> {
+    pub fn as_sense(self, report: &mut Report) -> Option<f32> {
+        if let Some(warning) = self.as_integer().and_then(lost_precision) {
+            report.warning(self.at(), warning);
+        }
         match self.value.get_ref() {
             DeValue::Boolean(holds) => Some(f32::from(*holds)),
             DeValue::Float(float) => float.as_str().parse::<f32>().ok().filter(|value| !value.is_nan()),
@@ -133,11 +144,17 @@ impl<'a> Field<'a> {
     }
 
     pub fn duration(self, report: &mut Report) -> Option<Duration> {
-        let duration = match self.value.get_ref() {
-            DeValue::String(text) => Duration::parse(text),
-            _ => self.as_integer().and_then(|ticks| u64::try_from(ticks).ok()).map(Duration::Ticks),
+        const EXPECTED: &str = "a whole number of ticks, or text such as \"2s\" or \"250ms\"";
+        let cause = match self.value.get_ref() {
+            DeValue::String(text) => match Duration::parse(text) {
+                Ok(duration) => return Some(duration),
+                Err(fault) => format!(": {fault}"),
+            },
+            DeValue::Float(_) => ": a number with a point could mean ticks or seconds".to_owned(),
+            _ => String::new(),
         };
-        duration.or_else(|| self.refuse("a whole number of ticks, or text such as \"2s\" or \"250ms\"", report))
+        let ticks = self.as_integer().and_then(|ticks| u64::try_from(ticks).ok());
+        ticks.map(Duration::Ticks).or_else(|| self.refuse(&format!("{EXPECTED}{cause}"), report))
     }
 
     pub fn one_of<T: Copy>(self, options: &[(&str, T)], report: &mut Report) -> Option<T> {
@@ -210,7 +227,8 @@ pub(in crate::plan) fn parse_document<'a>(text: &'a str, report: &mut Report) ->
             report.error(at, format!("`{key}` is given twice; write each as [[{key}]], with two brackets"));
             break;
         }
-        report.error(at, fault.message());
+        let (at, message) = toml_slips::find(text, at).unwrap_or((at, fault.message()));
+        report.error(at, message);
     }
     faults.is_empty().then(|| document.into_inner())
 }

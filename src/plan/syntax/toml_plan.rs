@@ -10,7 +10,7 @@ use crate::plan::diagnostic::Report;
 use crate::plan::model::Arbiter;
 use crate::plan::quoted;
 
-const PLAN_KEYS: &[&str] =
+pub(in crate::plan) const PLAN_KEYS: &[&str] =
     &["name", "goal", "when_idle", "instant", "senses", "ramp", "drive", "competence", "pattern"];
 const DRIVE_KEYS: &[&str] = &[
     "name", "priority", "arbiter", "when", "only_if", "until", "urgent", "hold_if", "do", "cooldown", "every",
@@ -51,7 +51,7 @@ fn sense(field: Field, report: &mut Report) -> SenseDraft {
             choices = field.names(report);
             Some(0.0)
         }
-        _ => field.as_sense(),
+        _ => field.as_sense(report),
     };
     if start.is_none() {
         // TOML puts a key under the last header above it, which surprises most people once.

@@ -10,4 +10,4 @@ mod written;
 
 pub(crate) use lap_to_toml::lap_to_toml;
 pub(crate) use mermaid::to_mermaid;
-pub(crate) use written::draft_of;
+pub(crate) use written::{check_toml, draft_of};

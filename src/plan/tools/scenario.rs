@@ -2,17 +2,48 @@
 
 use std::ops::RangeInclusive;
 
-use toml::de::DeValue;
+use toml::de::{DeTable, DeValue};
 
 use crate::plan::diagnostic::Report;
+use crate::plan::duration::Duration;
+use crate::plan::source::is_lap;
 use crate::plan::syntax::toml_fields::{Field, Table, parse_document};
-use crate::plan::{Plan, PlanError, Status, did_you_mean, quoted};
+use crate::plan::{Diagnostic, Plan, PlanError, Status, did_you_mean, quoted};
 
 pub(crate) const SIGNALS: [&str; 7] =
     ["urgent", "calm", "goal_reached", "interrupted", "cancelled", "action_done", "action_failed"];
 const STEP_KEYS: &[&str] = &["tick", "senses", "signal", "to", "expect", "expect_not", "within", "for"];
 /// Nine hours at 30 Hz, and a second or so to run.
 const LAST_TICK: u64 = 1_000_000;
+
+const DEFAULT_TICK_RATE: u32 = 30;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FileKind {
+    Plan,
+    Scenarios,
+}
+
+/// By its name, or else by its keys. Even a file with mistakes usually tells.
+pub(crate) fn kind_of(text: &str, file_name: &str) -> Option<FileKind> {
+    if is_lap(file_name) {
+        return Some(FileKind::Plan);
+    }
+    let document = DeTable::parse_recoverable(text).0.into_inner();
+    let has = |wanted: &str| document.iter().any(|(key, _)| key.get_ref() == wanted);
+    if has("drive") {
+        Some(FileKind::Plan)
+    } else {
+        (has("test") || has("plan") || file_name.to_ascii_lowercase().ends_with(".test.toml"))
+            .then_some(FileKind::Scenarios)
+    }
+}
+
+pub(crate) struct ScenarioFile {
+    pub plan: Plan,
+    pub scenarios: Vec<Scenario>,
+    pub warnings: Vec<Diagnostic>,
+}
 
 pub(crate) struct Scenario {
     pub name: String,
@@ -45,8 +76,9 @@ pub(crate) fn read(
     text: &str,
     file_name: &str,
     load: impl FnOnce(&str) -> Option<Plan>,
-) -> Result<(Plan, Vec<Scenario>), PlanError> {
-    let report = &mut Report::new(text, file_name);
+) -> Result<ScenarioFile, PlanError> {
+    let mut whole_report = Report::new(text, file_name);
+    let report = &mut whole_report;
     let read = parse_document(text, report).and_then(|document| {
         let file = Table::new(&document, "a scenario file", &["plan", "test"], report);
         let tests = file
@@ -61,7 +93,12 @@ pub(crate) fn read(
         let scenarios = tests?.into_iter().filter_map(|test| scenario(test, &plan, report)).collect();
         Some((plan, scenarios))
     });
-    read.filter(|_| !report.has_errors()).ok_or_else(|| std::mem::replace(report, Report::new("", "")).into_error())
+    match read {
+        Some((plan, scenarios)) if !report.has_errors() => {
+            Ok(ScenarioFile { plan, scenarios, warnings: whole_report.into_diagnostics() })
+        }
+        _ => Err(whole_report.into_error()),
+    }
 }
 
 fn whole(table: &Table, key: &str, range: RangeInclusive<u64>, report: &mut Report) -> Option<u64> {
@@ -71,23 +108,38 @@ fn whole(table: &Table, key: &str, range: RangeInclusive<u64>, report: &mut Repo
     number.or_else(|| field.refuse(&format!("a whole number from {} to {}", range.start(), range.end()), report))
 }
 
+/// A number of ticks, which may be written as a duration. `at_zero` is what a time of `"0s"` comes to.
+fn ticks(table: &Table, key: &str, least: u64, at_zero: u64, tick_rate: u32, report: &mut Report) -> Option<u64> {
+    let field = table.get(key)?;
+    let ticks = match field.duration(report)? {
+        Duration::Ticks(ticks) => ticks,
+        time => time.ticks(tick_rate).saturating_add(at_zero),
+    };
+    let range = least..=LAST_TICK;
+    range
+        .contains(&ticks)
+        .then_some(ticks)
+        .or_else(|| field.refuse(&format!("from {least} to {LAST_TICK} ticks"), report))
+}
+
 fn scenario(field: Field, plan: &Plan, report: &mut Report) -> Option<Scenario> {
     let table = field.table("a test", &["name", "seed", "tick_rate", "steps"], report)?;
     let name = table.require("name", "a test", field.at(), report).and_then(|name| name.text(report));
     let written = table.require("steps", "a test", field.at(), report)?.nonempty("a list", report)?;
-    let steps: Vec<Step> = written.into_iter().filter_map(|field| step(field, plan, report)).collect();
+    let tick_rate = whole(&table, "tick_rate", 1..=1_000_000, report).map_or(DEFAULT_TICK_RATE, |rate| rate as u32);
+    let steps: Vec<Step> = written.into_iter().filter_map(|field| step(field, plan, tick_rate, report)).collect();
     if !report.has_errors() && steps.iter().all(|step| step.expectations.is_empty()) {
         report.error(field.at(), "this test expects nothing, so it cannot fail");
     }
     Some(Scenario {
         seed: whole(&table, "seed", 0..=i64::MAX as u64, report).unwrap_or(0),
-        tick_rate: whole(&table, "tick_rate", 1..=1_000_000, report).unwrap_or(0) as u32,
+        tick_rate,
         name: name?.value,
         steps,
     })
 }
 
-fn step(field: Field, plan: &Plan, report: &mut Report) -> Option<Step> {
+fn step(field: Field, plan: &Plan, tick_rate: u32, report: &mut Report) -> Option<Step> {
     let table = field.table("a step", STEP_KEYS, report)?;
     table.require("tick", "a step", field.at(), report);
     for (key, needs) in [("to", ["signal"; 2]), ("within", ["expect", "expect_not"]), ("for", ["expect", "expect_not"])]
@@ -97,7 +149,7 @@ fn step(field: Field, plan: &Plan, report: &mut Report) -> Option<Step> {
         }
     }
     let (within, lasting) =
-        (whole(&table, "within", 0..=LAST_TICK, report), whole(&table, "for", 1..=LAST_TICK, report));
+        (ticks(&table, "within", 0, 0, tick_rate, report), ticks(&table, "for", 1, 0, tick_rate, report));
     let timing: String = [("within", within), ("for", lasting)]
         .iter()
         .filter_map(|(key, ticks)| ticks.map(|ticks| format!(" {key} {ticks} ticks")))
@@ -122,7 +174,7 @@ fn step(field: Field, plan: &Plan, report: &mut Report) -> Option<Step> {
         line: report.text[..field.at()].matches('\n').count() + 1,
         senses: senses.into_iter().filter_map(|field| sense(field, plan, report)).collect(),
         signal: signal(&table, plan, report),
-        tick: whole(&table, "tick", 1..=LAST_TICK, report)?,
+        tick: ticks(&table, "tick", 1, 1, tick_rate, report)?,
         expectations,
     })
 }
@@ -147,7 +199,7 @@ fn sense(field: Field, plan: &Plan, report: &mut Report) -> Option<(String, f32)
             let index = choices.iter().position(|choice| choice == name);
             index.or_else(|| unknown(field.at(), "value", name, choices.iter().map(String::as_str), report))? as f32
         }
-        _ => field.as_sense().or_else(|| field.refuse("a number, true, false or a value's name", report))?,
+        _ => field.as_sense(report).or_else(|| field.refuse("a number, true, false or a value's name", report))?,
     };
     Some((field.key.to_owned(), value))
 }

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use tokio::sync::mpsc;
+use wildmatch::WildMatch;
 
 use super::context::Context;
 use crate::protocol::recording::{Record, write_heading};
@@ -22,8 +23,7 @@ impl Recorder {
     /// Begins a file with the world as it stands, if the settings ask for that.
     pub fn start(context: &Context, hosted: &HostedWorld) -> Option<Recorder> {
         let name = &hosted.record.name;
-        let wanted =
-            |pattern: &String| pattern.strip_suffix('*').map_or(pattern == name, |start| name.starts_with(start));
+        let wanted = |pattern: &String| WildMatch::new(pattern).matches(name);
         let folder =
             context.settings.record_dir.as_ref().filter(|_| context.settings.record_worlds.0.iter().any(wanted))?;
         let plain = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };

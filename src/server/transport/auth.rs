@@ -30,6 +30,10 @@ enum TokenFault {
     NoTokens { file: String },
     #[error("{place}: expected read, play or manage, then a space and the token")]
     BadLine { place: String },
+    #[error(
+        "{place}: a comma separates tokens, but these are under {SAFE_TOKEN_BYTES} characters; give each a line, with no comma"
+    )]
+    AmbiguousComma { place: String },
     #[error("{place}: a token must be printable ASCII, with no spaces")]
     BadToken { place: String },
     #[error(
@@ -49,8 +53,8 @@ impl Tokens {
         for ((name, role), secret) in
             ROLES.into_iter().zip([&settings.read_token, &settings.play_token, &settings.manage_token])
         {
-            for token in secret.iter().flat_map(|secret| secret.0.split(',')) {
-                tokens.add(token.trim(), role, &format!("{name}_token"), findings);
+            if let Some(secret) = secret {
+                tokens.add_list(&secret.0, role, &format!("{name}_token"), findings);
             }
         }
         if let Some(path) = &settings.token_file {
@@ -90,10 +94,27 @@ impl Tokens {
         }
         for (number, line) in written {
             let words: Vec<&str> = line.split_whitespace().take_while(|word| !word.starts_with('#')).collect();
-            match (ROLES.iter().find(|(name, _)| words.first() == Some(name)), &words[..]) {
-                (Some((_, role)), [_, token]) => self.add(token, *role, &format!("{file}:{number}"), findings),
-                _ => findings.fault(TokenFault::BadLine { place: format!("{file}:{number}") }),
+            let (place, list) = (format!("{file}:{number}"), words[1..].join(" "));
+            match ROLES.iter().find(|(name, _)| words[0] == *name) {
+                // A comma may be part of one token, and splitting that would let a short piece of it in.
+                Some(_) if list.contains(',') && list.split(',').any(|token| token.trim().len() < SAFE_TOKEN_BYTES) => {
+                    findings.fault(TokenFault::AmbiguousComma { place })
+                }
+                Some((_, role)) if !list.is_empty() => self.add_list(&list, *role, &place, findings),
+                _ => findings.fault(TokenFault::BadLine { place }),
             }
+        }
+    }
+
+    /// Tokens with commas between them, each or all of them perhaps in quotes.
+    fn add_list(&mut self, list: &str, role: Role, place: &str, findings: &mut Findings) {
+        let is_one_quoted_text = !unquoted(list).contains(['"', '\'']);
+        for token in if is_one_quoted_text { unquoted(list) } else { list }.split(',') {
+            self.add(unquoted(token), role, place, findings);
+        }
+        // A client that is given the same text, quotes and all, sends it as it stands.
+        if unquoted(list) != list || list.contains(',') {
+            self.0.extend([list].into_iter().chain(list.split(',')).map(|token| (token.trim().to_owned(), role)));
         }
     }
 
@@ -129,7 +150,7 @@ impl Tokens {
     }
 
     pub fn strongest(&self) -> Option<&str> {
-        self.0.iter().max_by_key(|(_, role)| *role).map(|(token, _)| token.as_str())
+        self.0.iter().rev().max_by_key(|(_, role)| *role).map(|(token, _)| token.as_str())
     }
 
     /// Runs before a request's body is read.
@@ -138,6 +159,11 @@ impl Tokens {
         request.extensions_mut().insert(role);
         Ok(request)
     }
+}
+
+fn unquoted(text: &str) -> &str {
+    let text = text.trim();
+    ['"', '\''].into_iter().find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(text)
 }
 
 impl Role {

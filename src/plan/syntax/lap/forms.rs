@@ -62,7 +62,9 @@ pub(super) fn time(node: &Node) -> Option<Option<Duration>> {
     })
 }
 
-/// Rust would also read `inf` and `nan`, which here are symbols.
+/// Rust would also read `inf` and `nan`, which here are symbols. C# and Java write `0.5f` and `0.5d`.
 pub(super) fn number(word: &str) -> Option<f32> {
-    word.parse().ok().filter(|number: &f32| number.is_finite())
+    let is_numeral = |bare: &&str| bare.ends_with(|c: char| c.is_ascii_digit());
+    let bare = word.strip_suffix(['f', 'F']).or_else(|| word.strip_suffix(['d', 'D']).filter(|_| word.contains('.')));
+    bare.filter(is_numeral).unwrap_or(word).parse().ok().filter(|number: &f32| number.is_finite())
 }

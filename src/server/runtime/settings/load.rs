@@ -7,9 +7,10 @@ use serde::de::DeserializeOwned;
 
 use super::findings::Findings;
 use super::values::{Address, Count, List, LogFormat, Secret, Size, Time};
-use crate::plan::{PlanLimits, did_you_mean, quoted};
+use crate::plan::tools::check_toml;
+use crate::plan::{PlanError, PlanLimits, did_you_mean, quoted};
 use crate::protocol::FrameLimits;
-use crate::server::files::{FileError, read_text};
+use crate::server::files::{FileError, expand_home, read_text};
 
 macro_rules! settings {
     ($($name:ident: $type:ty = $default:literal,)*) => {
@@ -102,8 +103,13 @@ enum SettingFault {
     NotAFolder(PathBuf),
     #[error(transparent)]
     File(#[from] FileError),
-    #[error("{}: {}", .0.display(), without_quoted_lines(.1))]
-    NotToml(PathBuf, ConfigError),
+    #[error("{0}: {1}")]
+    BadPath(&'static str, FileError),
+    /// Only the headlines, since the lines themselves may hold secrets.
+    #[error("{}", .0.diagnostics().iter().map(|it| it.headline()).collect::<Vec<_>>().join("\n  "))]
+    NotToml(PlanError),
+    #[error("{} is not TOML that settings can be read from", .0.display())]
+    Unusable(PathBuf),
 }
 
 /// Variables that the other commands read.
@@ -164,9 +170,30 @@ impl Settings {
             }
         }
         let config = findings.passed(builder.build())?;
-        let settings = Settings::read(&config, findings)?;
+        let mut settings = Settings::read(&config, findings)?;
+        settings.expand_paths(findings);
         settings.check_ranges(findings);
         Some(settings)
+    }
+
+    fn expand_paths(&mut self, findings: &mut Findings) {
+        let paths = [
+            ("data_dir", Some(&mut self.data_dir)),
+            ("plans", self.plans.as_mut()),
+            ("database_ca", self.database_ca.as_mut()),
+            ("peer_ca", self.peer_ca.as_mut()),
+            ("record_dir", self.record_dir.as_mut()),
+            ("tls_cert", self.tls_cert.as_mut()),
+            ("tls_key", self.tls_key.as_mut()),
+            ("tls_client_ca", self.tls_client_ca.as_mut()),
+            ("token_file", self.token_file.as_mut()),
+        ];
+        for (name, path) in paths.into_iter().filter_map(|(name, path)| Some((name, path?))) {
+            match expand_home(path) {
+                Ok(expanded) => *path = expanded,
+                Err(fault) => findings.fault(SettingFault::BadPath(name, fault)),
+            }
+        }
     }
 
     fn check_ranges(&self, findings: &mut Findings) {
@@ -241,13 +268,10 @@ fn unknown_keys(config: &Config) -> Vec<String> {
 }
 
 fn read_file(path: &Path) -> Result<Config, SettingFault> {
-    let config = Config::builder().add_source(File::from_str(&read_text(path)?, FileFormat::Toml)).build();
-    config.map_err(|error| SettingFault::NotToml(path.to_owned(), error))
-}
-
-/// The parser quotes the line, which may hold a secret.
-fn without_quoted_lines(error: &ConfigError) -> String {
-    error.to_string().lines().filter(|line| !line.is_empty() && !line.contains(" |")).collect::<Vec<_>>().join(": ")
+    let text = read_text(&expand_home(path)?)?;
+    check_toml(&text, &path.to_string_lossy()).map_err(SettingFault::NotToml)?;
+    let config = Config::builder().add_source(File::from_str(&text, FileFormat::Toml)).build();
+    config.map_err(|_| SettingFault::Unusable(path.to_owned()))
 }
 
 #[cfg(test)]

@@ -6,13 +6,16 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::plan::{duration, quoted};
+use crate::plan::duration::{self, DurationFault};
+use crate::plan::quoted;
 
 /// Each has the text that was given.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum ValueFault {
-    #[error("{} is not a time such as 250ms, 2s or 5min", quoted(.0))]
-    Time(String),
+    #[error("{} is not a time such as 250ms, 2s or 5min: {}", quoted(.0), .1)]
+    Time(String, DurationFault),
+    #[error("{} is in ticks, which have no length outside a world; give a time such as 250ms", quoted(.0))]
+    Ticks(String),
     #[error("{} is not a size such as 500KiB, 64MiB or 4GiB", quoted(.0))]
     Size(String),
     #[error("{} is not a whole number of 0 or more", quoted(.0))]
@@ -44,9 +47,14 @@ pub(crate) fn parse_time(text: &str) -> Result<Duration, ValueFault> {
 /// To the microsecond.
 pub(crate) fn parse_fine_time(text: &str) -> Result<Duration, ValueFault> {
     const YEAR_MICROS: u64 = 365 * 24 * 3_600_000_000;
-    let micros = if text == "0" { Some(0) } else { duration::Duration::parse(text).map(|time| time.ticks(1_000_000)) };
-    let micros = micros.filter(|micros| *micros <= YEAR_MICROS);
-    micros.map(Duration::from_micros).ok_or_else(|| ValueFault::Time(text.to_owned()))
+    let refuse = |fault| Err(ValueFault::Time(text.to_owned(), fault));
+    match duration::Duration::parse(text) {
+        _ if text.trim() == "0" => Ok(Duration::ZERO),
+        Err(fault) => refuse(fault),
+        Ok(duration::Duration::Ticks(_)) => Err(ValueFault::Ticks(text.to_owned())),
+        Ok(time) if time.ticks(1_000_000) > YEAR_MICROS => refuse(DurationFault::OutOfRange),
+        Ok(time) => Ok(Duration::from_micros(time.ticks(1_000_000))),
+    }
 }
 
 /// A number of bytes, such as `1000` or `64MiB`.
@@ -134,7 +142,7 @@ impl TryFrom<String> for LogFormat {
     type Error = ValueFault;
 
     fn try_from(text: String) -> Result<LogFormat, ValueFault> {
-        match text.as_str() {
+        match text.trim().to_ascii_lowercase().as_str() {
             "text" => Ok(LogFormat::Text),
             "json" => Ok(LogFormat::Json),
             _ => Err(ValueFault::LogFormat(text)),
