@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::anyhow;
 
-use super::inputs;
+use super::inputs::{self, Fragments};
 use super::output::{self, Passed, counted};
+use crate::plan::source::Source;
 use crate::plan::tools::scenario::{self, FileKind, ScenarioFile};
-use crate::plan::tools::to_mermaid;
+use crate::plan::tools::{check_fragment, to_mermaid};
 use crate::plan::{Diagnostic, Plan, PlanError, PlanLimits};
-use crate::server::files::{read_plan_file, to_text};
+use crate::server::files::{read_source, to_text};
 use crate::server::json;
 
 #[derive(clap::Args)]
@@ -28,9 +29,12 @@ pub(super) struct Arguments {
     graph: bool,
 }
 
+fn read(path: &Path) -> anyhow::Result<Result<Source, PlanError>> {
+    Ok(read_source(path, &path.to_string_lossy(), &PlanLimits::default())?)
+}
+
 fn parse(path: &Path) -> anyhow::Result<Result<Plan, PlanError>> {
-    let bytes = read_plan_file(path, &PlanLimits::default())?;
-    Ok(Plan::from_bytes(&bytes, &path.to_string_lossy()))
+    Ok(read(path)?.and_then(|source| Plan::from_source(&source, &PlanLimits::default())))
 }
 
 pub(super) fn parse_scenarios(path: &Path) -> anyhow::Result<Result<ScenarioFile, PlanError>> {
@@ -42,9 +46,10 @@ pub(super) fn parse_scenarios(path: &Path) -> anyhow::Result<Result<ScenarioFile
 }
 
 /// A file's errors and warnings.
-fn diagnose(path: &Path, kind: Option<FileKind>) -> anyhow::Result<Vec<Diagnostic>> {
+fn diagnose(path: &Path, kind: Option<FileKind>, is_fragment: bool) -> anyhow::Result<Vec<Diagnostic>> {
     let warnings = match kind {
         Some(FileKind::Scenarios) => parse_scenarios(path)?.map(|file| file.warnings),
+        _ if is_fragment => read(path)?.and_then(|source| check_fragment(&source)),
         _ => parse(path)?.map(|plan| plan.warnings().to_vec()),
     };
     Ok(warnings.unwrap_or_else(|error| error.diagnostics().to_vec()))
@@ -63,8 +68,10 @@ pub(super) fn read_plan(path: &Path) -> anyhow::Result<Plan> {
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Passed> {
     let files = inputs::gather(&arguments.files)?;
+    let fragments = Fragments::among(files.iter().map(|(path, _)| path.as_path()));
     if arguments.graph {
-        for (path, _) in files.iter().filter(|(_, kind)| *kind != Some(FileKind::Scenarios)) {
+        for (path, _) in files.iter().filter(|(path, kind)| *kind != Some(FileKind::Scenarios) && !fragments.has(path))
+        {
             say!("{}", to_mermaid(&read_and_warn(path)?).trim_end());
         }
         return Ok(true);
@@ -72,19 +79,22 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Passed> {
     let mut passed = true;
     let mut listed = Vec::new();
     for (path, kind) in &files {
-        let Ok(diagnostics) = diagnose(path, *kind).map_err(|error| output::complain(format_args!("ergo: {error:#}")))
+        let is_fragment = *kind == Some(FileKind::Plan) && fragments.has(path);
+        let Ok(diagnostics) =
+            diagnose(path, *kind, is_fragment).map_err(|error| output::complain(format_args!("ergo: {error:#}")))
         else {
             passed = false;
             continue;
         };
         passed &= !diagnostics.iter().any(|diagnostic| diagnostic.is_error || arguments.strict);
         if arguments.json {
-            listed.extend(diagnostics.iter().map(|diagnostic| as_json(path, diagnostic)));
+            listed.extend(diagnostics.iter().map(json::diagnostic));
             continue;
         }
         diagnostics.iter().for_each(|diagnostic| say!("{diagnostic}"));
         let errors = diagnostics.iter().filter(|diagnostic| diagnostic.is_error).count();
         match (errors, diagnostics.len() - errors) {
+            (0, 0) if is_fragment => say!("{}: ok, with no `name`, so only for plans to `use`", path.display()),
             (0, 0) => say!("{}: ok", path.display()),
             (errors, warnings) => {
                 say!("{}: {}, {}", path.display(), counted(errors, "error"), counted(warnings, "warning"))
@@ -95,10 +105,4 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Passed> {
         output::json(&listed)?;
     }
     Ok(passed)
-}
-
-fn as_json(path: &Path, diagnostic: &Diagnostic) -> serde_json::Value {
-    let mut value = json::diagnostic(diagnostic);
-    value["file"] = path.to_string_lossy().into();
-    value
 }

@@ -14,10 +14,10 @@ use tokio::task::JoinSet;
 use super::output::{self, Passed};
 use super::remote::Credentials;
 use super::{check, habitat};
-use crate::lab::charts;
 use crate::lab::experiment::{self, ARBITERS, Estimate, Results, Row};
 use crate::lab::habitat::{Activity, Tally};
 use crate::lab::trials::Trials;
+use crate::lab::{charts, put_source};
 use crate::plan::Plan;
 use crate::server::files::expand_home;
 
@@ -153,12 +153,9 @@ async fn run_on_server(
     let mut waiting = settings.iter().cloned().enumerate();
     loop {
         for (number, trials) in waiting.by_ref().take(WORLDS_AT_ONCE - running.len()) {
-            let (source, client) = (trials.plan.source().to_owned(), client.clone());
+            let (source, client) = (trials.plan.source.clone(), client.clone());
             if !versions.contains_key(&source) {
-                versions.insert(
-                    source.clone(),
-                    client.put_plan(&source, trials.plan.file_name()).await?.plan.unwrap_or_default().version,
-                );
+                versions.insert(source.clone(), put_source(&client, &source).await?.plan.unwrap_or_default().version);
             }
             let version = versions[&source];
             running.spawn(async move { trials.run_on(&client, version).await.map(|tallies| (number, tallies)) });

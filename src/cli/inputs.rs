@@ -1,14 +1,17 @@
-//! The files that `check` and `test` are given: folders are searched, and plans are told from scenarios.
+//! The files that a command is given: folders are searched, and plans are told from scenarios and from what they `use`.
 
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::plan::PlanLimits;
-use crate::plan::source::{decode_lossy, is_lap};
+use crate::plan::source::{Source, decode_lossy, is_lap};
+use crate::plan::tools::is_fragment;
 use crate::plan::tools::scenario::{self, FileKind};
-use crate::server::files::read_plan_file;
+use crate::server::files::{read_plan_file, read_source};
 
 /// Each file with its kind, if that can be told. A folder gives its `.toml` and `.lap` files, and those below it.
 pub(super) fn gather(paths: &[PathBuf]) -> anyhow::Result<Vec<(PathBuf, Option<FileKind>)>> {
@@ -38,4 +41,40 @@ fn search(folder: &Path) -> walkdir::Result<Vec<PathBuf>> {
 fn kind(path: &Path) -> Option<FileKind> {
     let bytes = path.is_file().then(|| read_plan_file(path, &PlanLimits::default()).ok()).flatten();
     scenario::kind_of(&decode_lossy(&bytes.unwrap_or_default()), &path.to_string_lossy())
+}
+
+/// Tells which of a command's files are only for plans to `use`.
+pub(super) struct Fragments<'a> {
+    given: Vec<&'a Path>,
+    /// What they use, and what the files beside them and in the folders above them do.
+    used: OnceCell<BTreeSet<PathBuf>>,
+}
+
+impl<'a> Fragments<'a> {
+    pub fn among(given: impl IntoIterator<Item = &'a Path>) -> Fragments<'a> {
+        Fragments { given: given.into_iter().collect(), used: OnceCell::new() }
+    }
+
+    pub fn has(&self, path: &Path) -> bool {
+        let is_used =
+            || path.canonicalize().is_ok_and(|path| self.used.get_or_init(|| self.find_used()).contains(&path));
+        source(path).is_some_and(|source| is_fragment(&source, is_used))
+    }
+
+    fn find_used(&self) -> BTreeSet<PathBuf> {
+        let given: Vec<PathBuf> = self.given.iter().filter_map(|path| path.canonicalize().ok()).collect();
+        let folders: BTreeSet<&Path> = given.iter().flat_map(|path| path.ancestors().skip(1).take(2)).collect();
+        let near =
+            folders.into_iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten().map(|it| it.path());
+        let mut used = BTreeSet::new();
+        for user in near.filter(|path| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"))) {
+            let paths = source(&user).into_iter().flat_map(|source| source.files.into_keys());
+            used.extend(paths.filter_map(|path| user.with_file_name(path).canonicalize().ok()));
+        }
+        used
+    }
+}
+
+fn source(path: &Path) -> Option<Source> {
+    path.is_file().then(|| read_source(path, &path.to_string_lossy(), &PlanLimits::HIGHEST).ok()?.ok()).flatten()
 }

@@ -14,7 +14,9 @@ use super::output::{self, Passed};
 use super::remote::Credentials;
 use super::{check, serve};
 use crate::lab::load::{self, Figures, Job, Shape};
-use crate::plan::Plan;
+use crate::lab::put_source;
+use crate::plan::source::Source;
+use crate::plan::{Plan, PlanLimits};
 use crate::server::settings::{parse_fine_time, parse_time};
 
 #[derive(clap::Args)]
@@ -253,11 +255,12 @@ async fn fetch_plan(client: &Client, plan: &str) -> anyhow::Result<(Plan, u64)> 
         || Path::new(plan).is_file()
     {
         let plan = check::read_plan(Path::new(plan))?;
-        let version = client.put_plan(plan.source(), plan.file_name()).await?.plan.unwrap_or_default().version;
+        let version = put_source(client, &plan.source).await?.plan.unwrap_or_default().version;
         return Ok((plan, version));
     }
     let fetched = client.get_plan(plan, 0).await?;
-    Ok((Plan::parse(&fetched.source, &fetched.file_name)?, fetched.plan.unwrap_or_default().version))
+    let source = Source { file_name: fetched.file_name, text: fetched.source, files: fetched.files };
+    Ok((Plan::from_source(&source, &PlanLimits::HIGHEST)?, fetched.plan.unwrap_or_default().version))
 }
 
 fn own_command(subcommand: &str) -> anyhow::Result<Command> {

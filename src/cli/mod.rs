@@ -69,7 +69,7 @@ enum Command {
     Load(load::Arguments),
     /// Compare the arbiters in the papers' survival world
     Experiment(experiment::Arguments),
-    /// Search for a plan's best ramp numbers
+    /// Search for a plan's best ramp numbers and defines
     Tune(tune::Arguments),
     /// The bare server of `load --baseline`
     #[command(hide = true)]

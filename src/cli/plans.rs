@@ -2,13 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
+use anyhow::{Context, ensure};
 use ergo_client::Client;
 use serde_json::json;
 
+use super::inputs::Fragments;
 use super::output::{self, Passed};
 use super::remote::Remote;
-use crate::plan::{EXAMPLE_PLANS, PlanLimits};
-use crate::server::files::{read_plan_file, to_text};
+use crate::lab::put_source;
+use crate::plan::{EXAMPLE_PLANS, PlanLimits, quoted};
+use crate::server::files::read_source;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -31,8 +34,11 @@ enum Command {
         /// 0 means the latest
         #[arg(long, default_value_t = 0)]
         version: u64,
+        /// Print this file that it uses instead
+        #[arg(long, value_name = "PATH")]
+        file: Option<String>,
     },
-    /// Add plans, or new versions of them
+    /// Add plans, or new versions of them, with the files that they use
     Put {
         #[arg(required = true, value_name = "FILE")]
         files: Vec<PathBuf>,
@@ -59,12 +65,23 @@ pub(super) async fn run(arguments: Arguments) -> anyhow::Result<Passed> {
             &["PLAN", "VERSION"],
             client.plans().await?.into_iter().map(|plan| vec![plan.name, plan.version.to_string()]),
         ),
-        Command::Show { name, version } => {
-            let source = client.get_plan(&name, version).await?.source;
-            say!("{}", source.strip_suffix('\n').unwrap_or(&source));
+        Command::Show { name, version, file } => {
+            let plan = client.get_plan(&name, version).await?;
+            let used = plan.files.keys().map(|path| quoted(path)).reduce(|all, path| all + ", " + &path);
+            let missing = || {
+                format!("the plan uses {}", used.as_deref().map_or("no file".to_owned(), |used| format!("only {used}")))
+            };
+            let source = file.map_or(Ok(&plan.source), |file| plan.files.get(&file).with_context(missing))?;
+            say!("{}", source.strip_suffix('\n').unwrap_or(source));
         }
         Command::Put { files } => {
-            for path in &files {
+            let fragments = Fragments::among(files.iter().map(PathBuf::as_path));
+            let plans: Vec<&PathBuf> = files.iter().filter(|path| !fragments.has(path)).collect();
+            ensure!(
+                !plans.is_empty(),
+                "a file with no `name` is only for plans to `use`; put those plans, and it goes with them"
+            );
+            for path in plans {
                 passed &= put(&client, path).await.map_err(|error| output::complain(format_args!("{error:#}"))).is_ok();
             }
         }
@@ -80,9 +97,7 @@ pub(super) async fn run(arguments: Arguments) -> anyhow::Result<Passed> {
 }
 
 async fn put(client: &Client, path: &Path) -> anyhow::Result<()> {
-    let bytes = read_plan_file(path, &PlanLimits::HIGHEST)?;
-    let source = to_text(&bytes, path)?;
-    let put = client.put_plan(&source, &path.to_string_lossy()).await?;
+    let put = put_source(client, &read_source(path, &path.to_string_lossy(), &PlanLimits::HIGHEST)??).await?;
     put.warnings.iter().for_each(|warning| output::complain(format_args!("{warning}")));
     let plan = put.plan.unwrap_or_default();
     say!("{} is at version {}", plan.name, plan.version);

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 
@@ -15,9 +15,10 @@ use super::output::{self, Passed};
 use super::{check, habitat};
 use crate::lab::experiment::{Estimate, Results, preset_names};
 use crate::lab::trials::Trials;
-use crate::lab::tune::{self, Knobs, SWARM, SenseRange};
-use crate::plan::Plan;
-use crate::plan::source::{decode, is_lap};
+use crate::lab::tune::{self, Knobs, NamedRange, SWARM};
+use crate::plan::duration::Duration;
+use crate::plan::source::{Source, decode, is_lap};
+use crate::plan::{Plan, PlanLimits};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -27,8 +28,11 @@ pub(super) struct Arguments {
     #[arg(long, short, value_name = "FILE")]
     out: Option<PathBuf>,
     /// Also search a sense's starting value, such as a latch's threshold; may be repeated
-    #[arg(long, value_name = "NAME=LOW..HIGH", value_parser = sense_range)]
-    sense: Vec<SenseRange>,
+    #[arg(long, value_name = "NAME=LOW..HIGH", value_parser = named_range)]
+    sense: Vec<NamedRange>,
+    /// Also search a [define], as a number or as a time such as patience=2s..8s; may be repeated
+    #[arg(long, value_name = "NAME=LOW..HIGH", value_parser = named_range)]
+    define: Vec<NamedRange>,
     /// How many plans to try
     #[arg(long, default_value_t = 400, value_parser = clap::value_parser!(u32).range(SWARM as i64..=1_000_000))]
     budget: u32,
@@ -64,14 +68,17 @@ pub(super) struct Arguments {
     world: habitat::Flags,
 }
 
-fn sense_range(text: &str) -> Result<SenseRange, &'static str> {
+fn named_range(text: &str) -> Result<NamedRange, &'static str> {
     let parsed = text.rsplit_once('=').and_then(|(name, range)| {
-        let (low, high) = range.split_once("..")?;
-        Some(SenseRange { name: name.to_owned(), low: low.parse().ok()?, high: high.parse().ok()? })
+        let ends: [&str; 2] = range.split_once("..")?.into();
+        let (numbers, times) =
+            (ends.map(|end| end.trim().parse().ok()), ends.map(|end| Duration::parse(end).ok()?.seconds()));
+        let (low, high) = numbers[0].zip(numbers[1]).or(times[0].zip(times[1]))?;
+        Some(NamedRange { name: name.trim().to_owned(), low, high, is_in_seconds: numbers[0].is_none() })
     });
     parsed
         .filter(|it| -1e30 < it.low && it.low < it.high && it.high < 1e30)
-        .ok_or("expected a sense and a range, such as thirsty_below=10..90")
+        .ok_or("expected a name and a range, such as thirsty_below=10..90 or patience=2s..8s")
 }
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Passed> {
@@ -80,12 +87,12 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Passed> {
         "a .lap file has no ramps; make it TOML with `ergo convert` first"
     );
     let plan = check::read_plan(&arguments.plan)?;
-    let knobs = Knobs::new(&plan, &arguments.sense)?;
+    let knobs = Knobs::new(&plan, &arguments.sense, &arguments.define)?;
     let out = arguments.out.clone().unwrap_or_else(|| arguments.plan.with_extension("tuned.toml"));
+    ensure!(folder_of(&out).is_some(), "there is no folder for {}", out.display());
     ensure!(
-        out.parent().is_none_or(|folder| folder.as_os_str().is_empty() || folder.is_dir()),
-        "there is no folder for {}",
-        out.display()
+        plan.source.files.is_empty() || folder_of(&out) == folder_of(&arguments.plan),
+        "the plan uses other files, so the tuned one must go in the same folder"
     );
     let (trials, test_trials, jobs) = if arguments.score.is_some() { (1, 5, 1) } else { (10, 50, 0) };
     let (trials, test_trials) = (arguments.trials.unwrap_or(trials), arguments.test_trials.unwrap_or(test_trials));
@@ -93,7 +100,8 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Passed> {
         (habitat::seeds(arguments.seed, 0, trials), habitat::seeds(arguments.seed, trials, test_trials));
 
     let sign = if arguments.minimize { -1.0 } else { 1.0 };
-    let merit = |text: &str| arguments.judge(text, seen.clone()).map(|(score, _)| sign * score.value);
+    let judge = |text: &str, seeds| arguments.judge(&Source { text: text.to_owned(), ..plan.source.clone() }, seeds);
+    let merit = |text: &str| judge(text, seen.clone()).map(|(score, _)| sign * score.value);
     let untuned = merit(plan.source())?;
     let bar = Bar { done: 0.into(), total: arguments.budget as usize / SWARM * SWARM };
     let pool = rayon::ThreadPoolBuilder::new().num_threads(arguments.jobs.unwrap_or(jobs).into()).build()?;
@@ -105,8 +113,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Passed> {
     let tuned = if best > untuned { text.as_str() } else { plan.source() };
     output::write_file(&out, tuned.as_bytes())?;
 
-    let verdicts =
-        [("before", arguments.judge(plan.source(), unseen.clone())?), ("tuned", arguments.judge(tuned, unseen)?)];
+    let verdicts = [("before", judge(plan.source(), unseen.clone())?), ("tuned", judge(tuned, unseen)?)];
     if arguments.json {
         let mut report =
             json!({ "out": out.to_string_lossy(), "plans_tried": bar.total, "improved_in_search": best > untuned });
@@ -140,12 +147,16 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Passed> {
 
 impl Arguments {
     /// A plan's mean score over these seeds, and in the survival world its results for each number of interrupts.
-    fn judge(&self, text: &str, seeds: Range<u64>) -> anyhow::Result<(Estimate, Vec<(u32, Results)>)> {
+    fn judge(&self, source: &Source, seeds: Range<u64>) -> anyhow::Result<(Estimate, Vec<(u32, Results)>)> {
+        let plan = Plan::from_source(source, &PlanLimits::default())?;
         if let Some(command) = &self.score {
-            let scores = seeds.map(|seed| score_by(command, text, seed)).collect::<anyhow::Result<Vec<_>>>()?;
+            // Its paths must still lead to the files that it uses.
+            let folder = folder_of(&self.plan).filter(|_| !source.files.is_empty()).unwrap_or_else(std::env::temp_dir);
+            let scores =
+                seeds.map(|seed| score_by(command, &source.text, &folder, seed)).collect::<anyhow::Result<Vec<_>>>()?;
             return Ok((Estimate::of_mean(&scores), Vec::new()));
         }
-        let plan = Arc::new(playable(Plan::parse(text, "tuned.toml")?)?);
+        let plan = Arc::new(playable(plan)?);
         let (mut scores, mut rows) = (vec![0.0; seeds.clone().count()], Vec::new());
         for &interrupts in &self.interrupts {
             let trials = Trials {
@@ -169,8 +180,12 @@ impl Arguments {
     }
 }
 
-fn score_by(command: &str, text: &str, seed: u64) -> anyhow::Result<f64> {
-    let mut file = tempfile::Builder::new().prefix("ergo-tune-").suffix(".toml").tempfile()?;
+fn folder_of(file: &Path) -> Option<PathBuf> {
+    file.with_file_name(".").canonicalize().ok()
+}
+
+fn score_by(command: &str, text: &str, folder: &Path, seed: u64) -> anyhow::Result<f64> {
+    let mut file = tempfile::Builder::new().prefix(".ergo-tune-").suffix(".toml").tempfile_in(folder)?;
     file.write_all(text.as_bytes())?;
     let mut shell = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
     if cfg!(windows) {

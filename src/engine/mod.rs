@@ -1,7 +1,7 @@
 //! Frames in, decisions out.
 //!
-//! Imports go one way: `world`, `snapshot`, `state`, then `inspect` or `batch`, `phases`, `steps`, `storage`, `api`.
-//! The tick rules themselves are in `phases`, a file for each.
+//! Imports go one way: `world`, `snapshot`, `state`, then `inspect` or `batch`, `phases`, `steps`, `evaluate`,
+//! `storage`, `api`. The tick rules themselves are in `phases`, a file for each.
 //!
 //! Invariants:
 //! - Decisions follow from the plans, the seed, the tick rate and the frames, and never from threads, seats or the
@@ -11,6 +11,7 @@
 
 mod api;
 mod batch;
+mod evaluate;
 mod inspect;
 mod phases;
 mod snapshot;
@@ -32,6 +33,6 @@ pub(crate) use world::{Checked, Precision, SizeEstimate};
 pub(crate) use {
     api::tick_rate_or_default,
     inspect::{Ranked, Survey, Trace, explain, survey, trace},
-    snapshot::{Reader, SavedPlan, Writer, read as read_saved_world, seal},
+    snapshot::{Format, Reader, SavedPlan, Writer, read as read_saved_world, seal},
     storage::{Directory, DriveEvent},
 };

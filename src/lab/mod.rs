@@ -13,3 +13,6 @@ pub(crate) mod rerun;
 pub(crate) mod scenario;
 pub(crate) mod trials;
 pub(crate) mod tune;
+mod upload;
+
+pub(crate) use upload::put_source;

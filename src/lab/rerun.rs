@@ -11,15 +11,17 @@ use ergo_client::{Client, OpenOptions};
 use foldhash::HashMap;
 use prost::Message;
 
+use super::put_source;
 use crate::engine::World;
 use crate::plan::Plan;
+use crate::plan::source::Source;
 use crate::protocol::recording::{Recording, Replay, renumber_values};
 
 pub(crate) const WORLD: &str = "replay";
 
 /// Starts again each time that it ends. `substitute` stands in for the recorded plan of its name.
 pub(crate) async fn play(client: Client, path: &Path, substitute: Option<Plan>, speed: f32) -> anyhow::Result<()> {
-    let mut versions: HashMap<String, u64> = HashMap::default();
+    let mut versions: HashMap<Source, u64> = HashMap::default();
     loop {
         let (mut recording, saved) = Recording::open(BufReader::new(File::open(path)?))?;
         // Says which texts each frame leaves in use; this server numbers them in its own way.
@@ -35,13 +37,13 @@ pub(crate) async fn play(client: Client, path: &Path, substitute: Option<Plan>, 
             frame.plans.clear();
             for used in original.world.plans() {
                 let plan = substitute.as_ref().filter(|it| it.name() == used.plan.name()).unwrap_or(&used.plan);
-                if !versions.contains_key(plan.source()) {
+                if !versions.contains_key(&plan.source) {
                     versions.insert(
-                        plan.source().to_owned(),
-                        client.put_plan(plan.source(), plan.file_name()).await?.plan.unwrap_or_default().version,
+                        plan.source.clone(),
+                        put_source(&client, &plan.source).await?.plan.unwrap_or_default().version,
                     );
                 }
-                frame.plans.push(PlanVersion { name: plan.name().to_owned(), version: versions[plan.source()] });
+                frame.plans.push(PlanVersion { name: plan.name().to_owned(), version: versions[&plan.source] });
             }
             clock.tick().await;
             session.tick(frame).await?;

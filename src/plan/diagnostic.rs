@@ -30,6 +30,11 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
+    /// The file in which it stands: the plan's own, or one that the plan uses.
+    pub fn file_name(&self) -> &str {
+        &self.file_name
+    }
+
     /// The first line of its display.
     pub(crate) fn headline(&self) -> String {
         let severity = if self.is_error { "error" } else { "warning" };
@@ -82,20 +87,61 @@ impl fmt::Display for PlanError {
 
 impl std::error::Error for PlanError {}
 
-/// Collects the diagnostics of one file.
-pub(super) struct Report<'a> {
-    pub text: &'a str,
-    file_name: String,
-    diagnostics: Vec<Diagnostic>,
-    errors: usize,
-    warnings: usize,
+struct File {
+    name: String,
+    text: String,
+    /// The offset of its first byte.
+    start: usize,
 }
 
-impl<'a> Report<'a> {
-    pub fn new(text: &'a str, file_name: &str) -> Self {
-        let file_name = if file_name.is_empty() { "plan" } else { file_name };
-        let file_name = file_name.chars().take(1024).map(printable).collect();
-        Report { text, file_name, diagnostics: Vec::new(), errors: 0, warnings: 0 }
+/// Collects the diagnostics of one file, and of those that it uses.
+pub(super) struct Report {
+    files: Vec<File>,
+    /// Each with its file's number.
+    diagnostics: Vec<(usize, Diagnostic)>,
+    errors: usize,
+    warnings: usize,
+    /// The text says something that the first release, which reads only format 1, would refuse.
+    pub needs_format_2: bool,
+}
+
+impl Report {
+    pub fn new(text: &str, file_name: &str) -> Self {
+        let mut report =
+            Report { files: Vec::new(), diagnostics: Vec::new(), errors: 0, warnings: 0, needs_format_2: false };
+        report.add_file(text, if file_name.is_empty() { "plan" } else { file_name });
+        report
+    }
+
+    /// Returns the offset of its first byte.
+    pub fn add_file(&mut self, text: &str, name: &str) -> usize {
+        let start = self.files.last().map_or(0, |last| last.start + last.text.len() + 1);
+        self.files.push(File { name: name.chars().take(1024).map(printable).collect(), text: text.to_owned(), start });
+        start
+    }
+
+    fn file_number(&self, at: usize) -> usize {
+        self.files.partition_point(|file| file.start <= at) - 1
+    }
+
+    /// Whether an offset is in the first file, and not in one that it uses.
+    pub fn is_own(&self, at: usize) -> bool {
+        self.file_number(at) == 0
+    }
+
+    /// The rest of the file in which an offset is.
+    pub fn text_from(&self, at: usize) -> &str {
+        let file = &self.files[self.file_number(at)];
+        file.text.get(at - file.start..).unwrap_or_default()
+    }
+
+    /// The file's name, and the line and the byte in that, which count from 1.
+    #[cfg(feature = "server")]
+    pub fn place(&self, at: usize) -> (&str, usize, usize) {
+        let file = &self.files[self.file_number(at)];
+        let lines = file.text.as_bytes()[..at - file.start].split(|byte| *byte == b'\n');
+        let (line, before) = (1..).zip(lines).last().unwrap_or((1, &[]));
+        (&file.name, line, before.len() + 1)
     }
 
     pub fn error(&mut self, at: usize, message: impl Into<String>) {
@@ -103,7 +149,7 @@ impl<'a> Report<'a> {
         if self.errors <= MOST_LISTED {
             self.push(true, at, &message.into());
         } else if self.errors == MOST_LISTED + 1 {
-            self.push(true, self.text.len(), &format!("only the first {MOST_LISTED} errors are listed"));
+            self.push(true, self.files[0].text.len(), &format!("only the first {MOST_LISTED} errors are listed"));
         }
     }
 
@@ -124,9 +170,9 @@ impl<'a> Report<'a> {
     }
 
     pub fn into_diagnostics(mut self) -> Vec<Diagnostic> {
-        self.diagnostics.sort_by_key(|diagnostic| (diagnostic.line, diagnostic.column));
+        self.diagnostics.sort_by_key(|(file, diagnostic)| (*file, diagnostic.line, diagnostic.column));
         self.diagnostics.dedup();
-        self.diagnostics
+        self.diagnostics.into_iter().map(|(_, diagnostic)| diagnostic).collect()
     }
 
     pub fn into_error(self) -> PlanError {
@@ -134,11 +180,13 @@ impl<'a> Report<'a> {
     }
 
     fn push(&mut self, is_error: bool, at: usize, message: &str) {
-        let mut at = at.min(self.text.len());
-        while !self.text.is_char_boundary(at) {
+        let number = self.file_number(at);
+        let file = &self.files[number];
+        let mut at = (at - file.start).min(file.text.len());
+        while !file.text.is_char_boundary(at) {
             at -= 1;
         }
-        let (before, after) = self.text.split_at(at);
+        let (before, after) = file.text.split_at(at);
         let left = before.rsplit('\n').next().unwrap_or_default();
         let right = after.split(['\r', '\n']).next().unwrap_or_default();
 
@@ -151,15 +199,16 @@ impl<'a> Report<'a> {
         let caret = excerpt.len();
         excerpt.extend(shortened(right, EXCERPT_REACH).chars().map(printable));
 
-        self.diagnostics.push(Diagnostic {
+        let diagnostic = Diagnostic {
             is_error,
             line: before.matches('\n').count() + 1,
             column: left.chars().count() + 1,
             message: message.chars().map(printable).collect(),
-            file_name: self.file_name.clone(),
+            file_name: file.name.clone(),
             excerpt,
             caret,
-        });
+        };
+        self.diagnostics.push((number, diagnostic));
     }
 }
 

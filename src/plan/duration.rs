@@ -1,5 +1,7 @@
 //! Lengths of time, kept exact until the world's tick rate is known. Plans, scenarios, settings and flags all use these.
 
+use std::cmp::Ordering;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Duration {
     Ticks(u64),
@@ -75,7 +77,32 @@ impl Duration {
         sum().ok_or(DurationFault::OutOfRange)
     }
 
+    /// Whether the first release read this spelling: one number without a comma, and a short unit in lower case.
+    pub fn is_format_1(text: &str) -> bool {
+        let unit = text.trim().trim_start_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '/');
+        ["ms", "s", "m", "min", "h"].contains(&unit.trim_start())
+    }
+
+    /// `None` for a number of ticks.
+    pub fn seconds(self) -> Option<f64> {
+        let Duration::Seconds { numerator, denominator } = self else { return None };
+        Some(numerator as f64 / denominator as f64)
+    }
+
+    /// `None` if only one of them is in ticks.
+    pub fn compare(self, other: Duration) -> Option<Ordering> {
+        match (self, other) {
+            (Duration::Ticks(a), Duration::Ticks(b)) => Some(a.cmp(&b)),
+            (
+                Duration::Seconds { numerator: a, denominator: b },
+                Duration::Seconds { numerator: c, denominator: d },
+            ) => Some((u128::from(a) * u128::from(d)).cmp(&(u128::from(c) * u128::from(b)))),
+            _ => None,
+        }
+    }
+
     /// Rounds up.
+    #[inline]
     pub fn ticks(self, tick_rate: u32) -> u64 {
         match self {
             Duration::Ticks(ticks) => ticks,

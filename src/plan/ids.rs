@@ -70,6 +70,23 @@ index_type! {
     StepId(u32)
 }
 
+index_type! {
+    /// A scoped step, counting through competences and then patterns.
+    ScopeId(u32)
+}
+index_type! {
+    /// One `set` table, of a rule or a step.
+    WritesId(u32)
+}
+index_type! {
+    /// A `since` or a `held`. Inner ones come first.
+    SampleId(u32)
+}
+index_type! {
+    /// A name that `doing` is asked about.
+    DoingId(u32)
+}
+
 /// As `enumerate`, with typed indexes.
 #[inline(always)]
 pub(crate) fn numbered<Id: From<usize>, T>(items: impl IntoIterator<Item = T>) -> impl Iterator<Item = (Id, T)> {

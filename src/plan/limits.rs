@@ -2,9 +2,17 @@
 
 use super::wording::quoted;
 
+/// The language itself sets this limit on scopes within scopes.
+pub(crate) const DEEPEST_SCOPE: usize = 8;
+
 #[derive(Clone, Debug)]
 pub(crate) struct PlanLimits {
+    /// Of all its files together, and again of the text that its defines stand for.
     pub bytes: usize,
+    /// Those that it uses.
+    pub files: usize,
+    /// For one agent, in samples, cooldowns and scopes.
+    pub state_bytes: usize,
     pub senses: usize,
     pub drives: usize,
     pub behaviours: usize,
@@ -17,6 +25,9 @@ impl PlanLimits {
     /// setting never locks a world out.
     pub const HIGHEST: PlanLimits = PlanLimits {
         bytes: 16 << 20,
+        // Gathering them recurses.
+        files: 256,
+        state_bytes: 1 << 20,
         // Senses, drives and behaviours are numbered in 16 bits.
         senses: 65_535,
         drives: 4_096,
@@ -34,7 +45,16 @@ impl PlanLimits {
 
 impl Default for PlanLimits {
     fn default() -> Self {
-        PlanLimits { bytes: 1 << 20, senses: 1_024, drives: 256, behaviours: 65_535, nesting: 64, name_bytes: 128 }
+        PlanLimits {
+            bytes: 1 << 20,
+            files: 64,
+            state_bytes: 16 << 10,
+            senses: 1_024,
+            drives: 256,
+            behaviours: 65_535,
+            nesting: 64,
+            name_bytes: 128,
+        }
     }
 }
 

@@ -6,6 +6,7 @@
 //! Invariants:
 //! - No text makes it panic, and every mistake is reported with its line and column.
 //! - Text that a release accepted always compiles, and to the same numbering, since saved worlds hold only the text.
+//! - Text that the first release would refuse sets `needs_format_2`.
 //! - It knows no file, clock or socket.
 
 mod compile;
@@ -31,5 +32,5 @@ pub(crate) use limits::PlanLimits;
 #[cfg(feature = "server")]
 pub(crate) use limits::{NameFault, check_name};
 pub use model::{Behaviour, Plan, Status};
-pub use sense::Sense;
+pub use sense::{Sense, SenseKind};
 pub(crate) use wording::{did_you_mean, no_such_plan, quoted};

@@ -1,6 +1,6 @@
 //! A plan's senses.
 
-/// Something that the game tells an agent about its world.
+/// Something that the game tells an agent about its world, or that the agent remembers.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Sense {
@@ -10,6 +10,20 @@ pub struct Sense {
     pub start: f32,
     /// The names of its values, if it has named values. A value is its index here.
     pub choices: Vec<String>,
+    /// The table that declares it.
+    pub kind: SenseKind,
+}
+
+/// Who writes a [`Sense`], and for how long it keeps its value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum SenseKind {
+    /// The game sets it. An event's fields are of this kind too.
+    Sense,
+    /// The game sets it, and it goes back to false at the end of the tick.
+    Event,
+    /// The plan writes it, and the game may too.
+    Memory,
 }
 
 impl Sense {

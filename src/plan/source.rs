@@ -1,6 +1,7 @@
 //! The one place where bytes become text, for plans and for every other file that people write.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 /// Bytes that are not UTF-8, and have no byte-order mark to say that they are UTF-16.
 #[derive(Debug, thiserror::Error)]
@@ -27,19 +28,42 @@ pub(crate) fn decode_lossy(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
-/// A plan's text as it was given, which is how it is stored, and the name of its file.
-#[derive(Clone, Debug, Default)]
+/// The texts that a plan `use`s, by their paths from its folder.
+pub(crate) type UsedFiles = BTreeMap<String, String>;
+
+/// A plan's texts as they were given, which is how they are stored, and the name of its own file.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Source {
     pub file_name: String,
     pub text: String,
+    pub files: UsedFiles,
 }
 
 impl Source {
-    /// What is parsed. A client that read the file for itself may have left the byte-order mark in.
+    /// What is parsed of the plan's own file.
     pub fn body(&self) -> &str {
-        self.text.strip_prefix('\u{feff}').unwrap_or(&self.text)
+        body(&self.text)
+    }
+
+    /// A version is the whole bundle of texts, whatever its own file is called.
+    pub fn has_texts_of(&self, other: &Source) -> bool {
+        self.text == other.text && self.files == other.files
     }
 }
+
+/// A client that read a file for itself may have left the byte-order mark in.
+pub(crate) fn body(text: &str) -> &str {
+    text.strip_prefix('\u{feff}').unwrap_or(text)
+}
+
+/// A value, and the byte offset at which it is written. Offsets count on through all of a plan's files, its own first.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct At<T> {
+    pub value: T,
+    pub at: usize,
+}
+
+pub(crate) type Text = At<String>;
 
 /// Whether a file's name selects the POSH format.
 pub(crate) fn is_lap(file_name: &str) -> bool {

@@ -17,6 +17,7 @@ pub(crate) fn explanation(agent: u64, explanation: &Explanation) -> proto::Expla
             Some(Verdict::NoAction) => proto::Verdict::NoAction,
             Some(Verdict::LowerPriority) => proto::Verdict::LowerPriority,
             Some(Verdict::Suppressed) => proto::Verdict::Suppressed,
+            Some(Verdict::Uninterruptible) => proto::Verdict::Uninterruptible,
         }),
         armed: drive.armed,
         urgent: drive.urgent,

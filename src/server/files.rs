@@ -3,8 +3,8 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crate::plan::PlanLimits;
-use crate::plan::source::{NotText, decode, decode_lossy};
+use crate::plan::source::{NotText, Source, decode, decode_lossy};
+use crate::plan::{PlanError, PlanLimits};
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum FileError {
@@ -49,9 +49,21 @@ pub(crate) fn read_text(path: &Path) -> Result<String, FileError> {
 }
 
 /// Reads just enough of a file that is too large to show that it is.
-pub(crate) fn read_plan_file(path: &Path, limits: &PlanLimits) -> Result<Vec<u8>, FileError> {
+fn read_within(path: &Path, limits: &PlanLimits) -> std::io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    let read =
-        std::fs::File::open(path).and_then(|file| file.take(limits.file_bytes() as u64 + 1).read_to_end(&mut bytes));
-    read.map(|_| bytes).map_err(|error| FileError::Unreadable(path.to_owned(), error))
+    std::fs::File::open(path)?.take(limits.file_bytes() as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
+}
+
+pub(crate) fn read_plan_file(path: &Path, limits: &PlanLimits) -> Result<Vec<u8>, FileError> {
+    read_within(path, limits).map_err(|error| FileError::Unreadable(path.to_owned(), error))
+}
+
+/// A plan's file, and those that it uses. `shown_as` is what messages call it.
+pub(crate) fn read_source(
+    path: &Path,
+    shown_as: &str,
+    limits: &PlanLimits,
+) -> Result<Result<Source, PlanError>, FileError> {
+    let read_used = |used: &str| read_within(&path.with_file_name(used), limits);
+    Ok(Source::gather(&read_plan_file(path, limits)?, shown_as, read_used, limits))
 }

@@ -91,5 +91,5 @@ pub(super) fn survey(survey: &SurveyResponse) -> Value {
 
 pub(crate) fn diagnostic(diagnostic: &Diagnostic) -> Value {
     let severity = if diagnostic.is_error { "error" } else { "warning" };
-    json!({ "line": diagnostic.line, "column": diagnostic.column, "severity": severity, "message": diagnostic.message })
+    json!({ "file": diagnostic.file_name(), "line": diagnostic.line, "column": diagnostic.column, "severity": severity, "message": diagnostic.message })
 }

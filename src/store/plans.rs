@@ -113,7 +113,10 @@ fn first_with_text(
     versions: impl IntoIterator<Item = u64>,
 ) -> Result<Option<u64>> {
     for version in versions {
-        if tables.plan(&plan.name, version)?.is_some_and(|stored| stored.source == plan.source) {
+        if tables
+            .plan(&plan.name, version)?
+            .is_some_and(|stored| stored.source == plan.source && stored.files == plan.files)
+        {
             return Ok(Some(version));
         }
     }

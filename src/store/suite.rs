@@ -81,7 +81,13 @@ fn checkpoint(record: &WorldRecord, tick: u64) -> Checkpoint {
 }
 
 fn plan(name: &str, source: &str) -> StoredPlan {
-    StoredPlan { name: name.to_owned(), version: 0, file_name: "p.toml".to_owned(), source: source.to_owned() }
+    StoredPlan {
+        name: name.to_owned(),
+        version: 0,
+        file_name: "p.toml".to_owned(),
+        source: source.to_owned(),
+        files: Default::default(),
+    }
 }
 
 async fn epochs_are_never_reused(store: Store) {

@@ -1,5 +1,7 @@
 //! What a database must offer. Records are kept as JSON, so a later release can add fields.
 
+use std::collections::BTreeMap;
+
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -80,6 +82,9 @@ pub(crate) struct StoredPlan {
     pub version: u64,
     pub file_name: String,
     pub source: String,
+    /// Those that it uses, by path.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub files: BTreeMap<String, String>,
 }
 
 /// Outlives its plan, so that version numbers are never used twice.

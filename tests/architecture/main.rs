@@ -9,7 +9,10 @@ use sources::Sources;
 /// For each of these modules, its parts from the top down. A part may use only parts on later lines.
 const LAYERS: [(&str, &[&str]); 4] = [
     ("crate", &["cli fuzzing", "lab", "server", "protocol store", "engine", "plan"]),
-    ("crate::engine", &["world", "snapshot", "state", "inspect batch", "phases", "steps", "storage", "api"]),
+    (
+        "crate::engine",
+        &["world", "snapshot", "state", "inspect batch", "phases", "steps", "evaluate", "storage", "api"],
+    ),
     ("crate::server", &["lifecycle", "prepare inspector", "transport", "runtime", "host", "share json files", "error"]),
     (
         "crate::plan",

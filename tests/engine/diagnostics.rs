@@ -59,10 +59,9 @@ fn what_the_rules_forbid_is_an_error() {
         ("when = 'water'\nramp = { stickiness = 65536 }", "error ... stickiness"),
         ("when = 'water'\n[[drive]]\nname = 'drink'", "error ... already"),
         ("when = 'water'\n[[drive]]\nname = 'idle'\narbiter = 'none'", "error ... one priority"),
-        ("until = 'done'\n[competence.drink]\nsteps = [{ when = 'water', do = 'sip' }]", "error ... competence"),
         ("[pattern.drink]\nsteps = [{ check = 'water' }]", "error ... only checks"),
         ("[pattern.drink]\nsteps = [{ check = 'water' }, 'drink']", "error ... back to itself"),
-        ("[pattern.drink]\nsteps = ['drink', { check = 'water' }, 'sip']", "error ... last step"),
+        ("[pattern.drink]\nsteps = ['drink', { check = 'water' }, 'sip']", "error ... leads back to this step"),
     ] {
         let messages = messages(&drive(keys));
         assert!(

@@ -33,7 +33,7 @@ fn any_changed_byte_or_missing_end_is_refused() {
         assert!(World::load(&saved[..index]).is_err(), "{index} bytes");
     }
     assert_eq!(World::load(b"name = 'guard'").unwrap_err(), LoadError::NotAWorld);
-    assert_eq!(World::load(&[b"ERGOWRLD\x02\0\0\0", &saved[12..]].concat()).unwrap_err(), LoadError::NewerFormat(2));
+    assert_eq!(World::load(&[b"ERGOWRLD\x03\0\0\0", &saved[12..]].concat()).unwrap_err(), LoadError::NewerFormat(3));
 }
 
 /// The decision for each agent that exists.

@@ -182,12 +182,12 @@ async fn a_damaged_or_newer_checkpoint_stops_its_own_world_and_is_left_alone() {
     server.stop().await;
     let damage = |bytes: &mut Vec<u8>| bytes[200] ^= 1;
     edit_checkpoint(&server, "damaged", damage);
-    edit_checkpoint(&server, "newer", |bytes| bytes[8] = 2);
+    edit_checkpoint(&server, "newer", |bytes| bytes[8] = 3);
 
     server.restart();
     let (damaged, newer) = (Run::refused(&server, open("damaged")).await, Run::refused(&server, open("newer")).await);
     assert!(damaged.code() == Code::DataLoss && damaged.message().contains("checksum"), "{damaged:?}");
-    assert!(newer.code() == Code::FailedPrecondition && newer.message().contains("format 2"), "{newer:?}");
+    assert!(newer.code() == Code::FailedPrecondition && newer.message().contains("format 3"), "{newer:?}");
     assert_eq!(refusal(server.client().await.explain("damaged", 1).await).0, Code::DataLoss);
     assert_eq!(Run::open(&server, open("good")).await.tick(frame()).await.tick, 2);
 

@@ -86,7 +86,7 @@ async fn a_recording_replays_with_no_server() {
     };
     assert_eq!(replay(&recording).succeeded(), "60 ticks replayed: every decision is as recorded\n");
     assert!(replay(&recording[..recording.len() - 9]).succeeded().contains("59 ticks replayed"));
-    replay(&[&recording[..8], &[2, 0, 0, 0]].concat()).failed_with("format 2");
+    replay(&[&recording[..8], &[3, 0, 0, 0]].concat()).failed_with("format 3");
     replay(b"name = 'guard'").failed_with("not a recording");
 
     // Tick 10's record, with the first agent's behaviour changed to idle.

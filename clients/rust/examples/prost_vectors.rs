@@ -100,7 +100,11 @@ fn requests() {
         ..Default::default()
     };
     print("open", &RunRequest { request: Some(Request::Open(open)) }.encode_to_vec());
-    print("put-plan", &PutPlanRequest { source: "# 🔥\n".repeat(30), file_name: "a.toml".into() }.encode_to_vec());
+    print(
+        "put-plan",
+        &PutPlanRequest { source: "# 🔥\n".repeat(30), file_name: "a.toml".into(), ..Default::default() }
+            .encode_to_vec(),
+    );
     print("get-plan", &GetPlanRequest { plan: Some(guard_version()) }.encode_to_vec());
     print("explain", &ExplainRequest { world: "w".into(), agent: 16_384 }.encode_to_vec());
     print("export", &ExportWorldRequest { world: "w".into() }.encode_to_vec());
@@ -169,7 +173,8 @@ fn run_responses() {
 fn other_responses() {
     let warnings = vec!["unused".into(), String::new()];
     print_response("plan-put", PutPlanResponse { plan: guard(), warnings }, &[&[1, 3], &[1, 4]]);
-    let got = GetPlanResponse { plan: guard(), source: "text".into(), file_name: "a.toml".into() };
+    let got =
+        GetPlanResponse { plan: guard(), source: "text".into(), file_name: "a.toml".into(), ..Default::default() };
     print_response("plan-got", got, &[&[1, 3], &[1, 4]]);
 
     let (drive, action) = ("attack".to_owned(), "chase".to_owned());

@@ -11,7 +11,9 @@
 //! # Ok::<(), ergo_client::Error>(())
 //! ```
 
+use std::collections::BTreeMap;
 use std::ops::{Deref, DerefMut};
+use std::path::Path;
 use std::sync::Arc;
 
 use crate::proto::{ExplainResponse, PutPlanResponse, WorldInfo};
@@ -62,6 +64,21 @@ impl Client {
     /// As [`crate::Client::put_plan`].
     pub fn put_plan(&self, source: &str, file_name: &str) -> Result<PutPlanResponse, Error> {
         self.call(|client| client.put_plan(source, file_name))
+    }
+
+    /// As [`crate::Client::put_plan_with`].
+    pub fn put_plan_with(
+        &self,
+        source: &str,
+        file_name: &str,
+        files: BTreeMap<String, String>,
+    ) -> Result<PutPlanResponse, Error> {
+        self.call(|client| client.put_plan_with(source, file_name, files))
+    }
+
+    /// As [`crate::Client::put_plan_file`].
+    pub fn put_plan_file(&self, path: impl AsRef<Path>) -> Result<PutPlanResponse, Error> {
+        self.call(|client| client.put_plan_file(path))
     }
 
     /// As [`crate::Client::explain`].

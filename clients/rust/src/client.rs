@@ -1,5 +1,7 @@
 //! The calls that need no open world.
 
+use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -7,7 +9,7 @@ use tonic::transport::Channel;
 
 use crate::connection::{Connector, Stub};
 use crate::proto::{self, ExplainResponse, GetPlanResponse, PlanVersion, PutPlanResponse, WorldInfo};
-use crate::{ConnectOptions, Error};
+use crate::{ConnectOptions, Error, plan_files};
 
 const CHUNK_BYTES: usize = 1 << 20;
 
@@ -46,8 +48,24 @@ impl Client {
 
     /// Adds a plan, or a new version of one. `file_name` is what messages call it.
     pub async fn put_plan(&self, source: &str, file_name: &str) -> Result<PutPlanResponse, Error> {
-        let request = proto::PutPlanRequest { source: source.to_owned(), file_name: file_name.to_owned() };
+        self.put_plan_with(source, file_name, BTreeMap::new()).await
+    }
+
+    /// As [`Client::put_plan`], with the text of each file that the plan uses, by its path from the plan's folder.
+    pub async fn put_plan_with(
+        &self,
+        source: &str,
+        file_name: &str,
+        files: BTreeMap<String, String>,
+    ) -> Result<PutPlanResponse, Error> {
+        let request = proto::PutPlanRequest { source: source.to_owned(), file_name: file_name.to_owned(), files };
         Ok(self.stub().put_plan(request).await?.into_inner())
+    }
+
+    /// As [`Client::put_plan`], for a file. It reads those that the plan uses too.
+    pub async fn put_plan_file(&self, path: impl AsRef<Path>) -> Result<PutPlanResponse, Error> {
+        let (source, files) = plan_files::read(path.as_ref())?;
+        self.put_plan_with(&source, &path.as_ref().to_string_lossy(), files).await
     }
 
     /// A plan's text, senses and behaviours. Version 0 means the latest.

@@ -10,7 +10,8 @@ use crate::proto::RejectReason;
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The call names an agent, sense, value, drive or plan that there is not. Nothing was sent.
+    /// The call names an agent, sense, value, drive or plan that there is not, or a file that cannot be read.
+    /// Nothing was sent.
     #[error("{0}")]
     Mistake(String),
     /// The server cannot be reached.

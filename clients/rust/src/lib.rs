@@ -31,6 +31,7 @@ mod log;
 mod notice;
 mod opening;
 mod options;
+mod plan_files;
 mod resumable_stream;
 mod senses;
 mod session;

@@ -19,7 +19,7 @@ impl VersionedPlan {
     }
 
     pub fn has_text_of(&self, other: &VersionedPlan) -> bool {
-        Arc::ptr_eq(&self.plan, &other.plan) || self.plan.source() == other.plan.source()
+        Arc::ptr_eq(&self.plan, &other.plan) || self.plan.source.has_texts_of(&other.plan.source)
     }
 }
 
@@ -35,10 +35,10 @@ impl Catalog {
         Catalog::default()
     }
 
-    /// Adds a plan and returns its version, which counts from 1. The latest text again keeps its version.
+    /// Adds a plan and returns its version, which counts from 1. The latest texts again keep their version.
     pub fn add(&mut self, plan: Plan) -> u64 {
         let versions = self.versions.entry(plan.name().to_owned()).or_default();
-        if versions.last().is_none_or(|latest| latest.source() != plan.source()) {
+        if versions.last().is_none_or(|latest| !latest.source.has_texts_of(&plan.source)) {
             versions.push(Arc::new(plan));
         }
         versions.len() as u64

@@ -39,7 +39,7 @@ pub enum LoadError {
     #[error("this is not a saved world")]
     NotAWorld,
     /// A later release wrote them, in this format.
-    #[error("it was saved in format {0} by a later release; this one reads format 1")]
+    #[error("it was saved in format {0} by a later release; this one reads formats 1 and 2")]
     NewerFormat(u32),
     /// They were cut short or changed.
     #[error("it is damaged: {0}")]

@@ -18,7 +18,7 @@ pub struct Explanation {
     pub behaviour: Behaviour,
     /// Whether the action began on this tick.
     pub started: bool,
-    /// In the order of [`Plan::senses`].
+    /// In the order of [`Plan::senses`], so with its memory.
     pub senses: Vec<f32>,
     /// In the plan's order.
     pub drives: Vec<DriveReport>,
@@ -50,7 +50,7 @@ pub enum Verdict {
     Selected = 1,
     /// Its goal is not wanted.
     NotArmed,
-    /// By `cooldown` or `every`.
+    /// By `cooldown`, `retry_after`, `delay` or `every`.
     Waiting,
     /// Its `only_if` does not hold.
     OnlyIfFalse,
@@ -60,11 +60,13 @@ pub enum Verdict {
     LowerPriority,
     /// A drive of the same priority runs.
     Suppressed,
+    /// A drive of lower priority is in a step that cannot be interrupted.
+    Uninterruptible,
 }
 
 impl Verdict {
-    pub(crate) const ALL: [Verdict; 7] = {
+    pub(crate) const ALL: [Verdict; 8] = {
         use Verdict::*;
-        [Selected, NotArmed, Waiting, OnlyIfFalse, NoAction, LowerPriority, Suppressed]
+        [Selected, NotArmed, Waiting, OnlyIfFalse, NoAction, LowerPriority, Suppressed, Uninterruptible]
     };
 }

@@ -1,7 +1,7 @@
 //! More than an explanation, for an agent that someone is watching: what befell it, and its way through the plan.
 
 use super::explain::explain_seat;
-use super::path::{name_and_position, path};
+use super::path::path;
 use crate::engine::api::Explanation;
 use crate::engine::storage::{Directory, DriveEvent};
 use crate::plan::ids::DriveId;
@@ -18,11 +18,12 @@ pub fn trace(directory: &Directory, agent: u64) -> Option<Trace> {
         let running = !shard.blocks[seat.block()].finished;
         let events =
             shard.events.iter().filter(|it| it.block == seat.block() && (it.agents & running).has(seat.lane()));
-        let path = path(shard, seat).unwrap_or_default();
+        let (plan, path) = (&shard.plan.plan, path(shard, seat, directory.seed_and_tick_rate).unwrap_or_default());
+        let positions = path.into_iter().map(|step| plan.position_of(step));
         Trace {
             explanation: explain_seat(shard, seat),
             events: events.map(|it| (it.drive, it.event)).collect(),
-            path: path.into_iter().map(|step| name_and_position(&shard.plan.plan, step)).collect(),
+            path: positions.map(|(owner, position)| (plan.target_name(owner).to_owned(), position)).collect(),
         }
     })
 }

@@ -1,17 +1,53 @@
-//! Phase 5.2: the drive's goal comes to be wanted.
+//! Phase 5.2: the drive's goal comes to be wanted, or is forgotten.
 
+use super::cooldown;
 use super::turn::DriveTurn;
+use crate::engine::storage::AgentMask;
 use crate::plan::model::Arbiter;
 
+/// `was_armed` is as of the tick's beginning.
 #[inline]
-pub fn apply(turn: &mut DriveTurn) {
-    let DriveTurn { drive, conditions, running, .. } = *turn;
+pub fn apply(turn: &mut DriveTurn, was_armed: AgentMask) {
+    let (drive, running, protected) = (turn.drive, turn.running, turn.protected());
+    let urgent = (turn.state.flags.urgency_flag & running) | turn.holds(drive.urgent, running);
+    let wanted = turn.holds(drive.when, running) | urgent;
+    let arming = wanted & !turn.holds(drive.until, wanted & !protected);
     let flags = &mut *turn.state.flags;
-    let urgent = (flags.urgency_flag | conditions[drive.urgent]) & running;
     flags.urgent = urgent | (flags.urgent & !running);
-    let arming = (conditions[drive.when] | urgent) & !conditions[drive.until] & running;
     flags.armed |= arming;
-    if drive.arbiter == Arbiter::None {
-        turn.state.disarm(running & !arming);
+    if let Some(delay) = drive.delay {
+        cooldown::put_off(&mut turn.evaluator, &mut turn.state, arming & !was_armed, delay);
     }
+    if drive.arbiter == Arbiter::None {
+        turn.state.disarm(running & !arming & !protected);
+    }
+    if drive.forget_after.is_some() {
+        forget(turn, arming);
+    }
+}
+
+fn forget(turn: &mut DriveTurn, arming: AgentMask) {
+    let Some((span, (patience, wanted_at))) = turn.drive.forget_after.zip(turn.state.declared.forgetting) else {
+        return;
+    };
+    let (tick, block, armed) = (turn.tick, turn.state.block, turn.state.flags.armed & turn.running);
+    let newly_armed = armed & !turn.state.get(patience).present();
+    turn.evaluator.ticks(span, newly_armed, turn.state.registers, |registers, agents, ticks| {
+        registers[patience].assign(block, agents, Some(ticks));
+    });
+
+    // The commit clears it for those that are selected.
+    turn.state.clear(wanted_at, arming);
+    let unwanted = armed & !arming;
+    turn.state.assign(wanted_at, unwanted & !turn.state.get(wanted_at).present(), Some(tick - 1));
+
+    let mut forgotten = AgentMask::NONE;
+    for lane in (unwanted & !turn.state.flags.active).lanes() {
+        let (since, patience) = (turn.state.get(wanted_at).get(lane), turn.state.get(patience).get(lane));
+        if since.zip(patience).is_some_and(|(since, patience)| tick.saturating_sub(since) >= patience) {
+            forgotten |= AgentMask::only(lane);
+        }
+    }
+    turn.drop(forgotten);
+    turn.state.disarm(forgotten);
 }

@@ -1,33 +1,34 @@
 //! Phases 6.3 to 6.5: writes down what selection decided.
 
-use super::context::TickContext;
 use super::cooldown::{self, Readiness};
+use super::scopes;
 use super::select::Entrant;
 use crate::engine::api::Verdict;
-use crate::engine::steps::{Change, ConditionMasks, FoundAction};
-use crate::engine::storage::{AgentMask, BLOCK, BlockFlags, BlockId, DriveFlags, DriveStateMut, Registers};
-use crate::plan::model::{Arbiter, Drive, FINISHED, IDLE, Target};
+use crate::engine::evaluate::Evaluator;
+use crate::engine::steps::{Change, Way, Ways};
+use crate::engine::storage::{AgentMask, BLOCK, BlockFlags, DriveFlags, DriveStateMut, Registers};
+use crate::plan::Plan;
+use crate::plan::model::{Arbiter, Drive, FINISHED, IDLE};
 
 /// One block, as the commit sees it.
 pub struct Commit<'a> {
-    pub context: &'a TickContext<'a>,
-    pub conditions: &'a ConditionMasks,
+    pub evaluator: Evaluator<'a>,
     pub status: &'a mut BlockFlags,
     pub behaviours: &'a mut [u16; BLOCK],
     pub flags: &'a mut [DriveFlags],
     pub registers: &'a mut Registers,
-    pub block: BlockId,
     pub running: AgentMask,
 }
 
 impl Commit<'_> {
     /// `idle` are the agents that no drive won. Returns those that took up another drive.
     #[inline]
-    pub fn run(self, entrants: &[Entrant], found: &[FoundAction], idle: AgentMask) -> AgentMask {
-        let Commit { context, conditions, status, behaviours, flags, registers, block, running } = self;
+    pub fn run(self, entrants: &[Entrant], ways: &Ways, idle: AgentMask) -> AgentMask {
+        let Commit { mut evaluator, status, behaviours, flags, registers, running } = self;
+        let (plan, tick, block) = (evaluator.context.plan, evaluator.context.tick, evaluator.block);
         let (mut switched, mut waiting) = (AgentMask::NONE, AgentMask::NONE);
         for entrant in entrants {
-            let (drive, declared) = (&context.plan.drives[entrant.drive], &context.plan.layout.drives[entrant.drive]);
+            let (drive, declared) = (&plan.drives[entrant.drive], &plan.layout.drives[entrant.drive]);
             let state = &mut DriveStateMut { flags: &mut flags[entrant.drive], declared, registers, block };
             let (won, lacks_only_readiness) = (entrant.ahead, entrant.leading & !entrant.readiness.ready);
             waiting |= lacks_only_readiness;
@@ -35,18 +36,31 @@ impl Commit<'_> {
             cooldown::forget_ended(state, entrant.readiness);
             state.flags.verdict = verdicts(entrant, running);
             if drive.arbiter != Arbiter::None {
-                note_losing(state, entrant.leading & entrant.readiness.ready & !won, context.tick);
+                note_losing(state, entrant.leading & entrant.readiness.ready & !won, tick);
             }
-            lose_control(state, drive, conditions, state.flags.active & running & !won & !lacks_only_readiness);
+            let lost = state.flags.active & running & !won & !lacks_only_readiness;
+            lose_control(&mut evaluator, state, drive, lost, entrant.protected);
+            scopes::pause_or_resume(state, won, running, tick);
 
-            let started = keep_actions(state, drive, won, &found[entrant.found.clone()], behaviours);
+            let started = keep_actions(plan, state, ways, entrant, behaviours);
             if started.any() {
-                state.get_mut(declared.action_started).set(started, context.tick);
-                cooldown::start_every(state, started, context.tick, context.durations[entrant.drive].every);
+                state.get_mut(declared.action_started).set(started, tick);
+                cooldown::start_every(&mut evaluator, state, started, drive.every);
                 status.started |= started;
+            }
+            if let Some((_, wanted_at)) = declared.forgetting {
+                state.clear(wanted_at, won);
             }
             state.flags.begun |= won;
             (state.flags.active, state.flags.selected) = (won, won);
+        }
+        // Only now, so that nothing above sees what they write.
+        for entrant in entrants.iter().filter(|_| !(plan.scopes.is_empty() && ways.sets.is_empty())) {
+            let declared = &plan.layout.drives[entrant.drive];
+            let state = &mut DriveStateMut { flags: &mut flags[entrant.drive], declared, registers, block };
+            for (way, agents) in winning(ways, entrant) {
+                run_way(&mut evaluator, state, ways, way, agents);
+            }
         }
 
         let newly_idle = idle & !status.idle;
@@ -55,7 +69,7 @@ impl Commit<'_> {
         }
         status.idle = idle;
         status.changed |= status.started | newly_idle;
-        if context.plan.stop_when_idle {
+        if plan.stop_when_idle {
             finish(status, behaviours, idle & !waiting);
         }
         switched
@@ -72,19 +86,21 @@ pub fn finish(status: &mut BlockFlags, behaviours: &mut [u16; BLOCK], agents: Ag
     status.changed |= agents;
 }
 
-/// The three bits of each agent's [`Verdict`].
+/// The four bits of each agent's [`Verdict`].
 #[inline(always)]
-fn verdicts(entrant: &Entrant, running: AgentMask) -> [AgentMask; 3] {
-    let Entrant { armed, allowed, leading, competing, ahead, readiness: Readiness { ready, .. }, .. } = *entrant;
-    let mut bits = [AgentMask::NONE; 3];
+fn verdicts(entrant: &Entrant, running: AgentMask) -> [AgentMask; 4] {
+    let Entrant { barred, armed, allowed, leading, competing, ahead, readiness: Readiness { ready, .. }, .. } =
+        *entrant;
+    let mut bits = [AgentMask::NONE; 4];
     for (verdict, agents) in [
         (Verdict::Selected, ahead),
         (Verdict::NotArmed, running & !armed),
         (Verdict::Waiting, armed & !ready),
         (Verdict::OnlyIfFalse, armed & ready & !allowed),
         (Verdict::NoAction, allowed & ready & !leading),
-        (Verdict::LowerPriority, leading & ready & !competing),
+        (Verdict::LowerPriority, leading & ready & !competing & !barred),
         (Verdict::Suppressed, competing & !ahead),
+        (Verdict::Uninterruptible, leading & ready & barred),
     ] {
         for (bit, mask) in bits.iter_mut().enumerate() {
             if verdict as usize >> bit & 1 == 1 {
@@ -107,48 +123,91 @@ fn note_losing(state: &mut DriveStateMut, losing: AgentMask, tick: u64) {
 
 /// Rule 6.3.
 #[inline]
-fn lose_control(state: &mut DriveStateMut, drive: &Drive, conditions: &ConditionMasks, lost: AgentMask) {
-    if !drive.resume {
-        state.rewind(lost);
-    }
+fn lose_control(
+    evaluator: &mut Evaluator,
+    state: &mut DriveStateMut,
+    drive: &Drive,
+    lost: AgentMask,
+    protected: AgentMask,
+) {
+    state.rewind(if drive.resume { lost & protected } else { lost });
     if drive.arbiter == Arbiter::FlexibleLatch {
-        state.disarm(lost & !conditions[drive.hold_if]);
+        let holding = evaluator.holds(drive.hold_if, lost, state.registers);
+        state.disarm(lost & !holding);
     }
 }
 
-/// Rule 6.4: the winners keep the action, place and blame that were found. Returns those whose action starts.
+/// A drive's ways, each with those of its agents for which the drive has won.
+#[inline(always)]
+fn winning<'w>(ways: &'w Ways, entrant: &Entrant) -> impl Iterator<Item = (&'w Way, AgentMask)> + use<'w> {
+    let won = entrant.ahead;
+    ways.found[entrant.found.clone()].iter().map(move |way| (way, way.agents & won)).filter(|(_, agents)| agents.any())
+}
+
+/// Rule 6.4: the winners keep the action and the way that were found. Returns those whose action starts.
 #[inline]
 fn keep_actions(
+    plan: &Plan,
     state: &mut DriveStateMut,
-    drive: &Drive,
-    won: AgentMask,
-    found: &[FoundAction],
+    ways: &Ways,
+    entrant: &Entrant,
     behaviours: &mut [u16; BLOCK],
 ) -> AgentMask {
-    let (declared, mut started) = (state.declared, AgentMask::NONE);
+    let (action, mut started) = (state.declared.action, AgentMask::NONE);
     state.flags.instant = AgentMask::NONE;
-    for found in found.iter().filter(|found| (found.agents & won).any()) {
-        let agents = found.agents & won;
-        let current = state.get(declared.action);
-        let starting = agents & !current.matching(agents & state.flags.active, |it| it == found.behaviour);
-        state.assign(declared.action, starting, Some(found.behaviour));
+    for (way, agents) in winning(ways, entrant) {
+        let going_on = agents & state.flags.active & !keep_levels(plan, state, ways, way, agents);
+        let starting = agents & !state.get(action).matching(going_on, |it| it == way.behaviour);
+        state.assign(action, starting, Some(way.behaviour));
         for lane in starting.lanes() {
-            behaviours[lane] = found.behaviour;
+            behaviours[lane] = way.behaviour;
         }
         started |= starting;
-        if found.instant {
+        if way.instant {
             state.flags.instant |= agents;
-        }
-        if matches!(drive.target, Target::Action(_)) {
-            continue;
-        }
-        state.assign(declared.place, agents, found.resume.place.map(|place| place.0));
-        if let Change::To(choice) = found.resume.entered_by {
-            state.assign(declared.entered_by, agents, choice.map(|choice| choice.0));
-        }
-        if let Change::To(counter) = found.resume.blame {
-            state.assign(declared.blame, agents, counter);
         }
     }
     started
+}
+
+/// Keeps each level's place, blame and scope. Returns those of `agents` for which that opened or closed a scope.
+#[inline]
+fn keep_levels(plan: &Plan, state: &mut DriveStateMut, ways: &Ways, way: &Way, agents: AgentMask) -> AgentMask {
+    let mut changed = AgentMask::NONE;
+    for (depth, (way, level)) in ways.levels(way).zip(&state.declared.levels).enumerate() {
+        if let Change::To(place) = way.resume.place {
+            state.assign(level.place, agents, place.map(|place| place.0));
+        }
+        if let Change::To(choice) = way.resume.entered_by {
+            state.assign(level.entered_by, agents, choice.map(|choice| choice.0));
+        }
+        if let Change::To(choice) = way.resume.blame {
+            state.assign(level.blame, agents, choice.map(|choice| choice.0));
+        }
+        if way.scope.is_none_or(|entry| !entry.is_open) {
+            changed |= agents & state.read_only().in_scope(depth);
+            state.close_scopes(depth, agents);
+            if let Some(entry) = way.scope {
+                scopes::open(plan, state, depth, entry.scope, agents);
+                changed = agents;
+            }
+        }
+    }
+    changed
+}
+
+/// In the order of the way, its `set` steps run and its scopes are entered.
+#[inline]
+fn run_way(evaluator: &mut Evaluator, state: &mut DriveStateMut, ways: &Ways, way: &Way, agents: AgentMask) {
+    for (depth, way) in ways.levels(way).enumerate() {
+        if way.last_set.is_some() {
+            for set in ways.sets_on(way) {
+                let writing = evaluator.holds(set.when, agents, state.registers);
+                evaluator.write(set.writes, writing, state.registers);
+            }
+        }
+        if let Some(entry) = way.scope {
+            scopes::run(evaluator, state, depth, entry.scope, agents);
+        }
+    }
 }

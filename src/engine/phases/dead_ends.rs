@@ -5,10 +5,14 @@ use crate::engine::steps::Search;
 
 #[inline]
 pub fn apply(turn: &mut DriveTurn, search: &mut Search) {
-    turn.state.rewind(turn.running & !turn.conditions[turn.drive.only_if]);
-    let failing = turn.state.flags.failing & turn.running;
+    let tested = turn.running & !turn.protected();
+    let allowed = turn.holds(turn.drive.only_if, tested);
+    turn.state.rewind(tested & !allowed);
+    let state = turn.state.read_only();
+    let failing = (1..state.declared.levels.len()).fold(state.flags.failing, |all, depth| all | state.failing(depth));
+    let failing = failing & turn.running;
     if failing.any() {
-        let stuck = failing & !search.run(&turn.search_context(), failing);
+        let stuck = failing & !search.run(&mut turn.search_context(), failing);
         turn.give_up(stuck);
     }
 }

@@ -15,7 +15,10 @@ pub fn apply(turn: &mut DriveTurn, signalled: &Signalled) {
     turn.note(DriveEvent::Interrupted, interrupted);
     match turn.drive.arbiter {
         Arbiter::Ramp => turn.drop(interrupted),
-        Arbiter::FlexibleLatch => turn.state.disarm(interrupted & !turn.conditions[turn.drive.hold_if]),
+        Arbiter::FlexibleLatch => {
+            let holding = turn.holds(turn.drive.hold_if, interrupted);
+            turn.state.disarm(interrupted & !holding);
+        }
         Arbiter::StrictLatch | Arbiter::None => {}
     }
     turn.state.rewind(interrupted);

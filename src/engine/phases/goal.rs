@@ -6,16 +6,16 @@ use crate::engine::api::SignalKind;
 use crate::engine::storage::{AgentMask, DriveEvent};
 use crate::plan::model::Arbiter;
 
-/// `done` comes from phase 3.
 #[inline]
-pub fn apply(turn: &mut DriveTurn, signalled: &Signalled, done: AgentMask) {
-    let until = (done & turn.conditions[turn.drive.until_done]) | (!done & turn.conditions[turn.drive.until]);
+pub fn apply(turn: &mut DriveTurn, signalled: &Signalled) {
+    let (done, tested) = (turn.happened.done, turn.running & !turn.protected());
+    let until = turn.holds(turn.drive.until_done, tested & done) | turn.holds(turn.drive.until, tested & !done);
     let by_signal = signalled.of(SignalKind::GoalReached);
-    let reached = (until & turn.running) | by_signal;
+    let reached = until | by_signal;
     turn.note(DriveEvent::Goal, reached & turn.state.flags.armed);
 
     let reached = reached & !spend_stickiness(turn, reached);
-    turn.dropped |= reached & turn.state.flags.begun;
+    turn.happened.dropped |= reached & turn.state.flags.begun;
     turn.rest(reached & (turn.state.flags.begun | by_signal));
     turn.state.disarm(reached);
     turn.state.flags.urgency_flag &= !reached;

@@ -2,36 +2,39 @@
 //!
 //! | Rule | File |
 //! |---|---|
-//! | The order of it all, and 1: senses and the plan's goal | `tick` |
+//! | The order of it all | `tick` |
+//! | 1: samples, the plan's goal and rules | `perception` |
 //! | The verbs *drop*, *rest* and *give up* | `turn` |
-//! | A drive's `cooldown` and `every` | `cooldown` |
+//! | A drive's `cooldown`, `retry_after`, `delay` and `every`, and a step's `cooldown` | `cooldown` |
+//! | Opening and entering scopes, and their clocks | `scopes` |
 //! | Which drive a signal is for, and stale results | `signals` |
 //! | 2: urgency | `urgency` |
-//! | 3: results | `results` |
+//! | 3: results, and then scopes that end | `results`, `endings` |
 //! | 4: INTERRUPTED and CANCELLED | `disturbances` |
 //! | 5.1 to 5.4 | `goal`, `arming`, `dead_ends`, `climb` |
 //! | 6.1 and 6.2: who wins | `select` |
 //! | 6.3 to 6.5: what winning and losing do | `commit` |
 //!
 //! Invariants:
-//! - `select` only reads. `commit` alone starts an action, and keeps the way that was found.
+//! - `select` only reads. `commit` alone starts an action, enters a scope, and keeps the way that was found.
 //! - A finished agent's state never changes again, but for ceasing to be selected.
 //! - No agent's outcome depends on another's, or on its lane.
 
 mod arming;
 mod climb;
 mod commit;
-mod context;
 mod cooldown;
 mod dead_ends;
 mod disturbances;
+mod endings;
 mod goal;
+mod perception;
 mod results;
+mod scopes;
 mod select;
 mod signals;
 mod tick;
 mod turn;
 mod urgency;
 
-pub(super) use context::{TickContext, TickOutcome};
-pub(super) use tick::{Scratch, tick_shard};
+pub(super) use tick::{Scratch, TickOutcome, tick_shard};

@@ -1,51 +1,127 @@
-//! Phase 3: the current action is done, or has failed.
+//! Phase 3: the current action is done, or has failed. The result goes to the innermost level, and then outwards.
 
-use super::signals::Signalled;
+use super::scopes;
 use super::turn::DriveTurn;
-use crate::engine::api::SignalKind;
-use crate::engine::steps::pattern;
 use crate::engine::storage::AgentMask;
-use crate::plan::ids::StepId;
-use crate::plan::model::Step;
+use crate::plan::ids::{ChoiceId, ScopeId, StepId};
+use crate::plan::model::{AnyStep, Repeat, Step};
 
-/// Returns the agents for which `done` is true on this tick.
-#[inline]
-pub fn apply(turn: &mut DriveTurn, signalled: &Signalled) -> AgentMask {
-    let failed = signalled.of(SignalKind::ActionFailed);
-    let done = (signalled.of(SignalKind::ActionDone) | turn.state.flags.instant) & turn.running & !failed;
-    if (done | failed).is_empty() {
-        return AgentMask::NONE;
+pub fn apply(turn: &mut DriveTurn, done: AgentMask, mut failed: AgentMask) {
+    let mut done = done & turn.state.get(turn.state.declared.action).present();
+    for depth in 0..turn.state.declared.levels.len() {
+        let deeper = turn.state.read_only().in_scope(depth);
+        level_done(turn, depth, done & !deeper, AgentMask::NONE);
+        level_failed(turn, depth, failed & !deeper);
+        (done, failed) = (done & deeper, failed & deeper);
     }
-    let done = done & turn.state.get(turn.state.declared.action).present();
-    let (moved_on, failed_a_check) = move_on_in_patterns(turn, done);
-    let done = done & !moved_on & !failed_a_check;
-    turn.state.rewind(done);
-    turn.state.clear_failures(done);
-    fail(turn, failed | failed_a_check);
-    done
 }
 
-/// Returns the agents that have a next step, and those that were stopped by a check.
-fn move_on_in_patterns(turn: &mut DriveTurn, mut done: AgentMask) -> (AgentMask, AgentMask) {
+/// The step of the scope that is open in this level is done.
+pub fn step_done(turn: &mut DriveTurn, depth: usize, agents: AgentMask) {
+    if agents.any() {
+        let protects = turn.state.declared.scopes[depth].protects;
+        let protected = protects.map_or(AgentMask::NONE, |protects| *turn.state.get(protects));
+        turn.state.close_scopes(depth, agents);
+        level_done(turn, depth, agents, protected);
+    }
+}
+
+/// The step of `scope`, which is open in this level, has failed.
+pub fn step_failed(turn: &mut DriveTurn, depth: usize, scope: ScopeId, agents: AgentMask) {
+    let scope = &turn.plan.scopes[scope];
+    match scope.step {
+        _ if scope.optional => step_done(turn, depth, agents),
+        AnyStep::Choice(choice) if turn.plan.choices[choice].tries.is_some() => blame(turn, depth, choice, agents),
+        _ => level_failed(turn, depth, agents),
+    }
+}
+
+/// DONE, for a level that has no scope open. The `protected` have just left an uninterruptible step of it.
+fn level_done(turn: &mut DriveTurn, depth: usize, agents: AgentMask, protected: AgentMask) {
+    if agents.is_empty() {
+        return;
+    }
+    let (moved_on, failed_a_check) = move_on(turn, depth, agents, protected);
+    level_failed(turn, depth, failed_a_check);
+    let mut done = agents & !moved_on & !failed_a_check;
+    turn.state.rewind_level(depth, done);
+    turn.state.clear_failures(depth, done);
+    let Some(outer) = depth.checked_sub(1) else {
+        turn.happened.done |= done;
+        return;
+    };
+    while let Some((group, scope)) = turn.state.read_only().take_scope(outer, &mut done) {
+        let repeating = repeat(turn, outer, scope, group);
+        step_done(turn, outer, group & !repeating);
+    }
+}
+
+/// Returns those of `agents` that have repeats left.
+fn repeat(turn: &mut DriveTurn, depth: usize, scope: ScopeId, agents: AgentMask) -> AgentMask {
+    match (turn.plan.scopes[scope].repeat, turn.state.declared.scopes[depth].repeats_done) {
+        (Repeat::Always, _) => agents,
+        (Repeat::Times(times @ 2..), Some(repeats_done)) => {
+            let repeats_done = turn.state.get_mut(repeats_done);
+            repeats_done.update(agents, |done| done.unwrap_or(0).saturating_add(1));
+            repeats_done.matching(agents, |done| done < times)
+        }
+        (Repeat::Times(_), _) => AgentMask::NONE,
+    }
+}
+
+/// Takes a pattern's later steps in order. Returns the agents that have a next step, and those that a check stopped.
+fn move_on(turn: &mut DriveTurn, depth: usize, mut agents: AgentMask, protected: AgentMask) -> (AgentMask, AgentMask) {
     let (mut moved_on, mut stopped) = (AgentMask::NONE, AgentMask::NONE);
-    let place = turn.state.declared.place;
-    while let Some((group, step)) = turn.state.get(place).take_group(&mut done) {
-        let (next, passed) = pattern::pass_checks(turn.plan, turn.conditions, StepId(step + 1), group);
-        stopped |= group & !passed;
-        if let Step::Do(_) = turn.plan.steps[next] {
-            turn.state.end_action(passed);
-            turn.state.assign(place, passed, Some(next.0));
-            moved_on |= passed;
+    let (plan, place) = (turn.plan, turn.state.declared.levels[depth].place);
+    while let Some((mut group, mut step)) = turn.state.get(place).take_group(&mut agents) {
+        while group.any() {
+            step += 1;
+            match plan.steps[StepId(step)] {
+                Step::End => break,
+                Step::Check { when, check } => {
+                    let tested = turn.holds(when, group);
+                    let failing = tested & !turn.holds(check, tested);
+                    (stopped, group) = (stopped | failing, group & !failing);
+                }
+                Step::Set { when, writes } => {
+                    let writing = turn.holds(when, group);
+                    turn.evaluator.write(writes, writing, turn.state.registers);
+                }
+                Step::Run(run) => {
+                    let here = turn.search_context().available(None, run, group);
+                    turn.state.end_action(here);
+                    turn.state.assign(place, here, Some(step));
+                    if let Some(scope) = run.scope {
+                        scopes::open(plan, &mut turn.state, depth, scope, here);
+                        scopes::protect(plan, &mut turn.state, depth, scope, here & protected);
+                    }
+                    (moved_on, group) = (moved_on | here, group & !here);
+                }
+            }
         }
     }
     (moved_on, stopped)
 }
 
-fn fail(turn: &mut DriveTurn, failed: AgentMask) {
-    let mut blameless = failed;
-    while let Some((group, counter)) = turn.state.get(turn.state.declared.blame).take_group(&mut blameless) {
-        turn.state.count_failure(group, counter);
-        turn.state.rewind(group);
+/// FAILED, for a level.
+fn level_failed(turn: &mut DriveTurn, depth: usize, mut agents: AgentMask) {
+    while let Some((group, choice)) = turn.state.get(turn.state.declared.levels[depth].blame).take_group(&mut agents) {
+        blame(turn, depth, ChoiceId(choice), group);
     }
-    turn.give_up(blameless);
+    match depth.checked_sub(1) {
+        _ if agents.is_empty() => {}
+        None => turn.give_up(agents),
+        Some(outer) => {
+            while let Some((group, scope)) = turn.state.read_only().take_scope(outer, &mut agents) {
+                step_failed(turn, outer, scope, group);
+            }
+        }
+    }
+}
+
+fn blame(turn: &mut DriveTurn, depth: usize, choice: ChoiceId, agents: AgentMask) {
+    if let (Ok(counter), true) = (turn.drive.levels[depth].counters.binary_search(&choice), agents.any()) {
+        turn.state.count_failure(depth, agents, counter);
+    }
+    turn.state.rewind_level(depth, agents);
 }

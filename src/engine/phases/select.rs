@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use fearless_simd::dispatch;
 
-use super::context::TickContext;
 use super::cooldown::{self, Readiness};
-use crate::engine::steps::{ConditionMasks, Search, SearchContext};
-use crate::engine::storage::{AgentMask, BLOCK, BlockId, DriveFlags, DriveState, Registers, kernels};
+use crate::engine::evaluate::Evaluator;
+use crate::engine::steps::{Search, SearchContext};
+use crate::engine::storage::{AgentMask, BLOCK, DriveFlags, DriveState, Registers, kernels};
 use crate::plan::ids::DriveId;
 use crate::plan::model::Arbiter;
 
@@ -16,12 +16,16 @@ use crate::plan::model::Arbiter;
 pub struct Entrant {
     pub drive: DriveId,
     pub readiness: Readiness,
+    /// It is in an uninterruptible step.
+    pub protected: AgentMask,
+    /// A drive of lower priority is, and this one does not break in.
+    pub barred: AgentMask,
     pub armed: AgentMask,
     /// It passes `only_if` too.
     pub allowed: AgentMask,
     /// It leads to an action too.
     pub leading: AgentMask,
-    /// It is ready too, and no drive of a higher priority has won.
+    /// It is ready too, is not barred, and no drive of a higher priority has won.
     pub competing: AgentMask,
     /// It has not been beaten. Once its priority is settled, it has won.
     pub ahead: AgentMask,
@@ -31,29 +35,31 @@ pub struct Entrant {
 
 /// One block, as selection sees it.
 pub struct Selection<'a> {
-    pub context: &'a TickContext<'a>,
-    pub conditions: &'a ConditionMasks,
-    pub ids: &'a [u64; BLOCK],
+    pub evaluator: Evaluator<'a>,
     pub flags: &'a [DriveFlags],
     pub registers: &'a Registers,
-    pub block: BlockId,
     pub running: AgentMask,
 }
 
-impl Selection<'_> {
+impl<'a> Selection<'a> {
     /// Fills `entrants` with every drive, highest priority first. Returns the agents that no drive won.
     #[inline]
-    pub fn run(&self, search: &mut Search, entrants: &mut Vec<Entrant>) -> AgentMask {
-        let plan = self.context.plan;
+    pub fn run(&mut self, search: &mut Search, entrants: &mut Vec<Entrant>) -> AgentMask {
+        let plan = self.evaluator.context.plan;
         let mut undecided = self.running;
-        search.found.clear();
+        let mut protected_below = self.protected(plan.ranks.iter().flatten());
+        search.ways.clear();
         entrants.clear();
         for rank in &plan.ranks {
-            let first = entrants.len();
+            let (first, protected_here) = (entrants.len(), self.protected(rank));
+            protected_below &= !protected_here;
             for &drive in rank {
-                entrants.push(self.assess(drive, undecided, search));
+                entrants.push(self.assess(drive, undecided, protected_below, search));
             }
             let rivals = &mut entrants[first..];
+            for entrant in rivals.iter_mut().filter(|_| protected_here.any()) {
+                entrant.ahead &= entrant.protected | !protected_here;
+            }
             if rivals.len() > 1 && tied(rivals).any() {
                 match plan.drives[rank[0]].arbiter {
                     Arbiter::Ramp => self.settle_ramps(rivals),
@@ -70,32 +76,49 @@ impl Selection<'_> {
     }
 
     #[inline(always)]
-    fn state(&self, drive: DriveId) -> DriveState<'_> {
-        let declared = &self.context.plan.layout.drives[drive];
-        DriveState { flags: &self.flags[drive], declared, registers: self.registers, block: self.block }
+    fn state(&self, drive: DriveId) -> DriveState<'a> {
+        let declared = &self.evaluator.context.plan.layout.drives[drive];
+        DriveState { flags: &self.flags[drive], declared, registers: self.registers, block: self.evaluator.block }
+    }
+
+    /// The agents for which one of these drives is in an uninterruptible step.
+    #[inline(always)]
+    fn protected<'d>(&self, drives: impl IntoIterator<Item = &'d DriveId>) -> AgentMask {
+        if self.evaluator.context.plan.scopes.is_empty() {
+            return AgentMask::NONE;
+        }
+        drives.into_iter().fold(AgentMask::NONE, |all, drive| all | self.state(*drive).protected_from(0))
     }
 
     /// Finds the agents for which a drive is able to run, and their actions.
     #[inline(always)]
-    fn assess(&self, id: DriveId, undecided: AgentMask, search: &mut Search) -> Entrant {
-        let (plan, state) = (self.context.plan, self.state(id));
+    fn assess(
+        &mut self,
+        id: DriveId,
+        undecided: AgentMask,
+        protected_below: AgentMask,
+        search: &mut Search,
+    ) -> Entrant {
+        let (plan, state) = (self.evaluator.context.plan, self.state(id));
         let drive = &plan.drives[id];
-        let readiness = cooldown::readiness(state, self.running, self.context.tick);
-        let armed = state.flags.armed & self.running;
-        let allowed = armed & self.conditions[drive.only_if];
-        let first = search.found.len();
-        let leading = search.run(&SearchContext { plan, drive, conditions: self.conditions, state }, allowed);
-        let (competing, found) = (leading & readiness.ready & undecided, first..search.found.len());
-        Entrant { drive: id, armed, allowed, leading, competing, ahead: competing, readiness, found }
+        let readiness = cooldown::readiness(state, self.running, self.evaluator.context.tick);
+        let (armed, protected) = (state.flags.armed & self.running, state.protected_from(0) & self.running);
+        let allowed = self.evaluator.holds(drive.only_if, armed, self.registers) | (armed & protected);
+        let first = search.ways.found.len();
+        let leading = search.run(&mut SearchContext { plan, drive, evaluator: self.evaluator.lend(), state }, allowed);
+        let barred = if drive.breaks_in { AgentMask::NONE } else { protected_below };
+        let (competing, found) = (leading & readiness.ready & undecided & !barred, first..search.ways.found.len());
+        Entrant { drive: id, protected, barred, armed, allowed, leading, competing, ahead: competing, readiness, found }
     }
 
     /// Rule 6.1.
-    fn settle_ramps(&self, rivals: &mut [Entrant]) {
+    fn settle_ramps(&mut self, rivals: &mut [Entrant]) {
+        let (context, block) = (self.evaluator.context, self.evaluator.block);
         let activations = |entrant: &Entrant| {
-            let register = self.context.plan.layout.drives[entrant.drive].activation.filter(|_| entrant.ahead.any())?;
-            Some(&self.registers[register].0[self.block])
+            let register = context.plan.layout.drives[entrant.drive].activation.filter(|_| entrant.ahead.any())?;
+            Some(&self.registers[register].0[block])
         };
-        dispatch!(self.context.level, simd => {
+        dispatch!(context.level, simd => {
             let mut best = [0.0; BLOCK];
             for entrant in &*rivals {
                 if let Some(activations) = activations(entrant) {
@@ -111,8 +134,7 @@ impl Selection<'_> {
         prefer(rivals, |drive| self.flags[drive].urgent);
         prefer(rivals, |drive| self.flags[drive].active);
         for lane in tied(rivals).lanes() {
-            let lot = mix(mix(self.context.seed ^ self.ids[lane]) ^ self.context.tick);
-            keep_lowest(rivals, lane, |drive| !mix(lot ^ u64::from(drive.0)));
+            keep_lowest(rivals, lane, |drive| !self.evaluator.draw(lane, drive.0.into()));
         }
     }
 
@@ -148,17 +170,9 @@ fn prefer(rivals: &mut [Entrant], quality: impl Fn(DriveId) -> AgentMask) {
     }
 }
 
-fn keep_lowest(rivals: &mut [Entrant], lane: usize, key: impl Fn(DriveId) -> u64) {
+fn keep_lowest(rivals: &mut [Entrant], lane: usize, mut key: impl FnMut(DriveId) -> u64) {
     let winner = rivals.iter().filter(|it| it.ahead.has(lane)).map(|it| it.drive).min_by_key(|drive| key(*drive));
     for entrant in rivals.iter_mut().filter(|it| Some(it.drive) != winner) {
         entrant.ahead &= !AgentMask::only(lane);
     }
-}
-
-/// SplitMix64's first output for the state `x`.
-fn mix(x: u64) -> u64 {
-    let x = x.wrapping_add(0x9e37_79b9_7f4a_7c15);
-    let x = (x ^ x >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    let x = (x ^ x >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-    x ^ x >> 31
 }

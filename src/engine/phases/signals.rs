@@ -1,8 +1,10 @@
 //! Sorts a block's signals by drive and kind, before the phases that act on them.
 
 use crate::engine::api::{SignalKind, StaleResult};
-use crate::engine::storage::{AgentMask, Shard, ShardSignal};
-use crate::plan::ids::DriveId;
+use crate::engine::evaluate::TickContext;
+use crate::engine::storage::{AgentMask, DriveFlags, DriveState, Registers, ShardSignal};
+use crate::plan::Plan;
+use crate::plan::ids::{DriveId, ScopeId};
 
 /// The agents that had each kind of signal for one drive.
 #[derive(Clone, Copy, Debug, Default)]
@@ -13,22 +15,44 @@ impl Signalled {
     pub fn of(&self, kind: SignalKind) -> AgentMask {
         self.0[kind as usize]
     }
+
+    /// Those whose action is done, which the `instant` ones are with no signal, and those whose action has failed.
+    #[inline]
+    pub fn results(&self, instant: AgentMask) -> (AgentMask, AgentMask) {
+        let failed = self.of(SignalKind::ActionFailed);
+        ((self.of(SignalKind::ActionDone) | instant) & !failed, failed)
+    }
 }
 
-/// Notes a signal against its drive, unless it has none or is a stale result.
+/// Notes a signal against its drive, unless it has none, or is a result that is stale or is for a `wait` step.
 #[inline]
-pub fn route(signal: &ShardSignal, shard: &Shard, by_drive: &mut [Signalled], stale: &mut Vec<StaleResult>) {
+pub fn route(
+    signal: &ShardSignal,
+    agent: u64,
+    context: &TickContext,
+    (flags, registers): (&[DriveFlags], &Registers),
+    by_drive: &mut [Signalled],
+    stale: &mut Vec<StaleResult>,
+) {
     let ShardSignal { seat, kind, answers, .. } = *signal;
-    let drives = &shard.drive_flags[shard.drives_of(seat.block())];
-    let selected = || drives.iter().position(|flags| flags.selected.has(seat.lane())).map(DriveId::from);
+    let selected = || flags.iter().position(|flags| flags.selected.has(seat.lane())).map(DriveId::from);
     let Some(drive) = signal.drive.or_else(selected) else { return };
     if matches!(kind, SignalKind::ActionDone | SignalKind::ActionFailed) {
-        let starts = shard.registers[shard.plan.plan.layout.drives[drive].action_started].at(seat.block());
-        let action_started = starts.get(seat.lane(), shard.tick);
+        let declared = &context.plan.layout.drives[drive];
+        let state = DriveState { flags: &flags[drive], declared, registers, block: seat.block() };
+        let action_started = state.get(declared.action_started).get(seat.lane(), context.tick);
+        if action_started.is_some() && is_waiting(context.plan, state, seat.lane()) {
+            return;
+        }
         if action_started.is_none_or(|started| answers != 0 && answers < started) {
-            let agent = shard.ids.as_flattened()[seat];
             return stale.push(StaleResult { agent, drive, kind, answers, action_started });
         }
     }
     by_drive[drive].0[kind as usize] |= seat.mask();
+}
+
+#[inline]
+fn is_waiting(plan: &Plan, state: DriveState, lane: usize) -> bool {
+    let innermost = state.declared.scopes.iter().map_while(|scope| state.get(scope.open).get(lane)).last();
+    innermost.is_some_and(|scope| plan.scopes[ScopeId(scope)].is_wait)
 }

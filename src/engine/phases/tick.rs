@@ -1,16 +1,17 @@
 //! Runs the phases in their order, for each block of a shard.
 
 use super::commit::{Commit, finish};
-use super::context::{TickContext, TickOutcome};
 use super::select::{Entrant, Selection};
 use super::signals::{Signalled, route};
-use super::turn::DriveTurn;
-use super::{arming, climb, dead_ends, disturbances, goal, results, urgency};
-use crate::engine::steps::{ConditionMasks, Search};
+use super::turn::{DriveTurn, Happened};
+use super::{arming, climb, dead_ends, disturbances, endings, goal, perception, results, urgency};
+use crate::engine::api::StaleResult;
+use crate::engine::evaluate::{Evaluator, TickContext, Workings};
+use crate::engine::steps::Search;
 use crate::engine::storage::{
-    AgentMask, BlockEvent, BlockId, DriveEvent, DriveStateMut, SWEEP_EVERY, Shard, ShardSignal,
+    AgentMask, BlockEvent, BlockId, DriveEvent, DriveFlags, Registers, SWEEP_EVERY, Shard, ShardSignal,
 };
-use crate::plan::ids::{DriveId, numbered};
+use crate::plan::model::{Register, Slope};
 
 /// In ticks. Halving the counts of switches keeps them about the recent past.
 const SWITCH_HALF_LIFE: u64 = 256;
@@ -18,17 +19,31 @@ const SWITCH_HALF_LIFE: u64 = 256;
 /// Working memory that one thread reuses from block to block.
 #[derive(Debug, Default)]
 pub struct Scratch {
-    conditions: ConditionMasks,
+    pub workings: Workings,
     search: Search,
     entrants: Vec<Entrant>,
     /// By drive.
     signals: Vec<Signalled>,
+    happened: Vec<Happened>,
 }
 
-/// The senses have their new values already. `signals` are sorted by seat.
+/// What comes out of a tick besides the decisions.
+#[derive(Debug, Default)]
+pub struct TickOutcome {
+    /// Agents that took up another drive.
+    pub switches: u64,
+    pub stale: Vec<StaleResult>,
+    /// A batch had a NaN for some agent.
+    pub saw_nan: bool,
+    /// The seed had a say.
+    pub has_drawn: bool,
+}
+
+/// The senses have their new values already. `slopes` are by drive, and `signals` are sorted by seat.
 pub fn tick_shard(
     shard: &mut Shard,
     context: &TickContext,
+    slopes: &[Slope],
     mut signals: &[ShardSignal],
     scratch: &mut Scratch,
     outcome: &mut TickOutcome,
@@ -46,85 +61,116 @@ pub fn tick_shard(
     // A storm of signals must not leave its list behind for good.
     shard.events.clear();
     shard.events.shrink_to(2 * shard.blocks.len());
-    scratch.signals.clear();
     scratch.signals.resize(context.plan.drives.len(), Signalled::default());
+    scratch.happened.resize(context.plan.drives.len(), Happened::default());
     for block in (0..shard.blocks.len()).map(BlockId::from) {
         let here;
         (here, signals) = signals.split_at(signals.iter().take_while(|it| it.seat.block() == block).count());
-        tick_block(shard, block, context, here, scratch, outcome);
+        tick_block(shard, block, (context, slopes), here, scratch, outcome);
+        for event in context.plan.events.clone() {
+            shard.registers[Register::of_sense(event)].0[block].fill(0.0);
+        }
     }
+    outcome.has_drawn |= scratch.workings.take_has_drawn();
 }
 
 fn tick_block(
     shard: &mut Shard,
     block: BlockId,
-    context: &TickContext,
+    (context, slopes): (&TickContext, &[Slope]),
     signals: &[ShardSignal],
     scratch: &mut Scratch,
     outcome: &mut TickOutcome,
 ) {
-    let status = &mut shard.blocks[block];
+    let drives = shard.drives_of(block);
+    let (status, behaviours) = (&mut shard.blocks[block], &mut shard.behaviours[block]);
+    let (ids, flags, registers) = (&shard.ids[block], &mut shard.drive_flags[drives], &mut shard.registers);
     (status.started, status.changed) = (AgentMask::NONE, AgentMask::NONE);
     let running = status.live & !status.finished;
     if running.is_empty() {
         return;
     }
+    let Scratch { workings, search, entrants, signals: signalled, happened } = scratch;
+    let evaluator = &mut Evaluator::new(context, block, ids, registers, workings);
 
     // Phase 1.
-    scratch.conditions.evaluate(context.level, &context.plan.program, &shard.registers, block);
-    finish(status, &mut shard.behaviours[block], running & scratch.conditions[context.plan.goal]);
+    perception::take_samples(evaluator, running, registers);
+    finish(status, behaviours, evaluator.holds(context.plan.goal, running, registers));
     let running = running & !status.finished;
+    perception::fire_rules(evaluator, running, registers);
 
     for signal in signals.iter().filter(|signal| running.has(signal.seat.lane())) {
-        route(signal, shard, &mut scratch.signals, &mut outcome.stale);
+        route(signal, ids[signal.seat.lane()], context, (flags, registers), signalled, &mut outcome.stale);
     }
-    update_drives(shard, block, running, context, scratch);
+    let mut drives = Drives { evaluator, flags, registers, signalled, happened, running };
+    drives.take_results(search);
+    drives.update(search, slopes, status.finished, &mut shard.events);
 
     // Phase 6.
-    let Scratch { conditions, search, entrants, .. } = scratch;
-    let drives = shard.drives_of(block);
-    let (flags, registers) = (&mut shard.drive_flags[drives], &mut shard.registers);
-    let selection = Selection { context, conditions, ids: &shard.ids[block], flags, registers, block, running };
-    let idle = selection.run(search, entrants);
-    let (status, behaviours) = (&mut shard.blocks[block], &mut shard.behaviours[block]);
-    let commit = Commit { context, conditions, status, behaviours, flags, registers, block, running };
-    let switched = commit.run(entrants, &search.found, idle);
-
-    for lane in switched.lanes() {
+    let idle = Selection { evaluator: evaluator.lend(), flags, registers, running }.run(search, entrants);
+    let commit = Commit { evaluator: evaluator.lend(), status, behaviours, flags, registers, running };
+    for lane in commit.run(entrants, &search.ways, idle).lanes() {
         shard.switches[block][lane] = shard.switches[block][lane].saturating_add(1);
         outcome.switches += 1;
     }
+    if !context.plan.layout.doing.is_empty() {
+        shard.note_doing(block, shard.blocks[block].changed, context.plan.behaviours(), shard.behaviours[block]);
+    }
 }
 
-/// Phases 2 to 5. No drive's part in them reads another's state, so each drive goes through them all in its turn.
-#[inline]
-fn update_drives(shard: &mut Shard, block: BlockId, running: AgentMask, context: &TickContext, scratch: &mut Scratch) {
-    let (plan, finished, drives) = (context.plan, shard.blocks[block].finished, shard.drives_of(block));
-    let drives = plan.drives.iter().zip(&plan.layout.drives).zip(&mut shard.drive_flags[drives]);
-    for (id, ((drive, declared), flags)) in numbered::<DriveId, _>(drives) {
-        let signalled = std::mem::take(&mut scratch.signals[id]);
-        let turn = &mut DriveTurn {
-            plan,
-            drive,
-            conditions: &scratch.conditions,
-            state: DriveStateMut { flags, declared, registers: &mut shard.registers, block },
-            running,
-            tick: context.tick,
-            cooldown: context.durations[id].cooldown,
-            dropped: AgentMask::NONE,
-            events: Default::default(),
-        };
-        urgency::apply(turn, &signalled);
-        let done = results::apply(turn, &signalled);
-        disturbances::apply(turn, &signalled);
-        goal::apply(turn, &signalled, done);
-        arming::apply(turn);
-        dead_ends::apply(turn, &mut scratch.search);
-        climb::apply(turn, finished, context.level);
+/// One block's drives, in phases 2 to 5.
+struct Drives<'a, 'e> {
+    evaluator: &'a mut Evaluator<'e>,
+    flags: &'a mut [DriveFlags],
+    registers: &'a mut Registers,
+    /// By drive. Both are left empty for the next block.
+    signalled: &'a mut [Signalled],
+    happened: &'a mut [Happened],
+    running: AgentMask,
+}
 
-        for (event, agents) in DriveEvent::ALL.into_iter().zip(turn.events) {
-            if agents.any() {
-                shard.events.push(BlockEvent { block, drive: id, event, agents });
+impl Drives<'_, '_> {
+    #[inline(always)]
+    fn turn(&mut self, drive: usize) -> DriveTurn<'_> {
+        let (flags, happened) = (&mut self.flags[drive], &mut self.happened[drive]);
+        DriveTurn::new(drive.into(), self.evaluator.lend(), flags, self.registers, self.running, happened)
+    }
+
+    /// Phase 3. It can write memory, so every drive goes through it before any goes on.
+    #[inline]
+    fn take_results(&mut self, search: &mut Search) {
+        for drive in 0..self.flags.len() {
+            let (done, failed) = self.signalled[drive].results(self.flags[drive].instant & self.running);
+            if (done | failed).any() {
+                results::apply(&mut self.turn(drive), done, failed);
+            }
+        }
+        if !self.evaluator.context.plan.scopes.is_empty() {
+            for drive in 0..self.flags.len() {
+                endings::apply(&mut self.turn(drive), search);
+            }
+        }
+    }
+
+    /// Phases 2, 4 and 5. No drive's part in them reads another's state, so each goes through them all in its turn.
+    #[inline]
+    fn update(&mut self, search: &mut Search, slopes: &[Slope], finished: AgentMask, events: &mut Vec<BlockEvent>) {
+        let block = self.evaluator.block;
+        for (drive, slope) in slopes.iter().enumerate() {
+            let signalled = std::mem::take(&mut self.signalled[drive]);
+            let turn = &mut self.turn(drive);
+            let was_armed = turn.state.flags.armed | turn.happened.forgotten;
+            urgency::apply(turn, &signalled);
+            disturbances::apply(turn, &signalled);
+            goal::apply(turn, &signalled);
+            arming::apply(turn, was_armed);
+            dead_ends::apply(turn, search);
+            climb::apply(turn, slope, finished);
+
+            for (event, agents) in DriveEvent::ALL.into_iter().zip(std::mem::take(turn.happened).events) {
+                if agents.any() {
+                    events.push(BlockEvent { block, drive: drive.into(), event, agents });
+                }
             }
         }
     }

@@ -1,35 +1,77 @@
 //! One drive's part in phases 2 to 5, with the tick rules' verbs *drop*, *rest* and *give up*.
 
 use super::cooldown;
-use crate::engine::steps::{ConditionMasks, SearchContext};
-use crate::engine::storage::{AgentMask, DriveEvent, DriveStateMut};
+use crate::engine::evaluate::Evaluator;
+use crate::engine::steps::SearchContext;
+use crate::engine::storage::{AgentMask, DriveEvent, DriveFlags, DriveStateMut, Registers};
 use crate::plan::Plan;
+use crate::plan::expr::Condition;
+use crate::plan::ids::DriveId;
 use crate::plan::model::Drive;
 
-pub struct DriveTurn<'a> {
-    pub plan: &'a Plan,
-    pub drive: &'a Drive,
-    pub conditions: &'a ConditionMasks,
-    pub state: DriveStateMut<'a>,
-    /// The block's agents that have not finished.
-    pub running: AgentMask,
-    pub tick: u64,
-    /// In ticks.
-    pub cooldown: u64,
-    /// Dropped on this tick, so the climb sets their activations back to the base.
+/// What has befallen one drive of a block so far on this tick.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Happened {
+    /// `done` is true.
+    pub done: AgentMask,
+    /// The climb sets their activations back to the base.
     pub dropped: AgentMask,
+    /// Disarmed by giving up.
+    pub forgotten: AgentMask,
     /// By [`DriveEvent`].
     pub events: [AgentMask; DriveEvent::ALL.len()],
 }
 
-impl DriveTurn<'_> {
-    pub fn search_context(&self) -> SearchContext<'_> {
-        SearchContext { plan: self.plan, drive: self.drive, conditions: self.conditions, state: self.state.read_only() }
+pub struct DriveTurn<'a> {
+    pub plan: &'a Plan,
+    pub drive: &'a Drive,
+    pub evaluator: Evaluator<'a>,
+    pub state: DriveStateMut<'a>,
+    /// The block's agents that have not finished.
+    pub running: AgentMask,
+    pub tick: u64,
+    pub happened: &'a mut Happened,
+}
+
+impl<'a> DriveTurn<'a> {
+    #[inline(always)]
+    pub fn new(
+        drive: DriveId,
+        evaluator: Evaluator<'a>,
+        flags: &'a mut DriveFlags,
+        registers: &'a mut Registers,
+        running: AgentMask,
+        happened: &'a mut Happened,
+    ) -> DriveTurn<'a> {
+        let (plan, tick) = (evaluator.context.plan, evaluator.context.tick);
+        let state = DriveStateMut { flags, declared: &plan.layout.drives[drive], registers, block: evaluator.block };
+        DriveTurn { plan, drive: &plan.drives[drive], evaluator, state, running, tick, happened }
+    }
+
+    #[inline(always)]
+    pub fn holds(&mut self, condition: Condition, agents: AgentMask) -> AgentMask {
+        self.evaluator.holds(condition, agents, self.state.registers)
+    }
+
+    /// The agents that are in an uninterruptible step.
+    #[inline(always)]
+    pub fn protected(&self) -> AgentMask {
+        self.state.read_only().protected_from(0)
+    }
+
+    #[inline(always)]
+    pub fn search_context(&mut self) -> SearchContext<'_> {
+        SearchContext {
+            plan: self.plan,
+            drive: self.drive,
+            evaluator: self.evaluator.lend(),
+            state: self.state.read_only(),
+        }
     }
 
     #[inline]
     pub fn note(&mut self, event: DriveEvent, agents: AgentMask) {
-        self.events[event as usize] |= agents;
+        self.happened.events[event as usize] |= agents;
     }
 
     /// The verb of the tick rules: it lets go of its action, and its activation falls.
@@ -37,19 +79,24 @@ impl DriveTurn<'_> {
     pub fn drop(&mut self, agents: AgentMask) {
         if agents.any() {
             self.state.drop_but_activation(agents);
-            self.dropped |= agents;
+            self.happened.dropped |= agents;
         }
     }
 
     #[inline]
     pub fn rest(&mut self, agents: AgentMask) {
-        cooldown::start(&mut self.state, agents, self.tick, self.cooldown);
+        cooldown::put_off(&mut self.evaluator, &mut self.state, agents, self.drive.cooldown);
     }
 
     pub fn give_up(&mut self, agents: AgentMask) {
         self.drop(agents);
-        self.rest(agents);
+        cooldown::put_off(&mut self.evaluator, &mut self.state, agents, self.drive.retry_after);
         self.state.assign(self.state.declared.gave_up_at, agents, Some(self.tick));
         self.note(DriveEvent::GaveUp, agents);
+        if self.drive.forgets_on_fail {
+            self.state.disarm(agents);
+            self.state.flags.urgency_flag &= !agents;
+            self.happened.forgotten |= agents;
+        }
     }
 }

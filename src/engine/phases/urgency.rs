@@ -1,4 +1,4 @@
-//! Phase 2: CALM and URGENT.
+//! Phase 2: CALM and URGENT. It is carried out after phase 3, which only matters to a drive that has just been forgotten.
 
 use super::signals::Signalled;
 use super::turn::DriveTurn;
@@ -9,6 +9,6 @@ use crate::plan::model::Arbiter;
 pub fn apply(turn: &mut DriveTurn, signalled: &Signalled) {
     if turn.drive.arbiter == Arbiter::Ramp {
         turn.state.flags.urgency_flag &= !signalled.of(SignalKind::Calm);
-        turn.state.flags.urgency_flag |= signalled.of(SignalKind::Urgent);
+        turn.state.flags.urgency_flag |= signalled.of(SignalKind::Urgent) & !turn.happened.forgotten;
     }
 }

@@ -64,6 +64,10 @@ impl<'a> Reader<'a> {
         self.take(length)
     }
 
+    pub fn expect_end(&self) -> Result<(), LoadError> {
+        if self.0.is_empty() { Ok(()) } else { Err(damaged("it goes on after its end")) }
+    }
+
     pub fn text(&mut self) -> Result<&'a str, LoadError> {
         str::from_utf8(self.bytes()?).map_err(|_| damaged("a text in it is not UTF-8"))
     }

@@ -1,7 +1,8 @@
 //! What every format has around it: a mark, the format's number and a checksum.
 
 use super::bytes::{Reader, Writer, damaged};
-use super::v1::{self, SavedWorld};
+use super::format::Format;
+use super::world::{self, SavedWorld};
 use crate::engine::api::LoadError;
 use crate::engine::state::WorldState;
 
@@ -16,8 +17,9 @@ pub fn save_unsealed(world: &WorldState, mut buffer: Vec<u8>) -> Vec<u8> {
     buffer.reserve(most / 4);
     let mut out = Writer(buffer);
     out.0.extend(MAGIC);
-    out.value(v1::FORMAT);
-    v1::write(world, &mut out);
+    let format = Format::fitting(world.populations.iter().map(|population| population.plan()));
+    out.value(format as u32);
+    world::write(world, format, &mut out);
     out.0
 }
 
@@ -30,14 +32,13 @@ pub fn seal(bytes: &mut Vec<u8>) {
 /// Refuses bytes that are not a world, are damaged or are in a later format. Of any others, reads as far as the plans.
 pub fn read(bytes: &[u8]) -> Result<SavedWorld<'_>, LoadError> {
     let mut input = Reader(bytes.strip_prefix(MAGIC).ok_or(LoadError::NotAWorld)?);
-    match input.value()? {
-        v1::FORMAT => {}
+    let format = match input.value()? {
         0 => return Err(damaged("it has no format")),
-        newer => return Err(LoadError::NewerFormat(newer)),
-    }
+        number => Format::from_number(number).ok_or(LoadError::NewerFormat(number))?,
+    };
     let (body, checksum) = input.0.split_last_chunk::<4>().ok_or_else(|| damaged("it ends too soon"))?;
     if crc32fast::hash(&bytes[..bytes.len() - 4]) != u32::from_le_bytes(*checksum) {
         return Err(damaged("its checksum does not match"));
     }
-    SavedWorld::read(Reader(body))
+    SavedWorld::read(format, Reader(body))
 }

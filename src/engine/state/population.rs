@@ -4,13 +4,13 @@ use crate::engine::api::VersionedPlan;
 use crate::engine::batch::{BatchAnswers, BatchOrder, MovedAgents, reseat};
 use crate::engine::storage::{Address, BLOCK, Directory, Seat, Seats, Shard};
 use crate::plan::Plan;
-use crate::plan::model::DriveDurations;
+use crate::plan::model::Slope;
 
 #[derive(Debug)]
 pub struct Population {
     pub seats: Seats,
     /// By drive.
-    pub durations: Vec<DriveDurations>,
+    pub slopes: Vec<Slope>,
     /// Of the last batch for this plan, however long ago.
     pub order: BatchOrder,
     /// Whether the latest frame had a batch for this plan, and so `answers` are current.
@@ -23,7 +23,7 @@ pub struct Population {
 impl Population {
     pub fn new(number: u32, plan: VersionedPlan, tick_rate: u32) -> Population {
         Population {
-            durations: durations(&plan.plan, tick_rate),
+            slopes: slopes(&plan.plan, tick_rate),
             seats: Seats::new(number, plan),
             order: BatchOrder::default(),
             batched: false,
@@ -37,7 +37,7 @@ impl Population {
     }
 
     pub fn change_plan(&mut self, plan: VersionedPlan, tick_rate: u32) {
-        self.durations = durations(&plan.plan, tick_rate);
+        self.slopes = slopes(&plan.plan, tick_rate);
         self.seats.plan = plan;
     }
 
@@ -88,6 +88,6 @@ impl Population {
     }
 }
 
-fn durations(plan: &Plan, tick_rate: u32) -> Vec<DriveDurations> {
-    plan.drives.iter().map(|drive| drive.durations(tick_rate)).collect()
+fn slopes(plan: &Plan, tick_rate: u32) -> Vec<Slope> {
+    plan.drives.iter().map(|drive| drive.ramp.slope(tick_rate)).collect()
 }

@@ -23,21 +23,25 @@ pub struct WorldState {
     pub problems: Problems,
     /// How many agents took up another drive on the latest tick.
     pub switches: u64,
+    /// The seed had a say in the latest tick, by a draw or a tie.
+    pub has_drawn: bool,
 }
 
 impl WorldState {
     pub fn new(seed: u64, tick_rate: u32, tuning: Tuning) -> WorldState {
+        let tick_rate = tick_rate_or_default(tick_rate);
         WorldState {
             seed,
-            tick_rate: tick_rate_or_default(tick_rate),
+            tick_rate,
             tick: 0,
             tuning,
-            directory: Arc::new(Directory::new(tuning.shard_seats.next_power_of_two().max(BLOCK))),
+            directory: Arc::new(Directory::new(tuning.shard_seats.next_power_of_two().max(BLOCK), seed, tick_rate)),
             populations: Vec::new(),
             population_numbers: HashMap::default(),
             batches: Vec::new(),
             problems: Problems::default(),
             switches: 0,
+            has_drawn: false,
         }
     }
 

@@ -1,25 +1,51 @@
-//! A competence: it takes the first of its steps that is open and leads to an action.
+//! A competence: it takes the first of its steps that is available and leads to an action.
 
 use super::context::SearchContext;
+use super::search::{Fork, Observer, Search, Walk};
+use super::way::{Change, Progress};
 use crate::engine::storage::AgentMask;
 use crate::plan::ids::{ChoiceId, CompetenceId};
+use crate::plan::model::{AnyStep, Choosing};
 
-/// Those of `agents` for which its `goal` does not make it a dead end.
-#[inline]
-pub fn unfinished(context: &SearchContext, competence: CompetenceId, agents: AgentMask) -> AgentMask {
-    agents & !context.conditions[context.plan.competences[competence].goal]
-}
-
-/// Those of `agents` that pass a step's `when` and have `tries` left, and the step's failure counter if it has one.
-#[inline]
-pub fn open_to(context: &SearchContext, id: ChoiceId, agents: AgentMask) -> (AgentMask, Option<u16>) {
-    let choice = &context.plan.choices[id];
-    let agents = agents & context.conditions[choice.when];
-    if let Some(tries) = choice.tries.filter(|_| agents.any())
-        && let Ok(counter) = context.drive.counters.binary_search(&id)
-    {
-        let failures = context.state.get(context.state.declared.failures[counter]);
-        return (agents & !failures.matching(agents, |count| count >= tries), Some(counter as u16));
+impl<O: Observer> Search<O> {
+    #[inline]
+    pub(super) fn enter_competence(
+        &mut self,
+        context: &mut SearchContext,
+        walk: &mut Walk,
+        id: CompetenceId,
+        agents: AgentMask,
+        progress: Progress,
+    ) {
+        let competence = &context.plan.competences[id];
+        let agents = agents & !context.holds(competence.goal, agents);
+        match competence.choosing {
+            Choosing::ByWeight { site, .. } => self.draw_choice(context, walk, (id, site), agents, progress),
+            _ => self.forks.push(Fork { agents, untried: competence.choices.clone(), progress }),
+        }
     }
-    (agents, None)
+
+    /// Tries one more step of the innermost competence, or leaves it.
+    #[inline]
+    pub(super) fn take_next_choice(&mut self, context: &mut SearchContext, walk: &mut Walk) {
+        let Some(fork) = self.forks.last_mut() else { return };
+        let seeking = fork.agents & !walk.arrived;
+        let Some(id) = fork.untried.next().map(ChoiceId).filter(|_| seeking.any()) else {
+            self.forks.pop();
+            return;
+        };
+        let (choice, agents) = (&context.plan.choices[id], context.may_take(walk.level, id, seeking));
+        let mut progress = Progress { last_choice: Change::To(Some(id)), ..fork.progress };
+        match choice.run.scope {
+            _ if agents.is_empty() => {}
+            Some(scope) => self.take_scoped(context, walk, scope, agents, progress),
+            None => {
+                if choice.tries.is_some() {
+                    progress.resume.blame = Change::To(Some(id));
+                }
+                self.observe(walk, AnyStep::Choice(id));
+                self.descend(context, walk, choice.run.target, agents, progress);
+            }
+        }
+    }
 }

@@ -1,20 +1,23 @@
-//! The search from a drive, through competences and patterns, to an action: "The way to an action" in
+//! The search from a drive, through competences, patterns and scopes, to an action: "The way to an action" in
 //! docs/tick-rules.md. Each kind of step has a file.
 //!
 //! Invariants:
 //! - There is one search. The tick and the inspector both run it.
 //! - It is pure: it is given agents' state only to read.
 //! - Agents that take the same way take it together, so a block costs one walk and not 64.
+//! - A search goes into a definition as a new scope once for each agent, however many steps name it.
 
 mod action;
-pub(super) mod competence;
-mod conditions;
+mod competence;
 mod context;
-pub(super) mod pattern;
+mod pattern;
+mod scope;
 mod search;
+mod way;
+mod weights;
 
-pub(super) use conditions::ConditionMasks;
 pub(super) use context::SearchContext;
-pub(super) use search::{Change, FoundAction, Search};
 #[cfg(feature = "server")]
-pub(super) use search::{Observer, Taken};
+pub(super) use search::Observer;
+pub(super) use search::Search;
+pub(super) use way::{Change, Way, Ways};

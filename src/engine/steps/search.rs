@@ -1,186 +1,218 @@
-//! The walk itself: depth first, from a drive's place or from its `do`.
+//! The walk itself: depth first through one level, from its scope, from its place, or from its `do`.
 
 use std::ops::Range;
 
+use super::action;
 use super::context::SearchContext;
-use super::{action, competence, pattern};
+use super::way::{Progress, Way, Ways};
 use crate::engine::storage::AgentMask;
-use crate::plan::ids::{ChoiceId, CompetenceId, StepId};
-use crate::plan::model::{Step, Target};
+use crate::plan::model::{AnyStep, Target};
 
-/// The action that some agents' way leads to.
-#[derive(Clone, Copy, Debug)]
-pub struct FoundAction {
-    pub agents: AgentMask,
-    pub behaviour: u16,
-    pub instant: bool,
-    pub resume: ResumePoint,
-}
-
-/// What a drive keeps of its way, if it wins.
-#[derive(Clone, Copy, Debug)]
-pub struct ResumePoint {
-    pub place: Option<StepId>,
-    /// The last competence step before the place.
-    pub entered_by: Change<ChoiceId>,
-    /// The failure counter of the innermost step with `tries`.
-    pub blame: Change<u16>,
-}
-
-/// Agents that share a place can differ in the rest, so a search from a place may leave that as it is.
-#[derive(Clone, Copy, Debug)]
-pub enum Change<T> {
-    Unchanged,
-    To(Option<T>),
-}
-
-/// How far a way has come.
-#[derive(Clone, Copy, Debug)]
-struct Progress {
-    resume: ResumePoint,
-    last_choice: Change<ChoiceId>,
-}
-
-const FROM_THE_START: Progress = Progress {
-    resume: ResumePoint { place: None, entered_by: Change::To(None), blame: Change::To(None) },
-    last_choice: Change::To(None),
-};
-
-/// A step on a way.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Taken {
-    Choice(ChoiceId),
-    PatternStep(StepId),
-}
-
-/// Is told each step that a search takes, including those that turn out to lead nowhere.
+/// Is told each unscoped step that a search takes in its first level, including those that turn out to lead nowhere.
 pub trait Observer {
     /// `depth` counts the competences that the way is in. A choice undoes all that was taken at its depth or deeper.
-    fn took(&mut self, step: Taken, depth: usize);
+    fn took(&mut self, step: AnyStep, depth: usize);
 }
 
 /// The tick's observer, which costs nothing.
 impl Observer for () {
     #[inline(always)]
-    fn took(&mut self, _: Taken, _: usize) {}
+    fn took(&mut self, _: AnyStep, _: usize) {}
 }
 
 /// A competence being tried. Competences can chain thousands deep, so these stack up on the heap.
 #[derive(Debug)]
-struct Fork {
-    agents: AgentMask,
-    untried: Range<u32>,
-    progress: Progress,
+pub(super) struct Fork {
+    pub agents: AgentMask,
+    pub untried: Range<u32>,
+    pub progress: Progress,
+}
+
+/// The search of one level.
+pub(super) struct Walk {
+    /// The level's depth if it is open, and `None` if it would be a new scope's.
+    pub level: Option<usize>,
+    /// The agents that have found an action.
+    pub arrived: AgentMask,
+    /// The agents whose open scope has been searched. If they are still seeking, it leads nowhere.
+    pub tried_scope: AgentMask,
+    /// How many walks it is within.
+    nesting: usize,
+    /// The forks before this one are of those outer walks.
+    first_fork: usize,
+}
+
+/// What going into a definition as a new scope has come to.
+#[derive(Debug, Default)]
+pub(super) struct NewScope {
+    pub asked: AgentMask,
+    pub leading: AgentMask,
+    /// Among the inner ways.
+    pub ways: Vec<u32>,
 }
 
 /// Working memory, which one thread reuses from search to search.
 #[derive(Debug, Default)]
 pub struct Search<O = ()> {
-    /// What has been found since the caller last cleared it.
-    pub found: Vec<FoundAction>,
+    pub ways: Ways,
     pub observer: O,
-    forks: Vec<Fork>,
-    /// By competence: the agents that this search has taken into it.
-    entered: Vec<AgentMask>,
-    to_reset: Vec<CompetenceId>,
-    arrived: AgentMask,
+    pub(super) forks: Vec<Fork>,
+    /// By definition, and then the definitions that have anything there.
+    pub(super) new_scopes: Vec<NewScope>,
+    pub(super) asked: Vec<usize>,
+    /// By nesting and then by definition: the agents that the walk has taken into it. Then the entries that have any.
+    visited: Vec<AgentMask>,
+    to_reset: Vec<usize>,
+    nesting: usize,
 }
 
 impl<O: Observer> Search<O> {
-    /// Returns those of `agents` that lead to an action, and adds those actions to `found`.
+    /// Returns those of `agents` for which the drive leads to an action, and adds their ways to `found`.
     #[inline(always)]
-    pub fn run(&mut self, context: &SearchContext, agents: AgentMask) -> AgentMask {
+    pub fn run(&mut self, context: &mut SearchContext, agents: AgentMask) -> AgentMask {
         match context.drive.target {
             _ if agents.is_empty() => agents,
             Target::Action(action) => {
                 let (behaviour, instant) = (context.drive.first_behaviour, context.plan.actions[action].instant);
-                self.found.push(FoundAction { agents, behaviour, instant, resume: FROM_THE_START.resume });
+                let resume = Progress::GOING_ON.resume;
+                self.ways.found.push(Way { agents, behaviour, instant, resume, last_set: None, scope: None });
                 agents
             }
-            _ => {
-                self.begin(context);
-                self.walk_from_places(context, agents);
-                self.walk_from_start(context, agents & !self.arrived);
-                self.arrived
+            target => self.run_level(context, 0, target, agents),
+        }
+    }
+
+    /// As `run`, for one of the drive's open levels, whose `do` is `target`.
+    pub fn run_level(
+        &mut self,
+        context: &mut SearchContext,
+        depth: usize,
+        target: Target,
+        agents: AgentMask,
+    ) -> AgentMask {
+        self.forget_new_scopes();
+        self.search_level(context, Some(depth), target, agents)
+    }
+
+    /// One half of `run_level`, for a level that has no scope open: from its place, or else from `target`.
+    #[cfg(feature = "server")]
+    pub fn run_half(&mut self, context: &mut SearchContext, depth: usize, target: Option<Target>, agents: AgentMask) {
+        self.walk(context, Some(depth), |search, context, walk| match target {
+            Some(target) => search.explore(context, walk, target, agents, Progress::FROM_THE_START),
+            None => search.walk_from_places(context, walk, depth, agents),
+        });
+    }
+
+    fn forget_new_scopes(&mut self) {
+        for definition in self.asked.drain(..) {
+            let known = &mut self.new_scopes[definition];
+            (known.asked, known.leading) = (AgentMask::NONE, AgentMask::NONE);
+            known.ways.clear();
+        }
+    }
+
+    pub(super) fn search_level(
+        &mut self,
+        context: &mut SearchContext,
+        level: Option<usize>,
+        target: Target,
+        agents: AgentMask,
+    ) -> AgentMask {
+        self.walk(context, level, |search, context, walk| {
+            if let Some(depth) = level {
+                search.walk_from_scopes(context, walk, depth, agents);
+                search.walk_from_places(context, walk, depth, agents & !walk.arrived);
             }
+            search.explore(context, walk, target, agents & !walk.arrived, Progress::FROM_THE_START);
+        })
+    }
+
+    /// Gives `body` a walk that has been nowhere. Returns the agents that arrived.
+    #[inline(always)]
+    fn walk(
+        &mut self,
+        context: &mut SearchContext,
+        level: Option<usize>,
+        body: impl FnOnce(&mut Self, &mut SearchContext, &mut Walk),
+    ) -> AgentMask {
+        let (arrived, tried_scope, first_reset) = (AgentMask::NONE, AgentMask::NONE, self.to_reset.len());
+        let walk = &mut Walk { level, arrived, tried_scope, nesting: self.nesting, first_fork: self.forks.len() };
+        self.nesting += 1;
+        body(self, context, walk);
+        self.nesting -= 1;
+        for entry in self.to_reset.drain(first_reset..) {
+            self.visited[entry] = AgentMask::NONE;
+        }
+        walk.arrived
+    }
+
+    /// Goes into `target`, and tries every step of each competence on the way.
+    #[inline]
+    pub(super) fn explore(
+        &mut self,
+        context: &mut SearchContext,
+        walk: &mut Walk,
+        target: Target,
+        agents: AgentMask,
+        progress: Progress,
+    ) {
+        self.descend(context, walk, target, agents, progress);
+        while self.forks.len() > walk.first_fork {
+            self.take_next_choice(context, walk);
         }
     }
 
-    /// Forgets where the last search has been.
-    pub fn begin(&mut self, context: &SearchContext) {
-        for competence in self.to_reset.drain(..) {
-            self.entered[competence] = AgentMask::NONE;
-        }
-        self.entered.resize(context.plan.competences.len(), AgentMask::NONE);
-        self.arrived = AgentMask::NONE;
-    }
-
-    /// The first half of a search, for those of `agents` that have a place.
-    pub fn walk_from_places(&mut self, context: &SearchContext, mut agents: AgentMask) {
-        let places = context.state.get(context.state.declared.place);
-        while let Some((group, place)) = places.take_group(&mut agents) {
-            let place = StepId(place);
-            if let Step::Do(target) = context.plan.steps[place] {
-                self.observer.took(Taken::PatternStep(place), 0);
-                let resume =
-                    ResumePoint { place: Some(place), entered_by: Change::Unchanged, blame: Change::Unchanged };
-                self.explore(context, target, group, Progress { resume, last_choice: Change::Unchanged });
-            }
-        }
-    }
-
-    /// The second half.
-    pub fn walk_from_start(&mut self, context: &SearchContext, agents: AgentMask) {
-        self.explore(context, context.drive.target, agents, FROM_THE_START);
-    }
-
-    fn explore(&mut self, context: &SearchContext, target: Target, agents: AgentMask, progress: Progress) {
-        self.descend(context, target, agents, progress);
-        while let Some(fork) = self.forks.last_mut() {
-            let seeking = fork.agents & !self.arrived;
-            let Some(choice) = fork.untried.next().map(ChoiceId).filter(|_| seeking.any()) else {
-                self.forks.pop();
-                continue;
-            };
-            let (agents, counter) = competence::open_to(context, choice, seeking);
-            let mut progress = Progress { last_choice: Change::To(Some(choice)), ..fork.progress };
-            if counter.is_some() {
-                progress.resume.blame = Change::To(counter);
-            }
-            self.observer.took(Taken::Choice(choice), self.forks.len());
-            self.descend(context, context.plan.choices[choice].target, agents, progress);
-        }
-    }
-
-    /// Goes as far as an action or a competence.
-    fn descend(&mut self, context: &SearchContext, mut target: Target, mut agents: AgentMask, mut progress: Progress) {
-        let plan = context.plan;
+    /// Goes as far as an action, a scoped step or a competence.
+    pub(super) fn descend(
+        &mut self,
+        context: &mut SearchContext,
+        walk: &mut Walk,
+        mut target: Target,
+        mut agents: AgentMask,
+        mut progress: Progress,
+    ) {
         while agents.any() {
+            agents = self.first_visit(context, walk, target, agents);
             match target {
-                Target::Action(action) => {
-                    if let Some(behaviour) = action::behaviour(context.drive, action) {
-                        let instant = plan.actions[action].instant;
-                        self.found.push(FoundAction { agents, behaviour, instant, resume: progress.resume });
-                        self.arrived |= agents;
-                    }
-                    return;
-                }
-                Target::Competence(id) => {
-                    let agents = competence::unfinished(context, id, agents) & !self.entered[id];
-                    self.entered[id] |= agents;
-                    self.to_reset.push(id);
-                    return self.forks.push(Fork { agents, untried: plan.competences[id].choices.clone(), progress });
-                }
+                Target::Action(action) => return self.arrive(walk, action::way_to(context, action, agents, progress)),
+                Target::Competence(id) => return self.enter_competence(context, walk, id, agents, progress),
                 Target::Pattern(id) => {
-                    let (place, passed) =
-                        pattern::pass_checks(plan, context.conditions, plan.patterns[id].first, agents);
-                    let Step::Do(next) = plan.steps[place] else { return };
-                    self.observer.took(Taken::PatternStep(place), self.forks.len());
-                    progress.resume.place = Some(place);
                     progress.resume.entered_by = progress.last_choice;
-                    (target, agents) = (next, passed);
+                    let first = context.plan.patterns[id].first;
+                    let Some(onward) = self.walk_pattern(context, walk, first, agents, progress) else { return };
+                    (target, agents, progress) = onward;
                 }
             }
+        }
+    }
+
+    /// Those of `agents` that this walk has not yet taken into `target`.
+    #[inline]
+    fn first_visit(&mut self, context: &SearchContext, walk: &Walk, target: Target, agents: AgentMask) -> AgentMask {
+        let plan = context.plan;
+        let Some(definition) = plan.definition_number(target) else { return agents };
+        let entry = walk.nesting * (plan.competences.len() + plan.patterns.len()) + definition;
+        if self.visited.len() <= entry {
+            self.visited.resize(entry + 1, AgentMask::NONE);
+        }
+        let agents = agents & !self.visited[entry];
+        self.visited[entry] |= agents;
+        self.to_reset.push(entry);
+        agents
+    }
+
+    #[inline]
+    pub(super) fn arrive(&mut self, walk: &mut Walk, way: Option<Way>) {
+        if let Some(way) = way {
+            walk.arrived |= way.agents;
+            self.ways.found.push(way);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn observe(&mut self, walk: &Walk, step: AnyStep) {
+        if walk.nesting == 0 {
+            self.observer.took(step, self.forks.len());
         }
     }
 }

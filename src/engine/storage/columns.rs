@@ -129,6 +129,30 @@ impl Cell for Stamps {
     }
 }
 
+impl Cell for AgentMask {
+    const AGENT_BYTES: usize = 0;
+
+    #[inline(always)]
+    fn vacant() -> &'static Self {
+        &AgentMask::NONE
+    }
+
+    #[inline(always)]
+    fn holders(&self) -> AgentMask {
+        *self
+    }
+
+    #[inline(always)]
+    fn remove(&mut self, agents: AgentMask) {
+        *self &= !agents;
+    }
+
+    #[inline]
+    fn copy_lane(&mut self, lane: usize, source: &AgentMask, source_lane: usize) {
+        AgentMask::copy_lane(self, lane, *source, source_lane);
+    }
+}
+
 /// A value that an agent may lack. It takes no memory until it is first written.
 #[derive(Debug, Default)]
 pub struct Optional<C>(Vec<C>);
@@ -148,6 +172,13 @@ impl<C: Cell> Optional<C> {
         &mut self.0[block]
     }
 
+    /// For a block in which no agent has a value yet.
+    pub fn put(&mut self, block: BlockId, values: C) {
+        if values.holders().any() {
+            *self.at_mut(block) = values;
+        }
+    }
+
     #[cold]
     fn make_room(&mut self, block: BlockId) {
         // Doubling from any other length would overshoot a full shard.
@@ -158,6 +189,30 @@ impl<C: Cell> Optional<C> {
 
     pub fn cells_mut(&mut self) -> &mut [C] {
         &mut self.0
+    }
+}
+
+impl<T: Copy + PartialEq> Optional<Sparse<T>>
+where
+    Sparse<T>: Cell,
+{
+    /// Gives these agents a value, or takes theirs away.
+    #[inline(always)]
+    pub fn assign(&mut self, block: BlockId, agents: AgentMask, value: Option<T>) {
+        match value {
+            _ if agents.is_empty() => {}
+            Some(value) => self.at_mut(block).set(agents, value),
+            None => self.clear(block, agents),
+        }
+    }
+}
+
+impl Optional<AgentMask> {
+    #[inline(always)]
+    pub fn raise(&mut self, block: BlockId, agents: AgentMask) {
+        if agents.any() {
+            *self.at_mut(block) |= agents;
+        }
     }
 }
 

@@ -25,15 +25,19 @@ impl SharedShard {
 #[derive(Debug)]
 pub struct Directory {
     pub shard_seats: usize,
+    /// The world's, for those who work out an agent's way again.
+    #[cfg_attr(not(feature = "server"), expect(dead_code, reason = "only Watch reads this"))]
+    pub seed_and_tick_rate: (u64, u32),
     index: RwLock<IdIndex>,
     /// By population and number.
     shards: DashMap<(u32, usize), Arc<SharedShard>, RandomState>,
 }
 
 impl Directory {
-    pub fn new(shard_seats: usize) -> Directory {
+    pub fn new(shard_seats: usize, seed: u64, tick_rate: u32) -> Directory {
         Directory {
             shard_seats,
+            seed_and_tick_rate: (seed, tick_rate),
             index: RwLock::default(),
             shards: DashMap::with_hasher_and_shard_amount(RandomState::default(), BUCKETS),
         }

@@ -5,7 +5,8 @@ use super::ids::BlockId;
 use super::mask::AgentMask;
 use super::registers::{Registers, Stored};
 use super::sparse::Sparse;
-use crate::plan::model::{DriveRegisters, Register, Verb};
+use crate::plan::ids::ScopeId;
+use crate::plan::model::{DriveRegisters, Flag, Register, Verb};
 
 /// Every tick reads all of these, so they are plain fields and not registers.
 #[derive(Clone, Copy, Debug, Default)]
@@ -20,17 +21,17 @@ pub struct DriveFlags {
     pub urgency_flag: AgentMask,
     /// By flag or by condition, as of the last climb.
     pub urgent: AgentMask,
-    /// Has any failure count above 0.
+    /// Has any failure count above 0 in its own level.
     pub failing: AgentMask,
-    /// The three bits of each agent's verdict, as of the last selection.
-    pub verdict: [AgentMask; 3],
-    /// No agent of the block has a count in any later failure counter.
+    /// The four bits of each agent's verdict, as of the last selection.
+    pub verdict: [AgentMask; 4],
+    /// No agent of the block has a count in any later failure counter of its own level.
     pub counters_in_use: u16,
 }
 
 impl DriveFlags {
     /// The pattern names every field, so that a new one cannot be left behind.
-    pub fn masks(&mut self) -> [&mut AgentMask; 11] {
+    pub fn masks(&mut self) -> [&mut AgentMask; 12] {
         let DriveFlags {
             armed,
             begun,
@@ -40,10 +41,10 @@ impl DriveFlags {
             urgency_flag,
             urgent,
             failing,
-            verdict: [low, middle, high],
+            verdict: [first, second, third, fourth],
             counters_in_use: _,
         } = self;
-        [armed, begun, active, selected, instant, urgency_flag, urgent, failing, low, middle, high]
+        [armed, begun, active, selected, instant, urgency_flag, urgent, failing, first, second, third, fourth]
     }
 
     /// Into a lane that is clear.
@@ -70,6 +71,32 @@ impl<'a> DriveState<'a> {
     #[inline(always)]
     pub fn get<T: Stored<Column = Optional<C>>, C: Cell>(self, register: Register<T>) -> &'a C {
         self.registers[register].at(self.block)
+    }
+
+    /// The agents that have a scope open in this level.
+    #[inline(always)]
+    pub fn in_scope(self, depth: usize) -> AgentMask {
+        self.declared.scopes.get(depth).map_or(AgentMask::NONE, |scope| self.get(scope.open).present())
+    }
+
+    /// Takes from `agents` a group that has the same scope open in this level. Those with none are left.
+    #[inline]
+    pub fn take_scope(self, depth: usize, agents: &mut AgentMask) -> Option<(AgentMask, ScopeId)> {
+        let (group, scope) = self.get(self.declared.scopes.get(depth)?.open).take_group(agents)?;
+        Some((group, ScopeId(scope)))
+    }
+
+    /// The agents that are protected by a scope of this level, or of one within it.
+    #[inline(always)]
+    pub fn protected_from(self, depth: usize) -> AgentMask {
+        let registers = self.declared.scopes.iter().skip(depth).filter_map(|scope| scope.protects);
+        registers.fold(AgentMask::NONE, |all, protects| all | *self.get(protects)) & self.flags.active
+    }
+
+    /// The agents that have a count above 0 in this level.
+    #[inline(always)]
+    pub fn failing(self, depth: usize) -> AgentMask {
+        self.declared.levels[depth].failing.map_or(self.flags.failing, |failing| *self.get(failing))
     }
 }
 
@@ -104,9 +131,7 @@ impl DriveStateMut<'_> {
 
     /// For a register in which no agent of the block has a value yet.
     pub fn put<T: Stored<Column = Optional<C>>, C: Cell>(&mut self, register: Register<T>, values: C) {
-        if values.holders().any() {
-            *self.get_mut(register) = values;
-        }
+        self.registers[register].put(self.block, values);
     }
 
     /// Gives these agents a value, or takes theirs away.
@@ -116,11 +141,12 @@ impl DriveStateMut<'_> {
         T: Stored<Column = Optional<Sparse<T>>> + PartialEq,
         Sparse<T>: Cell,
     {
-        match value {
-            _ if agents.is_empty() => {}
-            Some(value) => self.get_mut(register).set(agents, value),
-            None => self.clear(register, agents),
-        }
+        self.registers[register].assign(self.block, agents, value);
+    }
+
+    #[inline(always)]
+    pub fn raise(&mut self, register: Register<Flag>, agents: AgentMask) {
+        self.registers[register].raise(self.block, agents);
     }
 
     #[inline]
@@ -135,9 +161,29 @@ impl DriveStateMut<'_> {
 
     #[inline]
     pub fn rewind(&mut self, agents: AgentMask) {
+        self.rewind_level(0, agents);
+    }
+
+    #[inline]
+    pub fn rewind_level(&mut self, depth: usize, agents: AgentMask) {
         if agents.any() {
             self.end_action(agents);
-            self.clear_for(Verb::Rewind, agents);
+            self.registers.clear(&self.declared.levels[depth].rewound, self.block, agents);
+            self.close_scopes(depth, agents);
+        }
+    }
+
+    /// Closes the scope that is open in this level, and with it every level within.
+    #[inline]
+    pub fn close_scopes(&mut self, depth: usize, mut agents: AgentMask) {
+        for (depth, scope) in self.declared.scopes.iter().enumerate().skip(depth) {
+            agents &= self.get(scope.open).present();
+            if agents.is_empty() {
+                return;
+            }
+            self.registers.clear(&scope.closed, self.block, agents);
+            self.registers.clear(&self.declared.levels[depth + 1].rewound, self.block, agents);
+            self.clear_failures(depth + 1, agents);
         }
     }
 
@@ -145,7 +191,7 @@ impl DriveStateMut<'_> {
     pub fn drop_but_activation(&mut self, agents: AgentMask) {
         self.rewind(agents);
         self.clear_for(Verb::Drop, agents);
-        self.clear_failures(agents);
+        self.clear_failures(0, agents);
         self.flags.active &= !agents;
     }
 
@@ -160,19 +206,36 @@ impl DriveStateMut<'_> {
         }
     }
 
-    pub fn clear_failures(&mut self, agents: AgentMask) {
-        if (self.flags.failing & agents).any() {
-            self.flags.failing &= !agents;
-            for counts in &self.declared.failures[..usize::from(self.flags.counters_in_use)] {
-                self.clear(*counts, agents);
+    pub fn clear_failures(&mut self, depth: usize, agents: AgentMask) {
+        if (self.read_only().failing(depth) & agents).is_empty() {
+            return;
+        }
+        let level = &self.declared.levels[depth];
+        let in_use = match level.failing {
+            Some(failing) => {
+                self.clear(failing, agents);
+                level.failures.len()
             }
+            None => {
+                self.flags.failing &= !agents;
+                usize::from(self.flags.counters_in_use)
+            }
+        };
+        for counts in &level.failures[..in_use] {
+            self.clear(*counts, agents);
         }
     }
 
-    pub fn count_failure(&mut self, agents: AgentMask, counter: u16) {
-        let counts = self.get_mut(self.declared.failures[usize::from(counter)]);
-        counts.update(agents, |count| count.unwrap_or(0).saturating_add(1));
-        self.flags.counters_in_use = self.flags.counters_in_use.max(counter + 1);
-        self.flags.failing |= agents;
+    /// `counter` is an index into the level's.
+    pub fn count_failure(&mut self, depth: usize, agents: AgentMask, counter: usize) {
+        let level = &self.declared.levels[depth];
+        self.get_mut(level.failures[counter]).update(agents, |count| count.unwrap_or(0).saturating_add(1));
+        match level.failing {
+            Some(failing) => self.raise(failing, agents),
+            None => {
+                self.flags.counters_in_use = self.flags.counters_in_use.max(counter as u16 + 1);
+                self.flags.failing |= agents;
+            }
+        }
     }
 }

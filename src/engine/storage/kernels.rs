@@ -5,8 +5,8 @@
 use fearless_simd::prelude::*;
 
 use super::mask::{AgentMask, BLOCK};
-use crate::plan::expr::Comparison;
-use crate::plan::model::Ramp;
+use crate::plan::expr::{Comparison, SampleKind};
+use crate::plan::model::Slope;
 
 /// The right-hand side of a comparison.
 #[derive(Clone, Copy)]
@@ -50,14 +50,21 @@ pub struct Climb {
     pub active: AgentMask,
 }
 
+/// `gains` multiply the increment.
 #[inline(always)]
-pub fn climb<S: Simd>(simd: S, activations: &mut [f64; BLOCK], ramp: &Ramp, lanes: Climb) {
+pub fn climb<S: Simd>(
+    simd: S,
+    activations: &mut [f64; BLOCK],
+    ramp: &Slope,
+    gains: Option<&[f64; BLOCK]>,
+    lanes: Climb,
+) {
     let width = S::f64s::LEN;
     let base = S::f64s::splat(simd, ramp.base);
     let ceiling = S::f64s::splat(simd, ramp.ceiling);
-    let multiplier = S::f64s::splat(simd, ramp.multiplier);
-    let waiting_step = S::f64s::splat(simd, ramp.increment);
-    let active_step = S::f64s::splat(simd, ramp.increment * ramp.multiplier.max(1.0));
+    let urgent_factor = S::f64s::splat(simd, ramp.urgent_factor);
+    let increment = S::f64s::splat(simd, ramp.increment);
+    let active_factor = S::f64s::splat(simd, ramp.multiplier.max(1.0));
     for (number, chunk) in activations.chunks_exact_mut(width).enumerate() {
         macro_rules! mask {
             ($lanes:expr) => {
@@ -65,16 +72,42 @@ pub fn climb<S: Simd>(simd: S, activations: &mut [f64; BLOCK], ramp: &Ramp, lane
             };
         }
         let old = S::f64s::from_slice(simd, chunk);
-        let mut new = old + mask!(lanes.active).select(active_step, waiting_step);
+        let step = match gains {
+            Some(gains) => increment * S::f64s::from_slice(simd, &gains[number * width..][..width]),
+            None => increment,
+        };
+        let mut new = old + mask!(lanes.active).select(step * active_factor, step);
         if lanes.urgent.any() {
             let floor = if ramp.multiplier < 1.0 { base } else { new };
-            new = mask!(lanes.urgent).select((old * multiplier).max(floor), new);
+            new = mask!(lanes.urgent).select((old * urgent_factor).max(floor), new);
         }
         new = mask!(lanes.to_base).select(base, new.min(ceiling));
         if lanes.frozen.any() {
             new = mask!(lanes.frozen).select(old, new);
         }
         new.store_slice(chunk);
+    }
+}
+
+/// Counts one more tick for a `since` or a `held`, in the `running` lanes.
+#[inline(always)]
+pub fn sample<S: Simd>(simd: S, counts: &mut [f64; BLOCK], kind: SampleKind, holds: AgentMask, running: AgentMask) {
+    let (counting, restart) = if kind == SampleKind::Since { (!holds, 0.0) } else { (holds, -1.0) };
+    let (width, restart, one) = (S::f64s::LEN, S::f64s::splat(simd, restart), S::f64s::splat(simd, 1.0));
+    for (number, chunk) in counts.chunks_exact_mut(width).enumerate() {
+        let old = S::f64s::from_slice(simd, chunk);
+        let new = S::mask64s::from_bitmask(simd, counting.0 >> (number * width)).select(old + one, restart);
+        S::mask64s::from_bitmask(simd, running.0 >> (number * width)).select(new, old).store_slice(chunk);
+    }
+}
+
+/// Replaces `values` with `others` in the given lanes.
+#[inline(always)]
+pub fn blend<S: Simd>(simd: S, values: &mut [f32; BLOCK], others: &[f32; BLOCK], lanes: AgentMask) {
+    let width = S::f32s::LEN;
+    for (number, (values, others)) in values.chunks_exact_mut(width).zip(others.chunks_exact(width)).enumerate() {
+        let (old, other) = (S::f32s::from_slice(simd, values), S::f32s::from_slice(simd, others));
+        S::mask32s::from_bitmask(simd, lanes.0 >> (number * width)).select(other, old).store_slice(values);
     }
 }
 

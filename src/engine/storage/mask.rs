@@ -24,6 +24,20 @@ impl AgentMask {
         AgentMask(answers.rfold(0, |bits, yes| bits << 1 | u64::from(yes)))
     }
 
+    /// From a 0 or a 1 for each lane.
+    #[inline(always)]
+    pub fn from_bytes(bytes: [u8; BLOCK]) -> AgentMask {
+        // The product gathers the lowest bit of each of eight bytes into its top byte.
+        let gather = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+        AgentMask(bytes.as_chunks().0.iter().rfold(0, |bits, eight| bits << 8 | gather(eight)))
+    }
+
+    /// So many that it pays to work on the whole block.
+    #[inline(always)]
+    pub fn has_many(self) -> bool {
+        self.count() > 12
+    }
+
     #[inline(always)]
     pub fn has(self, lane: usize) -> bool {
         self.0 >> (lane % BLOCK) & 1 != 0
@@ -39,6 +53,7 @@ impl AgentMask {
         self.0 != 0
     }
 
+    #[inline(always)]
     pub fn count(self) -> usize {
         self.0.count_ones() as usize
     }

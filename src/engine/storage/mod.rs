@@ -24,6 +24,7 @@ mod shard;
 mod sparse;
 mod stamps;
 
+pub(super) use columns::{Cell, Dense, Optional};
 pub(crate) use directory::Directory;
 pub(super) use directory::SharedShard;
 pub(super) use drive_state::{DriveFlags, DriveState, DriveStateMut};
@@ -32,7 +33,7 @@ pub(super) use ids::{BlockId, Seat, ShardSeat};
 pub(super) use mask::{AgentMask, BLOCK};
 pub(super) use migrate::migrate;
 pub(super) use prefetch::stream_in;
-pub(super) use registers::Registers;
+pub(super) use registers::{Registers, Stored, with_kind};
 pub(super) use seats::{Orders, Seats, ShardSignal};
 pub(crate) use shard::DriveEvent;
 pub(super) use shard::{BlockEvent, BlockFlags, Shard};

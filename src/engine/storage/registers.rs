@@ -7,7 +7,7 @@ use super::ids::{BlockId, ShardSeat};
 use super::mask::AgentMask;
 use super::sparse::Sparse;
 use super::stamps::Stamps;
-use crate::plan::model::{Kind, Layout, Register, RegisterType, Stamp};
+use crate::plan::model::{Flag, Kind, Layout, Register, RegisterType, Stamp};
 
 /// A register's type, with the columns that hold it.
 pub trait Stored: RegisterType {
@@ -48,6 +48,7 @@ registers! {
     u32s: u32 => Optional<Sparse<u32>>,
     u64s: u64 => Optional<Sparse<u64>>,
     stamps: Stamp => Optional<Stamps>,
+    flags: Flag => Optional<AgentMask>,
 }
 
 /// Runs the body with `$T` as the type of a [`Kind`].
@@ -60,6 +61,7 @@ macro_rules! with_kind {
             Kind::U32 => with_kind!(@as u32, $T => $body),
             Kind::U64 => with_kind!(@as u64, $T => $body),
             Kind::Stamp => with_kind!(@as Stamp, $T => $body),
+            Kind::Flag => with_kind!(@as Flag, $T => $body),
         }
     };
     (@as $type:ty, $T:ident => $body:expr) => {{
@@ -67,7 +69,7 @@ macro_rules! with_kind {
         $body
     }};
 }
-pub(super) use with_kind;
+pub(in crate::engine) use with_kind;
 
 impl<T: Stored> Index<Register<T>> for Registers {
     type Output = T::Column;

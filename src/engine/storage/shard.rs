@@ -1,13 +1,14 @@
 //! Some of one plan's agents, stored by column.
 
+use super::columns::Column;
 use super::drive_state::{DriveFlags, DriveState};
 use super::ids::{BlockId, ShardSeat};
 use super::mask::{AgentMask, BLOCK};
 use super::registers::Registers;
 use crate::engine::api::VersionedPlan;
-use crate::plan::Plan;
 use crate::plan::ids::DriveId;
 use crate::plan::model::IDLE;
+use crate::plan::{Behaviour, Plan};
 
 #[derive(Debug)]
 pub struct Shard {
@@ -144,6 +145,20 @@ impl Shard {
             flags.copy_lane(seat.lane(), *source, from.lane());
         }
         self.registers.copy_agent(seat, &source.registers, from);
+    }
+
+    /// Records what `doing` will say of these agents on the next tick. `decided` are indexes into `table`.
+    pub fn note_doing(&mut self, block: BlockId, agents: AgentMask, table: &[Behaviour], decided: [u16; BLOCK]) {
+        let plan = &self.plan.plan;
+        for register in &plan.layout.doing {
+            self.registers[*register].clear(block, agents);
+        }
+        for lane in agents.lanes().take_while(|_| !plan.layout.doing.is_empty()) {
+            let Behaviour { drive, action, .. } = &table[usize::from(decided[lane])];
+            for id in [drive, action].into_iter().filter_map(|name| plan.program.doing_id(name)) {
+                self.registers[plan.layout.doing[id]].raise(block, AgentMask::only(lane));
+            }
+        }
     }
 
     /// The most that a block of this plan's agents can come to take.

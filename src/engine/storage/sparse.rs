@@ -68,10 +68,30 @@ impl<T: Copy + PartialEq> Sparse<T> {
         match &self.mixed {
             None if test(self.uniform) => agents,
             None => AgentMask::NONE,
+            // Testing every lane is quicker than picking many out, since the compiler vectorises it.
+            Some(values) if agents.has_many() => {
+                agents & AgentMask::from_bytes(std::array::from_fn(|lane| test(values[lane]).into()))
+            }
             Some(values) => {
                 AgentMask(agents.lanes().fold(0, |bits, lane| bits | u64::from(test(values[lane])) << lane))
             }
         }
+    }
+
+    /// The same agents, with other values. `None` if a value has no counterpart.
+    pub fn try_map<U: Copy + Default>(&self, new_value: impl Fn(T) -> Option<U>) -> Option<Sparse<U>> {
+        let mut mapped = Sparse { present: self.present, ..Sparse::default() };
+        match &self.mixed {
+            _ if self.present.is_empty() => {}
+            None => mapped.uniform = new_value(self.uniform)?,
+            Some(values) => {
+                let mixed = mapped.mixed.insert(Box::new([U::default(); BLOCK]));
+                for lane in self.present.lanes() {
+                    mixed[lane] = new_value(values[lane])?;
+                }
+            }
+        }
+        Some(mapped)
     }
 
     /// Takes from `agents` a group that has one value in common. Those with no value are left.

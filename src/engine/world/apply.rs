@@ -2,7 +2,8 @@
 
 use super::work::{Job, Work};
 use crate::engine::api::{Batch, Frame, ProblemKind, Problems, Signal, SignalFault, SignalKind, Values, VersionedPlan};
-use crate::engine::phases::{Scratch, TickContext, TickOutcome};
+use crate::engine::evaluate::TickContext;
+use crate::engine::phases::{Scratch, TickOutcome};
 use crate::engine::state::{Population, WorldState};
 use crate::engine::storage::{Seat, ShardSignal, WARMED_AT_ONCE};
 use crate::plan::ids::DriveId;
@@ -15,7 +16,7 @@ type Columns<'a> = Vec<(u16, &'a Values<'a>)>;
 /// Runs one tick. The frame has been checked, and `adopt` is what was looked up for it.
 pub fn apply(world: &mut WorldState, frame: &Frame, adopt: Vec<VersionedPlan>, scratch: &mut Scratch) {
     world.problems = Problems::default();
-    world.switches = 0;
+    (world.switches, world.has_drawn) = (0, false);
     for plan in adopt {
         match world.population_numbers.get(plan.plan.name()) {
             Some(number) => world.populations[*number].change_plan(plan, world.tick_rate),
@@ -40,6 +41,7 @@ pub fn apply(world: &mut WorldState, frame: &Frame, adopt: Vec<VersionedPlan>, s
     for (number, columns) in columns.iter().enumerate() {
         let outcome = tick_population(world, number, columns, scratch);
         world.switches += outcome.switches;
+        world.has_drawn |= outcome.has_drawn;
         note_problems(&mut world.problems, &world.populations[number], columns, outcome);
     }
 }
@@ -168,12 +170,13 @@ fn kind_and_drive(signal: &Signal, plan: &Plan) -> Result<(SignalKind, Option<Dr
 }
 
 fn tick_population(world: &mut WorldState, number: usize, columns: &Columns, scratch: &mut Scratch) -> TickOutcome {
-    let Population { seats, durations, order, batched, answers, moved } = &mut world.populations[number];
+    let Population { seats, slopes, order, batched, answers, moved } = &mut world.populations[number];
     let (arrivals, moved) = (std::mem::take(&mut seats.arrivals), moved.take());
     let (seat_count, shard_seats) = (seats.capacity(), world.directory.shard_seats);
-    let (seed, tick, level) = (world.seed, world.tick, world.tuning.level);
+    let (seed, tick, tick_rate, level) = (world.seed, world.tick, world.tick_rate, world.tuning.level);
     let work = Work {
-        context: TickContext { plan: &seats.plan.plan, durations, seed, tick, level },
+        context: TickContext { plan: &seats.plan.plan, seed, tick, tick_rate, level },
+        slopes,
         plan: &seats.plan,
         matching: order.matching(),
         moved: moved.as_ref(),

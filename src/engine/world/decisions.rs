@@ -117,6 +117,12 @@ impl<'w> Decisions<'w> {
         crate::engine::ProblemKind::ALL.into_iter().zip(self.world.problems.counts)
     }
 
+    /// Whether the seed had a say, by a draw or a tie.
+    #[cfg(feature = "server")]
+    pub(crate) fn has_drawn(self) -> bool {
+        self.world.has_drawn
+    }
+
     /// How many agents took up another drive.
     #[cfg(feature = "server")]
     pub(crate) fn switches(self) -> u64 {

@@ -2,13 +2,16 @@
 
 use crate::engine::api::{Values, VersionedPlan};
 use crate::engine::batch::{Matching, MovedAgents, ShardAnswers, warm_column, write_column};
-use crate::engine::phases::{Scratch, TickContext, TickOutcome, tick_shard};
+use crate::engine::evaluate::TickContext;
+use crate::engine::phases::{Scratch, TickOutcome, tick_shard};
 use crate::engine::storage::{BLOCK, Orders, Seat, Shard, ShardSeat, SharedShard, migrate};
-use crate::plan::model::Register;
+use crate::plan::model::{Register, Slope};
 
 /// What all shards of a population have in common on one tick.
 pub struct Work<'a> {
     pub context: TickContext<'a>,
+    /// By drive.
+    pub slopes: &'a [Slope],
     pub plan: &'a VersionedPlan,
     pub matching: Option<&'a Matching>,
     pub moved: Option<&'a MovedAgents>,
@@ -48,7 +51,7 @@ impl Work<'_> {
         }
         let mut signals = std::mem::take(&mut job.orders.signals);
         signals.sort_unstable_by_key(|signal| signal.seat);
-        tick_shard(shard, &self.context, &signals, scratch, outcome);
+        tick_shard(shard, &self.context, self.slopes, &signals, scratch, outcome);
         if let Some(answers) = job.answers {
             answers.copy_from(shard);
         }
@@ -102,6 +105,7 @@ impl Work<'_> {
             all.switches += other.switches;
             all.stale.extend(other.stale);
             all.saw_nan |= other.saw_nan;
+            all.has_drawn |= other.has_drawn;
             all
         })
     }

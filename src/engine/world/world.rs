@@ -129,6 +129,11 @@ impl World {
         self.state.tick_rate
     }
 
+    /// By `set` table: whether it has ever run. Only for a world of one plan that is too small to need threads.
+    pub(crate) fn has_written(&self) -> &[bool] {
+        &self.scratch.workings.has_written
+    }
+
     /// For other threads to look at agents through.
     pub(crate) fn directory(&self) -> std::sync::Arc<crate::engine::Directory> {
         self.state.directory.clone()

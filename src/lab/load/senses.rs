@@ -2,22 +2,32 @@
 //!
 //! A sense that some drive wants higher or lower drifts the wrong way, and moves the right way while
 //! that drive runs. Every other sense jumps now and then between values that the plan tells apart.
+//! Events happen now and then, and memory is left to the plan.
 
 use fastrand::Rng;
 
-use crate::plan::Plan;
 use crate::plan::expr::{Comparison, Condition, Term, Test};
+use crate::plan::{Plan, SenseKind};
 
 /// A tick's movement as a share of a sense's range. These give the papers' rates for the survival plan.
 const SERVED: f32 = 0.005;
 const DRIFT: f32 = 0.0005;
 const TICKS_BETWEEN_JUMPS: usize = 40;
+const TICKS_BETWEEN_EVENTS: usize = 300;
 
 pub(super) enum SenseModel {
     /// By behaviour: the change on each tick.
-    Sliding { low: f32, high: f32, steps: Vec<f32> },
+    Sliding {
+        low: f32,
+        high: f32,
+        steps: Vec<f32>,
+    },
     /// By behaviour: the value that it jumps to, if that behaviour's drive wants one.
-    Jumping { values: Vec<f32>, wanted: Vec<Option<f32>> },
+    Jumping {
+        values: Vec<f32>,
+        wanted: Vec<Option<f32>>,
+    },
+    Event,
 }
 
 /// A comparison of a sense with a number, and whether a drive is after its being true.
@@ -58,6 +68,7 @@ impl Wish {
     }
 }
 
+/// One for each of the plan's senses, as far as its memory.
 pub(super) fn models(plan: &Plan) -> Vec<SenseModel> {
     let wishes: Vec<Vec<Wish>> = (plan.drives.iter())
         .map(|drive| {
@@ -69,7 +80,11 @@ pub(super) fn models(plan: &Plan) -> Vec<SenseModel> {
         })
         .collect();
     let mentions: Vec<Wish> = plan.program.tests().iter().filter_map(|test| wish(test, true)).collect();
-    let models = plan.senses().iter().enumerate().map(|(number, sense)| {
+    let sent = plan.senses().iter().take_while(|sense| sense.kind != SenseKind::Memory);
+    let models = sent.enumerate().map(|(number, sense)| {
+        if sense.kind == SenseKind::Event {
+            return SenseModel::Event;
+        }
         let mentions: Vec<&Wish> = mentions.iter().filter(|wish| wish.sense == number).collect();
         let mut by_behaviour = vec![None; plan.behaviours().len()];
         for (drive, wishes) in plan.drives.iter().zip(&wishes) {
@@ -109,6 +124,7 @@ impl SenseModel {
         match self {
             SenseModel::Sliding { low, high, .. } => low + (high - low) * rng.f32(),
             SenseModel::Jumping { values, .. } => values[rng.usize(..values.len())],
+            SenseModel::Event => 0.0,
         }
     }
 
@@ -127,12 +143,23 @@ impl SenseModel {
                 }
             }
             SenseModel::Jumping { wanted, .. } => {
-                for _ in 0..(values.len() + rng.usize(..TICKS_BETWEEN_JUMPS)) / TICKS_BETWEEN_JUMPS {
+                for _ in 0..how_many_now(values.len(), TICKS_BETWEEN_JUMPS, rng) {
                     let index = rng.usize(..values.len());
                     values[index] =
                         wanted.get(usize::from(behaviours[index])).copied().flatten().unwrap_or_else(|| self.draw(rng));
                 }
             }
+            SenseModel::Event => {
+                values.fill(0.0);
+                for _ in 0..how_many_now(values.len(), TICKS_BETWEEN_EVENTS, rng) {
+                    values[rng.usize(..values.len())] = 1.0;
+                }
+            }
         }
     }
+}
+
+/// Rounds at random, so that a small world gets its share over time.
+fn how_many_now(agents: usize, ticks_between: usize, rng: &mut Rng) -> usize {
+    (agents + rng.usize(..ticks_between)) / ticks_between
 }

@@ -7,7 +7,7 @@ mod knobs;
 
 use argmin::core::{CostFunction, Executor, State};
 use argmin::solver::particleswarm::ParticleSwarm;
-pub(crate) use knobs::{Knobs, SenseRange};
+pub(crate) use knobs::{Knobs, NamedRange};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::SeedableRng;
 

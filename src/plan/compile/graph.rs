@@ -5,64 +5,62 @@ use std::collections::VecDeque;
 use foldhash::HashSet;
 
 use crate::plan::diagnostic::Report;
-use crate::plan::ids::{ActionId, ChoiceId, PatternId, numbered};
+use crate::plan::ids::{ActionId, PatternId, numbered};
 use crate::plan::limits::PlanLimits;
-use crate::plan::model::{Behaviour, Plan, Status, Step, Target};
+use crate::plan::model::{AnyStep, Behaviour, LevelReach, Plan, Repeat, Status, Target};
 use crate::plan::quoted;
-use crate::plan::syntax::draft::{Draft, StepDraft};
+use crate::plan::syntax::draft::Draft;
 
 /// All that can be reached from some starting points, whatever the conditions say.
 #[derive(Default)]
 pub(in crate::plan) struct Reach {
     pub targets: HashSet<Target>,
-    /// The competence steps with `tries`.
-    counters: Vec<ChoiceId>,
-    /// The most competences and patterns on the shortest way to any target.
+    levels: Vec<LevelReach>,
+    /// The most competences and patterns on the shortest way to any target, within one level.
     depth: usize,
 }
 
+/// The plan's scopes must be in no circle.
 pub(in crate::plan) fn reach(plan: &Plan, starts: impl IntoIterator<Item = Target>) -> Reach {
-    let mut reach = Reach::default();
-    let mut pending: VecDeque<(Target, usize)> = starts.into_iter().map(|start| (start, 0)).collect();
-    while let Some((target, depth)) = pending.pop_front() {
-        if !reach.targets.insert(target) {
-            continue;
-        }
-        reach.depth = depth;
-        match target {
-            Target::Action(_) => {}
-            Target::Competence(competence) => {
-                for number in plan.competences[competence].choice_ids() {
-                    let choice = &plan.choices[number];
-                    pending.push_back((choice.target, depth + 1));
-                    reach.counters.extend(choice.tries.map(|_| number));
-                }
+    let (mut reach, mut starts) = (Reach::default(), Vec::from_iter(starts));
+    while !starts.is_empty() {
+        let mut pending: VecDeque<(Target, usize)> = starts.drain(..).map(|start| (start, 0)).collect();
+        let (mut level, mut seen) = (LevelReach::default(), HashSet::default());
+        while let Some((target, depth)) = pending.pop_front() {
+            if !seen.insert(target) {
+                continue;
             }
-            Target::Pattern(pattern) => pending.extend(plan.pattern_targets(pattern).map(|next| (next, depth + 1))),
+            reach.depth = reach.depth.max(depth);
+            level.has_definitions |= !matches!(target, Target::Action(_));
+            level.has_patterns |= matches!(target, Target::Pattern(_));
+            for (step, run) in plan.runs(target) {
+                if let AnyStep::Choice(choice) = step {
+                    level.counters.extend(plan.choices[choice].tries.map(|_| choice));
+                }
+                let Some(scope) = run.scope.map(|scope| &plan.scopes[scope]) else {
+                    pending.push_back((run.target, depth + 1));
+                    continue;
+                };
+                starts.push(run.target);
+                level.has_for |= scope.lasts.is_some();
+                level.has_timeout |= scope.timeout.is_some();
+                level.has_cooldown |= scope.cooldown.is_some();
+                level.has_repeats |= matches!(scope.repeat, Repeat::Times(2..));
+                level.has_uninterruptible |= scope.uninterruptible;
+            }
         }
+        level.counters.sort_unstable();
+        reach.levels.push(level);
+        reach.targets.extend(seen);
     }
     reach
 }
 
 pub(super) fn check_patterns(draft: &Draft, plan: &Plan, report: &mut Report) {
     for (number, pattern) in numbered(&draft.patterns) {
-        if !pattern.steps.is_empty() && plan.pattern_targets(number).next().is_none() {
-            report.error(
-                pattern.name.at,
-                format!("the pattern {} has only checks; it needs an action", quoted(&pattern.name.value)),
-            );
-        }
-        let before_last = pattern.steps.len().saturating_sub(1);
-        for (written, step) in pattern.steps.iter().zip(plan.pattern_steps(number)).take(before_last) {
-            if let (StepDraft::Do(name), Step::Do(Target::Competence(_) | Target::Pattern(_))) = (written, step) {
-                report.error(
-                    name.at,
-                    format!(
-                        "{} is a competence or pattern, which only a pattern's last step may be",
-                        quoted(&name.value)
-                    ),
-                );
-            }
+        if !pattern.steps.is_empty() && plan.runs(Target::Pattern(number)).next().is_none() {
+            let name = quoted(&pattern.name.value);
+            report.error(pattern.name.at, format!("the pattern {name} has only checks and sets; it needs an action"));
         }
     }
 
@@ -72,7 +70,8 @@ pub(super) fn check_patterns(draft: &Draft, plan: &Plan, report: &mut Report) {
         let mut pattern = start;
         while walked_from[pattern].is_none() {
             walked_from[pattern] = Some(start);
-            let Some(Target::Pattern(next)) = plan.pattern_targets(pattern).next() else { break };
+            let first = plan.runs(Target::Pattern(pattern)).next().filter(|(_, run)| run.scope.is_none());
+            let Some(Target::Pattern(next)) = first.map(|(_, run)| run.target) else { break };
             if walked_from[next] == Some(start) {
                 let name = &draft.patterns[next].name;
                 report.error(
@@ -85,7 +84,7 @@ pub(super) fn check_patterns(draft: &Draft, plan: &Plan, report: &mut Report) {
     }
 }
 
-/// Fills the table of behaviours, and tells each drive which actions and counters are its own.
+/// Fills the table of behaviours, and tells each drive which actions and levels are its own.
 pub(super) fn number_behaviours(draft: &Draft, plan: &mut Plan, limits: &PlanLimits, report: &mut Report) {
     let behaviour =
         |status, drive: &str, action: &str| Behaviour { status, drive: drive.to_owned(), action: action.to_owned() };
@@ -93,12 +92,11 @@ pub(super) fn number_behaviours(draft: &Draft, plan: &mut Plan, limits: &PlanLim
         [Status::Idle, Status::Finished, Status::NoSuchAgent].map(|status| behaviour(status, "", "")).into();
     let mut counters = 0;
     for (number, written) in draft.drives.iter().enumerate() {
-        let mut reach = reach(plan, [plan.drives[number].target]);
+        let reach = reach(plan, [plan.drives[number].target]);
         let as_action = |target: &Target| if let Target::Action(action) = target { Some(*action) } else { None };
         let mut actions: Vec<ActionId> = reach.targets.iter().filter_map(as_action).collect();
         actions.sort_unstable();
-        reach.counters.sort_unstable();
-        counters += reach.counters.len();
+        counters += reach.levels.iter().map(|level| level.counters.len()).sum::<usize>();
 
         let fault = if reach.depth > limits.nesting {
             Some(format!(
@@ -122,6 +120,6 @@ pub(super) fn number_behaviours(draft: &Draft, plan: &mut Plan, limits: &PlanLim
         let running = |action: &ActionId| behaviour(Status::Running, &drive.name, &plan.actions[*action].name);
         plan.behaviours.extend(actions.iter().map(running));
         drive.actions = actions;
-        drive.counters = reach.counters;
+        drive.levels = reach.levels;
     }
 }

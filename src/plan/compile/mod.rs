@@ -5,8 +5,12 @@
 //! - It carries on after a mistake, to report the rest. The result is fit to run only if there was none.
 
 mod compiler;
+mod drives;
+mod expressions;
 mod graph;
 mod registers;
+mod scopes;
+mod steps;
 
 pub(super) use compiler::compile;
 pub(super) use graph::reach;

@@ -1,17 +1,11 @@
-//! Splits a condition into tokens.
+//! Splits an expression into tokens.
 
 use super::program::{Comparison, Operator};
+use crate::plan::duration::Duration;
 use crate::plan::quoted;
 
-/// A mistake, at a byte offset into the condition.
-#[derive(Debug)]
-pub(in crate::plan) struct Fault {
-    pub at: usize,
-    pub message: String,
-}
-
 #[derive(Debug, thiserror::Error)]
-enum BadToken<'a> {
+pub(super) enum BadToken<'a> {
     #[error("this {0} is never closed")]
     Unclosed(char),
     #[error("`{slip}` has no meaning in a condition; did you mean `{meant}`?")]
@@ -22,8 +16,12 @@ enum BadToken<'a> {
     NotANumber(&'a str),
     #[error("a number takes no suffix; write {0}")]
     Suffix(&'a str),
-    #[error("a number cannot hold a comma; write decimals as 1.5, and thousands as 1500")]
-    Comma,
+    #[error("in an expression, a time is one number and then ms, s, min or h; a distance takes no unit")]
+    Unit,
+    #[error("a range can only be a whole duration, with a unit at each end, such as \"2s..7s\"")]
+    Range,
+    #[error("there is no `? :`; write if(condition, a, b)")]
+    Ternary,
     #[error("there are no bit tests, since a sense is a float; give each flag a sense of its own")]
     BitTest,
 }
@@ -31,6 +29,8 @@ enum BadToken<'a> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Token<'a> {
     Number(f32),
+    /// A number with a unit of time.
+    Seconds(f32),
     Word(&'a str),
     /// A name in backticks, which is never a keyword.
     Name(&'a str),
@@ -43,6 +43,7 @@ pub(super) enum Token<'a> {
     Apply(Operator),
     Open,
     Close,
+    Comma,
     End,
 }
 
@@ -63,6 +64,7 @@ const SYMBOLS: &[(&str, Token)] = &[
     ("/", Token::Apply(Operator::Divide)),
     ("(", Token::Open),
     (")", Token::Close),
+    (",", Token::Comma),
 ];
 
 const SLIPS: &[(&str, &str)] = &[
@@ -84,11 +86,11 @@ const SLIPS: &[(&str, &str)] = &[
     ("”", "'"),
 ];
 
-/// The first token at or after `from`, with its start and end.
-pub(super) fn token_at(text: &str, from: usize) -> Result<(Token<'_>, usize, usize), Fault> {
+/// The first token at or after `from`, with its start and end; or what is wrong, with its start.
+pub(super) fn token_at(text: &str, from: usize) -> Result<(Token<'_>, usize, usize), (BadToken<'_>, usize)> {
     let rest = text[from..].trim_start();
     let start = text.len() - rest.len();
-    let (token, length) = first_token(rest).map_err(|bad| Fault { at: start, message: bad.to_string() })?;
+    let (token, length) = first_token(rest).map_err(|bad| (bad, start))?;
     Ok((token, start, start + length))
 }
 
@@ -109,8 +111,9 @@ fn first_token(rest: &str) -> Result<(Token<'_>, usize), BadToken<'_>> {
             Ok((if first == '`' { Token::Name(inner) } else { Token::Value(inner) }, length + 2))
         }
         '0'..='9' | '.' => number(rest),
+        '?' => Err(BadToken::Ternary),
         _ if first.is_alphabetic() || first == '_' => {
-            let word = &rest[..rest.find(|c| !is_word_character(c)).unwrap_or(rest.len())];
+            let word = word(rest);
             let token = match word {
                 "or" => Token::Or,
                 "and" => Token::And,
@@ -138,6 +141,13 @@ fn is_word_character(character: char) -> bool {
     character.is_alphanumeric() || character == '_'
 }
 
+/// A dot joins two words into one, as in an event's field.
+fn word(rest: &str) -> &str {
+    let joins = |at: usize| rest[at + 1..].starts_with(|c: char| c.is_alphabetic() || c == '_');
+    let end = rest.char_indices().find(|(at, c)| !(is_word_character(*c) || (*c == '.' && joins(*at))));
+    &rest[..end.map_or(rest.len(), |(at, _)| at)]
+}
+
 fn number(rest: &str) -> Result<(Token<'_>, usize), BadToken<'_>> {
     let mut previous = ' ';
     let end = rest.find(|c: char| {
@@ -146,13 +156,18 @@ fn number(rest: &str) -> Result<(Token<'_>, usize), BadToken<'_>> {
         !(is_word_character(c) || c == '.' || is_exponent_sign)
     });
     let text = &rest[..end.unwrap_or(rest.len())];
-    if rest[text.len()..].strip_prefix(',').is_some_and(|after| after.starts_with(|c: char| c.is_ascii_digit())) {
-        return Err(BadToken::Comma);
+    if let Ok(value) = text.parse() {
+        return Ok((Token::Number(value), text.len()));
     }
-    let value = text.parse().map_err(|_| {
-        let bare =
-            text.strip_suffix(['f', 'F', 'd', 'D']).filter(|bare| bare.len() < 32 && bare.parse::<f32>().is_ok());
-        bare.map_or(BadToken::NotANumber(text), BadToken::Suffix)
-    })?;
-    Ok((Token::Number(value), text.len()))
+    let has_plain_unit = ["ms", "s", "min", "h"].contains(&text.trim_start_matches(|c: char| !c.is_alphabetic()));
+    match Duration::parse(text).ok().map(Duration::seconds) {
+        Some(Some(seconds)) if has_plain_unit => Ok((Token::Seconds(seconds as f32), text.len())),
+        Some(_) => Err(BadToken::Unit),
+        None if text.contains("..") => Err(BadToken::Range),
+        None => {
+            let bare =
+                text.strip_suffix(['f', 'F', 'd', 'D']).filter(|bare| bare.len() < 32 && bare.parse::<f32>().is_ok());
+            Err(bare.map_or(BadToken::NotANumber(text), BadToken::Suffix))
+        }
+    }
 }

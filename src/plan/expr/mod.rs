@@ -1,14 +1,17 @@
-//! Conditions: their grammar, and the one program that all of a plan's conditions compile into.
+//! Expressions: their grammar, and the one program that all of a plan's expressions compile into.
 //!
 //! Invariants:
-//! - A test refers only to tests before it, so one pass works them all out.
+//! - A test refers only to tests and samples before it, so one pass works them all out.
 //! - Equal tests stand once, however many conditions share them.
 
+mod functions;
 mod lexer;
+mod names;
 mod parser;
 mod program;
 mod satisfy;
+mod vocabulary;
 
-pub(super) use lexer::Fault;
-pub(super) use parser::{Done, RESERVED, Scope, parse};
-pub(crate) use program::{Comparison, Condition, Program, Term, Test};
+pub(super) use parser::{condition, formula};
+pub(crate) use program::{Comparison, Condition, Formula, Operator, Program, SampleKind, Site, Term, Test};
+pub(super) use vocabulary::{Done, Fault, Notes, RESERVED, Usage, Vocabulary};

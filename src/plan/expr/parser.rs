@@ -1,110 +1,174 @@
-//! Compiles one condition by recursive descent. Only nesting recurses, and that is limited.
+//! Compiles one expression by recursive descent. Only nesting recurses, and that is limited.
 
-use foldhash::HashMap;
-
-use super::lexer::{Fault, Token, token_at};
-use super::program::{Comparison, Condition, Operator, Program, Term, Test};
+use super::lexer::{Token, token_at};
+use super::program::{Comparison, Condition, Formula, Operator, Program, Term, Test};
+use super::vocabulary::{Fault, Notes, Usage, Vocabulary};
+use crate::plan::duration::Duration;
+use crate::plan::source::Text;
 use crate::plan::wording::lost_precision;
-use crate::plan::{Sense, did_you_mean, quoted};
+use crate::plan::{did_you_mean, quoted};
 
-/// More than this in one condition is noise.
+/// More than this in one expression is noise.
 const MOST_FAULTS: usize = 20;
-pub(in crate::plan) const RESERVED: &[&str] = &["tick", "time", "elapsed", "random"];
 
-/// What the word `done` means in this condition.
-#[derive(Clone, Copy)]
-pub(in crate::plan) enum Done {
-    Is(bool),
-    Forbidden(&'static str),
-}
-
-pub(in crate::plan) struct Scope<'a> {
-    pub senses: &'a [Sense],
-    pub sense_numbers: &'a HashMap<String, u16>,
-    pub done: Done,
-    pub max_nesting: usize,
-}
-
-enum Value<'a> {
+pub(super) enum Value<'a> {
     Truth(Condition),
     Formula(Vec<Term>),
-    /// A quoted name and its offset. What it stands for depends on the sense that it meets.
-    Named(&'a str, usize),
+    /// A quoted name, and where it is written. What it stands for depends on the sense that it meets.
+    Named(&'a str, Spot<'a>),
     /// Already reported.
     Faulty,
 }
 
-struct Parser<'a> {
-    text: &'a str,
-    scope: &'a Scope<'a>,
-    program: &'a mut Program,
-    token: Token<'a>,
-    start: usize,
-    end: usize,
-    depth: usize,
-    /// Mistakes that the parser can read on from.
-    faults: Vec<Fault>,
-    warnings: &'a mut Vec<Fault>,
+/// A text, and a byte offset into it.
+pub(super) type Spot<'a> = (&'a Text, usize);
+pub(super) type Parsed<'a> = Result<Value<'a>, Fault<'a>>;
+
+/// How far the reading of one text has come.
+#[derive(Clone, Copy)]
+pub(super) struct Cursor<'a> {
+    pub text: &'a Text,
+    pub token: Token<'a>,
+    pub start: usize,
+    pub end: usize,
 }
 
-/// Adds to `warnings` what is allowed, but is unlikely to be meant.
-pub(in crate::plan) fn parse(
-    text: &str,
-    scope: &Scope,
+pub(super) struct Parser<'p, 'a> {
+    pub vocabulary: &'p Vocabulary<'a>,
+    pub usage: Usage<'p>,
+    pub program: &'p mut Program,
+    pub notes: &'p mut Notes<'a>,
+    pub cursor: Cursor<'a>,
+    pub depth: usize,
+    /// The defines that are being read, outermost first.
+    pub expanding: Vec<&'a str>,
+    pub randoms: usize,
+    pub is_in_sample: bool,
+}
+
+/// `None` if it has mistakes, which are added to `notes`.
+pub(in crate::plan) fn condition<'a>(
+    text: &'a Text,
+    usage: Usage,
+    vocabulary: &Vocabulary<'a>,
     program: &mut Program,
-    warnings: &mut Vec<Fault>,
-) -> Result<Condition, Vec<Fault>> {
-    let mut parser =
-        Parser { text, scope, program, token: Token::End, start: 0, end: 0, depth: 0, faults: Vec::new(), warnings };
-    match parser.whole() {
-        Ok(condition) if parser.faults.is_empty() => return Ok(condition),
-        Ok(_) => {}
-        Err(fault) => parser.faults.push(fault),
-    }
-    Err(parser.faults)
+    notes: &mut Notes<'a>,
+) -> Option<Condition> {
+    Parser::new(text, usage, vocabulary, program, notes).finish(Parser::truth)
 }
 
-impl<'a> Parser<'a> {
-    fn whole(&mut self) -> Result<Condition, Fault> {
-        self.advance()?;
-        let value = self.or()?;
-        if self.token != Token::End {
-            let hint = did_you_mean(&self.text[self.start..self.end], ["and", "or"]);
-            return Err(self.unexpected("`and`, `or`, an operator or the end", &hint));
-        }
-        Ok(self.truth(value))
+/// As [`condition`], for an expression that gives a number.
+pub(in crate::plan) fn formula<'a>(
+    text: &'a Text,
+    usage: Usage,
+    vocabulary: &Vocabulary<'a>,
+    program: &mut Program,
+    notes: &mut Notes<'a>,
+) -> Option<Formula> {
+    Parser::new(text, usage, vocabulary, program, notes).finish(|parser, value| {
+        let terms = parser.result(value);
+        parser.program.add_formula(terms)
+    })
+}
+
+impl<'a> Cursor<'a> {
+    pub fn before(text: &'a Text) -> Cursor<'a> {
+        Cursor { text, token: Token::End, start: 0, end: 0 }
     }
 
-    fn advance(&mut self) -> Result<(), Fault> {
-        (self.token, self.start, self.end) = token_at(self.text, self.end)?;
+    pub fn spot(&self) -> Spot<'a> {
+        (self.text, self.start)
+    }
+
+    /// The token as it is written.
+    pub fn written(&self) -> &'a str {
+        &self.text.value[self.start..self.end]
+    }
+
+    /// The text after the token.
+    pub fn rest(&self) -> &'a str {
+        &self.text.value[self.end..]
+    }
+
+    pub fn fault(&self, message: impl Into<String>) -> Fault<'a> {
+        Fault { within: self.text, at: self.start, message: message.into() }
+    }
+}
+
+impl<'p, 'a> Parser<'p, 'a> {
+    fn new(
+        text: &'a Text,
+        usage: Usage<'p>,
+        vocabulary: &'p Vocabulary<'a>,
+        program: &'p mut Program,
+        notes: &'p mut Notes<'a>,
+    ) -> Self {
+        let (cursor, expanding) = (Cursor::before(text), Vec::new());
+        Parser { vocabulary, usage, program, notes, cursor, depth: 0, expanding, randoms: 0, is_in_sample: false }
+    }
+
+    fn finish<T>(mut self, convert: fn(&mut Self, Value<'a>) -> T) -> Option<T> {
+        let whole = self.advance().and_then(|()| self.whole());
+        let converted = whole.map_err(|fault| self.notes.errors.push(fault)).ok().map(|it| convert(&mut self, it));
+        converted.filter(|_| self.notes.errors.is_empty())
+    }
+
+    /// All that is left of the cursor's text.
+    pub fn whole(&mut self) -> Parsed<'a> {
+        let value = self.or()?;
+        if self.cursor.token != Token::End {
+            return Err(self.unexpected("`and`, `or`, an operator or the end"));
+        }
+        Ok(value)
+    }
+
+    pub fn advance(&mut self) -> Result<(), Fault<'a>> {
+        let text = self.cursor.text;
+        let (token, start, end) = token_at(&text.value, self.cursor.end).map_err(|(bad, at)| Fault {
+            within: text,
+            at,
+            message: bad.to_string(),
+        })?;
+        self.cursor = Cursor { text, token, start, end };
         Ok(())
     }
 
-    fn unexpected(&self, expected: &str, hint: &str) -> Fault {
-        let found = match self.token {
-            Token::End => "the condition ends".to_owned(),
-            _ => format!("found {}", quoted(&self.text[self.start..self.end])),
-        };
-        Fault { at: self.start, message: format!("expected {expected}, but {found}{hint}") }
+    pub fn unexpected(&self, expected: &str) -> Fault<'a> {
+        let (cursor, is_digit) = (&self.cursor, |c: char| c.is_ascii_digit());
+        let (word, follows_a_number) =
+            (cursor.written(), cursor.text.value[..cursor.start].trim_end().ends_with(is_digit));
+        cursor.fault(match cursor.token {
+            Token::End => format!("expected {expected}, but the condition ends"),
+            Token::Comma if follows_a_number && cursor.rest().starts_with(is_digit) => {
+                "a number cannot hold a comma; write decimals as 1.5, and thousands as 1500".to_owned()
+            }
+            Token::Word(_) if follows_a_number && Duration::parse(&format!("1{word}")).is_ok() => {
+                "a unit follows its number at once, and is ms, s, min or h, as in 8s".to_owned()
+            }
+            _ => format!("expected {expected}, but found {}{}", quoted(word), did_you_mean(word, ["and", "or"])),
+        })
     }
 
-    fn note(&mut self, at: usize, message: impl FnOnce(&Self) -> String) -> Value<'a> {
-        if self.faults.len() < MOST_FAULTS {
-            self.faults.push(Fault { at, message: message(self) });
+    /// For a mistake that the parser can read on from.
+    pub fn note(&mut self, (within, at): Spot<'a>, message: impl FnOnce(&Self) -> String) -> Value<'a> {
+        if self.notes.errors.len() < MOST_FAULTS {
+            let message = message(self);
+            self.notes.errors.push(Fault { within, at, message });
         }
         Value::Faulty
     }
 
-    fn warn(&mut self, at: usize, message: String) {
-        if self.warnings.len() < MOST_FAULTS {
-            self.warnings.push(Fault { at, message });
+    pub fn warn(&mut self, (within, at): Spot<'a>, message: String) {
+        if self.notes.warnings.len() < MOST_FAULTS {
+            self.notes.warnings.push(Fault { within, at, message });
         }
     }
 
     /// For one side of an `and` or an `or`.
-    fn warn_of_bare_number(&mut self, side: &Value, at: usize) {
+    fn warn_of_bare_number(&mut self, side: &Value, at: Spot<'a>) {
         if let Value::Formula(terms) = side
             && let [Term::Number(bits)] = terms[..]
+            && !at.0.value[at.1..].starts_with(char::is_alphabetic)
         {
             let always = if f32::from_bits(bits) == 0.0 { "never" } else { "always" };
             self.warn(
@@ -115,11 +179,11 @@ impl<'a> Parser<'a> {
     }
 
     /// Steps over the current token, and parses what it opens.
-    fn nested(&mut self, inner: fn(&mut Self) -> Result<Value<'a>, Fault>) -> Result<Value<'a>, Fault> {
-        let limit = self.scope.max_nesting;
+    pub fn nested<T>(&mut self, inner: fn(&mut Self) -> Result<T, Fault<'a>>) -> Result<T, Fault<'a>> {
+        let limit = self.vocabulary.limits.nesting;
         if self.depth == limit {
             let message = format!("the condition is nested deeper than the limit of {limit} (max_plan_nesting)");
-            return Err(Fault { at: self.start, message });
+            return Err(self.cursor.fault(message));
         }
         self.advance()?;
         self.depth += 1;
@@ -128,11 +192,11 @@ impl<'a> Parser<'a> {
         value
     }
 
-    fn or(&mut self) -> Result<Value<'a>, Fault> {
+    pub fn or(&mut self) -> Parsed<'a> {
         self.logic(Token::Or, Test::Or, Self::and)
     }
 
-    fn and(&mut self) -> Result<Value<'a>, Fault> {
+    fn and(&mut self) -> Parsed<'a> {
         self.logic(Token::And, Test::And, Self::not)
     }
 
@@ -140,13 +204,13 @@ impl<'a> Parser<'a> {
         &mut self,
         word: Token,
         join: fn(Condition, Condition) -> Test,
-        operand: fn(&mut Self) -> Result<Value<'a>, Fault>,
-    ) -> Result<Value<'a>, Fault> {
-        let left_at = self.start;
+        operand: fn(&mut Self) -> Parsed<'a>,
+    ) -> Parsed<'a> {
+        let left_at = self.cursor.spot();
         let mut left = operand(self)?;
-        while self.token == word {
+        while self.cursor.token == word {
             self.advance()?;
-            let right_at = self.start;
+            let right_at = self.cursor.spot();
             let right = operand(self)?;
             self.warn_of_bare_number(&left, left_at);
             self.warn_of_bare_number(&right, right_at);
@@ -156,8 +220,8 @@ impl<'a> Parser<'a> {
         Ok(left)
     }
 
-    fn not(&mut self) -> Result<Value<'a>, Fault> {
-        if self.token != Token::Not {
+    fn not(&mut self) -> Parsed<'a> {
+        if self.cursor.token != Token::Not {
             return self.comparison();
         }
         let operand = self.nested(Self::not)?;
@@ -165,14 +229,14 @@ impl<'a> Parser<'a> {
         Ok(Value::Truth(self.program.add(test)))
     }
 
-    fn comparison(&mut self) -> Result<Value<'a>, Fault> {
+    fn comparison(&mut self) -> Parsed<'a> {
         let left = self.sum()?;
-        let Token::Compare(comparison) = self.token else { return Ok(left) };
+        let Token::Compare(comparison) = self.cursor.token else { return Ok(left) };
         self.advance()?;
         let right = self.sum()?;
-        if let Token::Compare(_) = self.token {
-            let message = "comparisons do not chain; write `a < b and b < c`".to_owned();
-            return Err(Fault { at: self.start, message });
+        if let Token::Compare(_) = self.cursor.token {
+            let message = "comparisons do not chain; write `a < b and b < c`";
+            return Err(self.cursor.fault(message));
         }
         let left = self.resolve_name(left, &right);
         let right = self.resolve_name(right, &left);
@@ -180,21 +244,17 @@ impl<'a> Parser<'a> {
         Ok(Value::Truth(self.program.add(test)))
     }
 
-    fn sum(&mut self) -> Result<Value<'a>, Fault> {
+    fn sum(&mut self) -> Parsed<'a> {
         self.arithmetic([Operator::Add, Operator::Subtract], Self::product)
     }
 
-    fn product(&mut self) -> Result<Value<'a>, Fault> {
+    fn product(&mut self) -> Parsed<'a> {
         self.arithmetic([Operator::Multiply, Operator::Divide], Self::negation)
     }
 
-    fn arithmetic(
-        &mut self,
-        operators: [Operator; 2],
-        operand: fn(&mut Self) -> Result<Value<'a>, Fault>,
-    ) -> Result<Value<'a>, Fault> {
+    fn arithmetic(&mut self, operators: [Operator; 2], operand: fn(&mut Self) -> Parsed<'a>) -> Parsed<'a> {
         let mut left = operand(self)?;
-        while let Token::Apply(operator) = self.token
+        while let Token::Apply(operator) = self.cursor.token
             && operators.contains(&operator)
         {
             self.advance()?;
@@ -211,8 +271,8 @@ impl<'a> Parser<'a> {
         Ok(left)
     }
 
-    fn negation(&mut self) -> Result<Value<'a>, Fault> {
-        if self.token != Token::Apply(Operator::Subtract) {
+    fn negation(&mut self) -> Parsed<'a> {
+        if self.cursor.token != Token::Apply(Operator::Subtract) {
             return self.atom();
         }
         let operand = self.nested(Self::negation)?;
@@ -224,93 +284,36 @@ impl<'a> Parser<'a> {
         Ok(Value::Formula(terms))
     }
 
-    fn atom(&mut self) -> Result<Value<'a>, Fault> {
-        let value = match self.token {
+    fn atom(&mut self) -> Parsed<'a> {
+        let value = match self.cursor.token {
             Token::Number(number) => {
-                if let Some(warning) = self.text[self.start..self.end].parse().ok().and_then(lost_precision) {
-                    self.warn(self.start, warning);
+                if let Some(warning) = self.cursor.written().parse().ok().and_then(lost_precision) {
+                    self.warn(self.cursor.spot(), warning);
                 }
                 Value::Formula(vec![Term::number(number)])
             }
-            Token::Value(name) => Value::Named(name, self.start),
-            Token::Name(name) => self.sense(name),
-            Token::Word(word) => self.word(word),
+            Token::Seconds(seconds) => {
+                self.notes.needs_format_2 = true;
+                Value::Formula(vec![Term::number(seconds)])
+            }
+            Token::Value(name) => Value::Named(name, self.cursor.spot()),
+            Token::Name(name) => self.name(name)?,
+            Token::Word(word) if self.cursor.rest().trim_start().starts_with('(') => self.call(word)?,
+            Token::Word(word) => self.word(word)?,
             Token::Open => {
                 let inner = self.nested(Self::or)?;
-                if self.token != Token::Close {
-                    return Err(self.unexpected("`)`", ""));
+                if self.cursor.token != Token::Close {
+                    return Err(self.unexpected("`)`"));
                 }
                 inner
             }
-            _ => return Err(self.unexpected("a sense, a number or `(`", "")),
+            _ => return Err(self.unexpected("a sense, a number or `(`")),
         };
         self.advance()?;
         Ok(value)
     }
 
-    fn word(&mut self, word: &'a str) -> Value<'a> {
-        match (word, self.scope.done) {
-            ("true", _) | ("done", Done::Is(true)) => Value::Truth(Condition::ALWAYS),
-            ("false", _) | ("done", Done::Is(false)) => Value::Truth(Condition::NEVER),
-            ("done", Done::Forbidden(why)) => self.note(self.start, |_| why.to_owned()),
-            ("inf", _) if !self.scope.sense_numbers.contains_key(word) => {
-                Value::Formula(vec![Term::number(f32::INFINITY)])
-            }
-            _ if RESERVED.contains(&word) => self.note(self.start, |_| {
-                format!("`{word}` is a reserved word; for a sense of that name, put it in backticks")
-            }),
-            _ => self.sense(word),
-        }
-    }
-
-    fn sense(&mut self, name: &'a str) -> Value<'a> {
-        match self.scope.sense_numbers.get(name) {
-            Some(number) => Value::Formula(vec![Term::Sense(*number)]),
-            None => {
-                self.note(self.start, |parser| format!("unknown sense {}{}", quoted(name), parser.sense_hint(name)))
-            }
-        }
-    }
-
-    fn sense_hint(&self, name: &str) -> String {
-        let senses = self.scope.senses;
-        let rest = &self.text[self.start..];
-        if let Some(sense) = senses.iter().find(|sense| sense.name.len() > name.len() && rest.starts_with(&sense.name))
-        {
-            return format!("; write the name {} in backticks", sense.name);
-        }
-        if senses.iter().flat_map(|sense| &sense.choices).any(|choice| choice == name) {
-            return format!("; did you mean the value '{name}', in quotes?");
-        }
-        let hint =
-            did_you_mean(name, senses.iter().map(|sense| sense.name.as_str()).chain(["true", "false", "not", "done"]));
-        if hint.is_empty() { "; declare it under [senses]".to_owned() } else { hint }
-    }
-
-    /// Turns a quoted name into its index among the values of the sense that it is compared with.
-    fn resolve_name(&mut self, value: Value<'a>, other: &Value) -> Value<'a> {
-        let Value::Named(name, at) = value else { return value };
-        let sense = match other {
-            Value::Faulty => return Value::Faulty,
-            Value::Formula(terms) => match terms[..] {
-                [Term::Sense(number)] => &self.scope.senses[usize::from(number)],
-                _ => return value,
-            },
-            _ => return value,
-        };
-        match sense.choices.iter().position(|choice| choice == name) {
-            Some(index) => Value::Formula(vec![Term::number(index as f32)]),
-            None if sense.choices.is_empty() => {
-                self.note(at, |_| format!("the sense {} has no named values", quoted(&sense.name)))
-            }
-            None => self.note(at, |_| {
-                let hint = did_you_mean(name, sense.choices.iter().map(String::as_str));
-                format!("the sense {} has no value {}{hint}", quoted(&sense.name), quoted(name))
-            }),
-        }
-    }
-
-    fn formula(&mut self, value: Value<'a>) -> Vec<Term> {
+    pub fn formula(&mut self, value: Value<'a>) -> Vec<Term> {
         match value {
             Value::Formula(terms) => terms,
             Value::Truth(Condition::NEVER) | Value::Faulty => vec![Term::number(0.0)],
@@ -325,7 +328,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn truth(&mut self, value: Value<'a>) -> Condition {
+    pub fn truth(&mut self, value: Value<'a>) -> Condition {
         match value {
             Value::Truth(condition) => condition,
             number => {

@@ -1,10 +1,16 @@
-//! A plan's conditions as one list of tests, in which a shared part stands once.
+//! A plan's expressions: one list of tests, in which a shared part stands once, and the formulas that give numbers.
+
+use std::hash::Hasher;
 
 use foldhash::HashMap;
 
-/// The position of a test in the [`Program`].
+use crate::plan::ids::{DoingId, SampleId};
+
+/// The position of a test in the [`Program`]. Its top bit says that it is *lazy*.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Condition(u32);
+
+const LAZY: u32 = 1 << 31;
 
 impl Condition {
     pub const NEVER: Condition = Condition(0);
@@ -14,9 +20,47 @@ impl Condition {
         if holds { Condition::ALWAYS } else { Condition::NEVER }
     }
 
+    #[inline(always)]
     pub fn index(self) -> usize {
-        self.0 as usize
+        (self.0 & !LAZY) as usize
     }
+
+    /// It reads memory, a sample or `random`, so it is worked out when it is wanted and not as the tick begins.
+    #[inline(always)]
+    pub fn is_lazy(self) -> bool {
+        self.0 & LAZY != 0
+    }
+}
+
+/// The position of an expression that gives a number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Formula(u32);
+
+/// Where in the plan a draw stands, as a hash. See "Draws" in docs/tick-rules.md.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Site(pub u64);
+
+impl Site {
+    pub fn new(place_and_key: &str, number: usize) -> Site {
+        let mut hasher = fnv::FnvHasher::default();
+        hasher.write(format!("{place_and_key}.{number}").as_bytes());
+        Site(hasher.finish())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum SampleKind {
+    Since,
+    Held,
+}
+
+/// A condition that is looked at once on each tick.
+#[derive(Debug)]
+pub(crate) struct Sample {
+    pub kind: SampleKind,
+    pub of: Condition,
+    /// The call as it is written, which is how a new version knows it.
+    pub text: String,
 }
 
 /// Refers only to tests that come before it.
@@ -28,6 +72,26 @@ pub(crate) enum Test {
     Or(Condition, Condition),
     /// Each side is a formula in postfix order.
     Compare(Vec<Term>, Comparison, Vec<Term>),
+    Doing(DoingId),
+}
+
+impl Test {
+    /// Those of both sides, if it is a comparison.
+    pub fn terms(&self) -> impl Iterator<Item = Term> {
+        let (left, right): (&[Term], &[Term]) =
+            if let Test::Compare(left, _, right) = self { (left, right) } else { (&[], &[]) };
+        left.iter().chain(right).copied()
+    }
+
+    /// The tests that it is made of.
+    pub fn parts(&self) -> impl Iterator<Item = Condition> {
+        let operands = match *self {
+            Test::Not(inner) => [Some(inner), None],
+            Test::And(left, right) | Test::Or(left, right) => [Some(left), Some(right)],
+            Test::Constant(_) | Test::Compare(..) | Test::Doing(_) => [None, None],
+        };
+        operands.into_iter().flatten().chain(self.terms().filter_map(Term::condition))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,13 +101,23 @@ pub(crate) enum Term {
     Sense(u16),
     /// 1 where the condition holds, else 0.
     Truth(Condition),
+    /// In seconds.
+    Sample(SampleId),
+    Random(Site),
     Negate,
+    Abs,
     Apply(Operator),
+    /// Of two values, the first where the condition holds.
+    If(Condition),
 }
 
 impl Term {
     pub fn number(value: f32) -> Term {
         Term::Number(value.to_bits())
+    }
+
+    pub fn condition(self) -> Option<Condition> {
+        if let Term::Truth(condition) | Term::If(condition) = self { Some(condition) } else { None }
     }
 }
 
@@ -53,6 +127,8 @@ pub(crate) enum Operator {
     Subtract,
     Multiply,
     Divide,
+    Min,
+    Max,
 }
 
 impl Operator {
@@ -63,6 +139,10 @@ impl Operator {
             Operator::Subtract => left - right,
             Operator::Multiply => left * right,
             Operator::Divide => left / right,
+            // Of 0 and -0, `f32::min` may give either.
+            Operator::Min if right < left || left.is_nan() => right,
+            Operator::Max if right > left || left.is_nan() => right,
+            Operator::Min | Operator::Max => left,
         }
     }
 }
@@ -93,22 +173,100 @@ impl Comparison {
 #[derive(Debug)]
 pub(crate) struct Program {
     tests: Vec<Test>,
-    known: HashMap<Test, Condition>,
+    /// The tests that are not lazy, but for the two constants.
+    eager: Vec<Condition>,
+    formulas: Vec<Vec<Term>>,
+    samples: Vec<Sample>,
+    /// The names that `doing` is asked about.
+    doing: Vec<String>,
+    /// The senses from this number on are memory.
+    first_memory: usize,
+    known: Known,
+}
+
+/// What only compiling needs.
+#[derive(Debug, Default)]
+struct Known {
+    tests: HashMap<Test, Condition>,
+    samples: HashMap<String, SampleId>,
+    doing: HashMap<String, DoingId>,
 }
 
 impl Default for Program {
     fn default() -> Self {
-        Program { tests: vec![Test::Constant(false), Test::Constant(true)], known: HashMap::default() }
+        Program::new(usize::MAX)
     }
 }
 
 impl Program {
+    pub fn new(first_memory: usize) -> Program {
+        Program {
+            tests: vec![Test::Constant(false), Test::Constant(true)],
+            eager: Vec::new(),
+            formulas: Vec::new(),
+            samples: Vec::new(),
+            doing: Vec::new(),
+            first_memory,
+            known: Known::default(),
+        }
+    }
+
     pub fn tests(&self) -> &[Test] {
         &self.tests
     }
 
+    pub fn eager(&self) -> &[Condition] {
+        &self.eager
+    }
+
+    /// In postfix order.
+    pub fn formula(&self, formula: Formula) -> &[Term] {
+        &self.formulas[formula.0 as usize]
+    }
+
+    /// Its value, if that is always the same.
+    pub fn constant(&self, formula: Formula) -> Option<f32> {
+        if let [Term::Number(bits)] = self.formula(formula) { Some(f32::from_bits(*bits)) } else { None }
+    }
+
+    pub fn samples(&self) -> &[Sample] {
+        &self.samples
+    }
+
+    pub fn doing(&self) -> &[String] {
+        &self.doing
+    }
+
+    pub fn doing_id(&self, name: &str) -> Option<DoingId> {
+        self.known.doing.get(name).copied()
+    }
+
+    /// Those of every test and formula.
+    pub fn terms(&self) -> impl Iterator<Item = Term> {
+        self.tests.iter().flat_map(Test::terms).chain(self.formulas.iter().flatten().copied())
+    }
+
+    pub(in crate::plan) fn add_formula(&mut self, terms: Vec<Term>) -> Formula {
+        self.formulas.push(terms);
+        Formula(self.formulas.len() as u32 - 1)
+    }
+
+    pub(super) fn add_sample(&mut self, sample: Sample) -> SampleId {
+        *self.known.samples.entry(sample.text.clone()).or_insert_with(|| {
+            self.samples.push(sample);
+            (self.samples.len() - 1).into()
+        })
+    }
+
+    pub(super) fn add_doing(&mut self, name: &str) -> DoingId {
+        *self.known.doing.entry(name.to_owned()).or_insert_with(|| {
+            self.doing.push(name.to_owned());
+            (self.doing.len() - 1).into()
+        })
+    }
+
     /// Adds a test, unless it is a constant in disguise or is there already.
-    pub(super) fn add(&mut self, test: Test) -> Condition {
+    pub(in crate::plan) fn add(&mut self, test: Test) -> Condition {
         const NEVER: Condition = Condition::NEVER;
         const ALWAYS: Condition = Condition::ALWAYS;
         match test {
@@ -124,46 +282,21 @@ impl Program {
             }
             _ => {}
         }
-        *self.known.entry(test).or_insert_with_key(|test| {
+        let is_lazy = |term| match term {
+            Term::Sense(sense) => usize::from(sense) >= self.first_memory,
+            _ => matches!(term, Term::Sample(_) | Term::Random(_)),
+        };
+        let is_lazy = test.parts().any(Condition::is_lazy) || test.terms().any(is_lazy);
+        *self.known.tests.entry(test).or_insert_with_key(|test| {
+            let condition = Condition(self.tests.len() as u32 | if is_lazy { LAZY } else { 0 });
             self.tests.push(test.clone());
-            Condition(self.tests.len() as u32 - 1)
+            self.eager.extend((!is_lazy).then_some(condition));
+            condition
         })
-    }
-
-    /// Whether a condition holds for one agent with these senses. The engine has its own way, for 64 at a time.
-    pub fn holds_for(&self, condition: Condition, sense: impl Fn(u16) -> f32) -> bool {
-        let mut outcomes: Vec<bool> = Vec::new();
-        for test in &self.tests[..=condition.index()] {
-            let value = |terms: &[Term]| {
-                let mut stack: Vec<f32> = Vec::new();
-                for term in terms {
-                    let value = match *term {
-                        Term::Number(bits) => f32::from_bits(bits),
-                        Term::Sense(number) => sense(number),
-                        Term::Truth(inner) => outcomes[inner.index()].into(),
-                        Term::Negate => -stack.pop().unwrap_or_default(),
-                        Term::Apply(operator) => {
-                            let right = stack.pop().unwrap_or_default();
-                            operator.apply(stack.pop().unwrap_or_default(), right)
-                        }
-                    };
-                    stack.push(value);
-                }
-                stack.pop().unwrap_or_default()
-            };
-            outcomes.push(match test {
-                Test::Constant(holds) => *holds,
-                Test::Not(inner) => !outcomes[inner.index()],
-                Test::And(left, right) => outcomes[left.index()] && outcomes[right.index()],
-                Test::Or(left, right) => outcomes[left.index()] || outcomes[right.index()],
-                Test::Compare(left, comparison, right) => comparison.holds(value(left), value(right)),
-            });
-        }
-        outcomes[condition.index()]
     }
 
     /// Frees what only compiling needs.
     pub fn finish(&mut self) {
-        self.known = HashMap::default();
+        (self.known.tests, self.known.samples) = Default::default();
     }
 }

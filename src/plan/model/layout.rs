@@ -5,9 +5,7 @@
 
 use std::marker::PhantomData;
 
-use foldhash::HashMap;
-
-use crate::plan::ids::{ChoiceId, DriveId};
+use crate::plan::ids::{ChoiceId, CompetenceId, DoingId, DriveId, SampleId, ScopeId};
 
 /// What a register holds. The first two always have a value, and the others begin with none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,15 +16,20 @@ pub(crate) enum Kind {
     U32,
     U64,
     Stamp,
+    Flag,
 }
 
 impl Kind {
-    pub const ALL: [Kind; 6] = [Kind::F32, Kind::F64, Kind::U16, Kind::U32, Kind::U64, Kind::Stamp];
+    pub const ALL: [Kind; 7] = [Kind::F32, Kind::F64, Kind::U16, Kind::U32, Kind::U64, Kind::Stamp, Kind::Flag];
 }
 
 /// As a register's type: a past tick, which takes less room than a `u64` while it is recent.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Stamp;
+
+/// As a register's type: a yes or no.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Flag;
 
 /// The Rust type that stands for a [`Kind`].
 pub(crate) trait RegisterType: Copy {
@@ -40,7 +43,7 @@ macro_rules! register_types {
         })*
     };
 }
-register_types!(f32 => F32, f64 => F64, u16 => U16, u32 => U32, u64 => U64, Stamp => Stamp);
+register_types!(f32 => F32, f64 => F64, u16 => U16, u32 => U32, u64 => U64, Stamp => Stamp, Flag => Flag);
 
 /// A handle to one register: its position among those of its kind.
 #[derive(Clone, Copy, Debug)]
@@ -74,9 +77,26 @@ impl Register<f32> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Owner {
     Sense(u16),
+    Sample(SampleId),
+    Doing(DoingId),
+    Rule(usize),
+    Scope(ScopeId),
+    Competence(CompetenceId),
     Drive(DriveId),
-    /// A competence's step, as one drive reaches it.
-    Choice(DriveId, ChoiceId),
+    /// A drive's level of this depth, or the scope that is open in it.
+    Level(DriveId, usize),
+    /// A competence's step, as one of a drive's levels reaches it.
+    Counter(DriveId, usize, ChoiceId),
+}
+
+/// The part of a plan that a register's value is the number of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Refers {
+    Nothing,
+    Behaviour,
+    PatternStep,
+    Choice,
+    Scope,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -87,6 +107,7 @@ pub(crate) struct Declaration {
     /// A new agent's value, for the kinds that always have one.
     pub start: f64,
     pub on_new_version: OnNewVersion,
+    pub refers: Refers,
     /// Two agents can come to hold different values, so it can need an array.
     pub varies: bool,
 }
@@ -103,15 +124,15 @@ pub(crate) enum OnNewVersion {
     },
     /// It loses its values, and keeps its memory.
     Clear,
+    /// It begins at its start.
+    Restart,
 }
 
 /// What the tick rules do to a drive. Each verb clears the registers that are declared with it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Verb {
-    /// Also part of rewinding.
+    /// Also part of rewinding, which is part of dropping.
     EndAction,
-    /// Also part of dropping.
-    Rewind,
     /// Also part of disarming.
     Drop,
     Disarm,
@@ -122,32 +143,81 @@ pub(crate) enum Verb {
 pub(crate) struct DriveRegisters {
     /// Only a ramp has one.
     pub activation: Option<Register<f64>>,
+    /// The gain that a ramp took on the last tick, if it has a `gain`.
+    pub gain: Option<Register<f32>>,
     /// The current action, as a behaviour's number.
     pub action: Register<u16>,
     pub action_started: Register<Stamp>,
-    /// The number of a pattern's step.
-    pub place: Register<u32>,
-    /// The number of the last competence step on the way to the place. Only for people to see.
-    pub entered_by: Register<u32>,
-    /// An index into `failures`.
-    pub blame: Register<u16>,
-    /// A count for each of the drive's `counters`.
-    pub failures: Vec<Register<u16>>,
     pub stickiness_spent: Register<u16>,
     /// No value means that it is ready.
     pub ready_at: Register<u64>,
     pub gave_up_at: Register<u64>,
     /// Since when it has been able to run, and has lost. Only for people to see.
     pub losing_since: Register<Stamp>,
-    /// By [`Verb`]: the kind and slot of each register that it clears.
-    pub cleared_by: [Vec<(Kind, usize)>; 4],
+    /// Its `forget_after` in ticks, and the last tick on which it was armed or selected, unless that is the latest.
+    pub forgetting: Option<(Register<u64>, Register<u64>)>,
+    /// The first tick that its scopes' clocks have missed. Only a drive with clocks has it.
+    pub paused_at: Option<Register<u64>>,
+    /// From its own inwards.
+    pub levels: Vec<LevelRegisters>,
+    /// One fewer than the levels: each is open in the level of its number, and opens the next.
+    pub scopes: Vec<ScopeRegisters>,
+    /// By [`Verb`]: the registers that it clears.
+    pub cleared_by: [Slots; 3],
+}
+
+/// The kind and slot of some registers.
+pub(crate) type Slots = Vec<(Kind, usize)>;
+
+#[derive(Debug)]
+pub(crate) struct LevelRegisters {
+    /// The number of a pattern's step.
+    pub place: Register<u32>,
+    /// The number of the last competence step on the way to the place. Only for people to see.
+    pub entered_by: Register<u32>,
+    /// The number of a competence's step.
+    pub blame: Register<u32>,
+    /// A count for each of the level's `counters`.
+    pub failures: Vec<Register<u16>>,
+    /// Some count is above 0. The drive's own level has a plain mask for that.
+    pub failing: Option<Register<Flag>>,
+    /// What rewinding the level clears.
+    pub rewound: Slots,
+}
+
+/// Each of the optional ones is there only if some step of that level needs it.
+#[derive(Debug)]
+pub(crate) struct ScopeRegisters {
+    /// The number of the scope that is open.
+    pub open: Register<u32>,
+    pub entered: Register<Flag>,
+    /// Its step holds, whatever its level has.
+    pub always_holds: Register<Flag>,
+    pub protects: Option<Register<Flag>>,
+    /// The ticks on which its `for` and its `timeout` run out, if the drive keeps control.
+    pub done_at: Option<Register<u64>>,
+    pub fails_at: Option<Register<u64>>,
+    /// In ticks, as it was worked out on entering.
+    pub cooldown: Option<Register<u64>>,
+    pub repeats_done: Option<Register<u32>>,
+    /// What closing it clears.
+    pub closed: Slots,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Layout {
     /// By kind, and then by slot.
     declarations: [Vec<Declaration>; Kind::ALL.len()],
-    slots: HashMap<(Owner, &'static str), usize>,
+    /// By sample: the ticks since its condition held, or for which it has held, where -1 means that it does not.
+    pub samples: Vec<Register<f64>>,
+    /// By name that `doing` asks about.
+    pub doing: Vec<Register<Flag>>,
+    /// By rule: the first tick on which it may fire again.
+    pub rules_ready_at: Vec<Option<Register<u64>>>,
+    /// By scope: the first tick on which its step has cooled down.
+    pub steps_ready_at: Vec<Option<Register<u64>>>,
+    /// By competence: the step that one with `no_repeat` last entered.
+    pub last_entered: Vec<Option<Register<u32>>>,
     /// By drive.
     pub drives: Vec<DriveRegisters>,
 }
@@ -155,7 +225,6 @@ pub(crate) struct Layout {
 impl Layout {
     pub fn declare<T: RegisterType>(&mut self, declaration: Declaration) -> Register<T> {
         let of_kind = &mut self.declarations[T::KIND as usize];
-        self.slots.insert((declaration.owner, declaration.field), of_kind.len());
         of_kind.push(declaration);
         Register::at(of_kind.len() - 1)
     }
@@ -164,10 +233,5 @@ impl Layout {
     #[inline]
     pub fn of_kind(&self, kind: Kind) -> &[Declaration] {
         &self.declarations[kind as usize]
-    }
-
-    /// A field has the same kind in every plan.
-    pub fn slot_of(&self, owner: Owner, field: &'static str) -> Option<usize> {
-        self.slots.get(&(owner, field)).copied()
     }
 }

@@ -1,13 +1,15 @@
 //! A whole plan, and the answers that it can give.
 
+use std::ops::Range;
+
 use foldhash::HashMap;
 
 use super::drive::Drive;
-use super::layout::Layout;
-use super::steps::{Action, Choice, Competence, Pattern, Step, Target};
+use super::layout::{Layout, Owner};
+use super::steps::{Action, AnyStep, Choice, Competence, Cooldown, Pattern, Rule, Run, Scope, Step, Target, Writes};
 use crate::plan::diagnostic::Diagnostic;
 use crate::plan::expr::{Condition, Program};
-use crate::plan::ids::{DriveId, PatternId};
+use crate::plan::ids::{ChoiceId, DriveId, PatternId, StepId};
 use crate::plan::sense::Sense;
 use crate::plan::source::Source;
 
@@ -34,7 +36,14 @@ pub struct Plan {
     /// The steps of all patterns, each pattern closed by [`Step::End`].
     pub(crate) steps: Vec<Step>,
     pub(crate) patterns: Vec<Pattern>,
+    pub(crate) scopes: Vec<Scope>,
+    pub(crate) writes: Vec<Writes>,
+    pub(crate) rules: Vec<Rule>,
+    /// The senses that go back to false.
+    pub(crate) events: Range<u16>,
     pub(crate) layout: Layout,
+    /// It says something that a release which reads only format 1 would refuse.
+    pub(crate) needs_format_2: bool,
     #[cfg(feature = "protocol")]
     pub(crate) name_bytes: NameBytes,
 }
@@ -104,6 +113,11 @@ impl Plan {
         &self.source.text
     }
 
+    /// The path from its folder, and the text, of each file that it uses.
+    pub fn files(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.source.files.iter().map(|(path, text)| (path.as_str(), text.as_str()))
+    }
+
     pub(crate) fn file_name(&self) -> &str {
         &self.source.file_name
     }
@@ -113,7 +127,7 @@ impl Plan {
         &self.warnings
     }
 
-    /// Its senses, in the order of the file.
+    /// Its senses, then its events, then its memory, each in the order of the file.
     pub fn senses(&self) -> &[Sense] {
         &self.senses
     }
@@ -136,8 +150,82 @@ impl Plan {
         self.steps[first..].iter().copied().take_while(|step| !matches!(step, Step::End))
     }
 
-    /// What each of a pattern's steps does, less its checks.
-    pub(crate) fn pattern_targets(&self, pattern: PatternId) -> impl Iterator<Item = Target> {
-        self.pattern_steps(pattern).filter_map(|step| if let Step::Do(target) = step { Some(target) } else { None })
+    /// The `do` and `wait` steps of a competence or a pattern.
+    pub(crate) fn runs(&self, target: Target) -> impl Iterator<Item = (AnyStep, Run)> {
+        let (choices, pattern) = match target {
+            Target::Action(_) => (0..0, None),
+            Target::Competence(id) => (self.competences[id].choices.clone(), None),
+            Target::Pattern(id) => (0..0, Some(id)),
+        };
+        let steps = pattern.into_iter().flat_map(|id| (self.patterns[id].first.0..).zip(self.pattern_steps(id)));
+        let steps = steps.filter_map(|(number, step)| match step {
+            Step::Run(run) => Some((AnyStep::PatternStep(StepId(number)), run)),
+            _ => None,
+        });
+        choices.map(ChoiceId).map(|id| (AnyStep::Choice(id), self.choices[id].run)).chain(steps)
+    }
+
+    /// Counts through the competences, and then the patterns.
+    #[inline]
+    pub(crate) fn definition_number(&self, target: Target) -> Option<usize> {
+        match target {
+            Target::Action(_) => None,
+            Target::Competence(id) => Some(id.index()),
+            Target::Pattern(id) => Some(self.competences.len() + id.index()),
+        }
+    }
+
+    /// In the order of their numbers.
+    pub(crate) fn definitions(&self) -> impl Iterator<Item = Target> + use<> {
+        let competences = (0..self.competences.len()).map(|number| Target::Competence(number.into()));
+        competences.chain((0..self.patterns.len()).map(|number| Target::Pattern(number.into())))
+    }
+
+    pub(crate) fn target_name(&self, target: Target) -> &str {
+        match target {
+            Target::Action(id) => &self.actions[id].name,
+            Target::Competence(id) => &self.competences[id].name,
+            Target::Pattern(id) => &self.patterns[id].name,
+        }
+    }
+
+    /// The competence or pattern that a step belongs to, and its position in that.
+    pub(crate) fn position_of(&self, step: AnyStep) -> (Target, u32) {
+        match step {
+            AnyStep::Choice(id) => {
+                let number = self.competences.partition_point(|it| it.choices.end <= id.0);
+                (Target::Competence(number.into()), id.0 - self.competences[number].choices.start)
+            }
+            AnyStep::PatternStep(id) => {
+                let number = self.patterns.partition_point(|it| it.first <= id) - 1;
+                (Target::Pattern(number.into()), id.0 - self.patterns[number].first.0)
+            }
+        }
+    }
+
+    /// What format 2 calls a step.
+    pub(crate) fn step_name(&self, step: AnyStep) -> String {
+        let (owner, position) = self.position_of(step);
+        format!("{}\n{position}", self.target_name(owner))
+    }
+
+    /// What format 2 and a new version call a register. No name in a plan holds a line break, so that parts them.
+    pub(crate) fn register_name(&self, owner: Owner, field: &str) -> String {
+        let drive = |id: DriveId| format!("{}\n{}", self.drives[id].name, self.drives[id].arbiter.name());
+        let cooling = |cooldown: &Option<Cooldown>| cooldown.as_ref().map(|it| it.name.clone()).unwrap_or_default();
+        let owner = match owner {
+            Owner::Sense(sense) => self.senses[usize::from(sense)].name.clone(),
+            Owner::Sample(id) => self.program.samples()[id].text.clone(),
+            Owner::Doing(id) => self.program.doing()[id].clone(),
+            Owner::Rule(number) => cooling(&self.rules[number].cooldown),
+            Owner::Scope(id) => cooling(&self.scopes[id].cooldown),
+            Owner::Competence(id) => self.competences[id].name.clone(),
+            Owner::Drive(id) => drive(id),
+            Owner::Level(id, depth) => format!("{}\n{depth}", drive(id)),
+            Owner::Counter(id, depth, step) => {
+                format!("{}\n{depth}\n{}", drive(id), self.step_name(AnyStep::Choice(step)))
+            }
+        };
+        format!("{field}\n{owner}")
     }
 }

@@ -1,27 +1,30 @@
-//! A plan as its file states it: names not yet resolved, each part with its place in the text.
+//! A plan as its files state it: names not yet resolved, each part with its place in the text.
 
+use std::fmt;
+
+use crate::plan::SenseKind;
 use crate::plan::duration::Duration;
-use crate::plan::model::Arbiter;
+use crate::plan::model::{Arbiter, Choosing, Repeat};
+use crate::plan::source::{At, Text};
 
-/// A value, and the byte offset at which the file gives it.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct At<T> {
-    pub value: T,
-    pub at: usize,
-}
-
-pub(crate) type Text = At<String>;
+/// The action that a `wait` step runs.
+pub(crate) const WAIT: &str = "wait";
 
 #[derive(Debug, Default)]
 pub(crate) struct Draft {
     pub name: Option<Text>,
+    /// In the order of [`SenseKind`].
     pub senses: Vec<SenseDraft>,
+    /// Each name, and what it stands for.
+    pub defines: Vec<(Text, Text)>,
     pub goal: Option<Text>,
     pub stop_when_idle: bool,
     pub instant: Vec<Text>,
     pub ramp: RampDraft,
+    pub rules: Vec<RuleDraft>,
     pub drives: Vec<DriveDraft>,
     pub competences: Vec<CompetenceDraft>,
+    /// The drives' own come last.
     pub patterns: Vec<PatternDraft>,
 }
 
@@ -30,15 +33,43 @@ pub(crate) struct SenseDraft {
     pub name: Text,
     pub start: f32,
     pub choices: Vec<Text>,
+    pub kind: SenseKind,
+}
+
+/// A length of time.
+#[derive(Debug)]
+pub(crate) enum Time {
+    Fixed(At<Duration>),
+    /// A duration, a range, a define's name or an expression.
+    Written(Text),
+}
+
+#[derive(Debug)]
+pub(crate) enum Increment {
+    PerTick(f64),
+    /// A rate for each second, or a define's name.
+    Written(Text),
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct RampDraft {
     pub base: Option<At<f64>>,
-    pub increment: Option<f64>,
-    pub multiplier: Option<f64>,
+    pub increment: Option<Increment>,
+    pub multiplier: Option<At<f64>>,
     pub stickiness: Option<u16>,
     pub ceiling: Option<At<f64>>,
+    pub doubling: Option<Time>,
+    pub gain: Option<Text>,
+}
+
+/// A `set` table: each memory's name, and its new value.
+pub(crate) type Assignments = Vec<(Text, Text)>;
+
+#[derive(Debug)]
+pub(crate) struct RuleDraft {
+    pub when: Option<Text>,
+    pub set: Assignments,
+    pub cooldown: Option<Time>,
 }
 
 #[derive(Debug, Default)]
@@ -53,36 +84,82 @@ pub(crate) struct DriveDraft {
     pub urgent: Option<Text>,
     pub hold_if: Option<Text>,
     pub target: Option<Text>,
-    pub cooldown: Option<Duration>,
-    pub every: Option<Duration>,
+    /// Its target is a pattern that was made of its `steps`.
+    pub has_steps: bool,
+    pub cooldown: Option<Time>,
+    pub every: Option<Time>,
+    pub delay: Option<Time>,
+    pub forget_after: Option<Time>,
+    pub retry_after: Option<Time>,
+    pub forgets_on_fail: bool,
+    pub breaks_in: bool,
     pub resume: Option<bool>,
     pub ramp: Option<At<RampDraft>>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct CompetenceDraft {
     pub name: Text,
     pub goal: Option<Text>,
-    pub steps: Vec<ChoiceDraft>,
-}
-
-#[derive(Debug)]
-pub(crate) struct ChoiceDraft {
-    pub when: Option<Text>,
-    pub target: Text,
-    pub tries: Option<u16>,
+    pub choose: Option<At<Choosing>>,
+    /// Where it is given, if it is true.
+    pub no_repeat: Option<usize>,
+    pub steps: Vec<RunDraft>,
 }
 
 #[derive(Debug)]
 pub(crate) struct PatternDraft {
     pub name: Text,
+    /// The drive whose `steps` it is.
+    pub of_drive: Option<String>,
     pub steps: Vec<StepDraft>,
 }
 
+/// A pattern's step.
 #[derive(Debug)]
 pub(crate) enum StepDraft {
-    Check(Text),
-    Do(Text),
+    Check { when: Option<Text>, check: Text },
+    Set { when: Option<Text>, set: Assignments },
+    Run(Box<RunDraft>),
+}
+
+/// A `do` or a `wait` step.
+#[derive(Debug, Default)]
+pub(crate) struct RunDraft {
+    pub target: Text,
+    pub is_wait: bool,
+    pub when: Option<Text>,
+    pub tries: Option<u16>,
+    /// It has a key that makes it scoped, whatever that key's value.
+    pub has_scoping_key: bool,
+    pub until: Option<Text>,
+    pub fail_if: Option<Text>,
+    /// Its `for`, or its `wait`.
+    pub lasts: Option<Time>,
+    pub timeout: Option<Time>,
+    pub cooldown: Option<Time>,
+    pub repeat: Option<Repeat>,
+    pub optional: bool,
+    pub uninterruptible: bool,
+    pub weight: Option<Text>,
+}
+
+impl Time {
+    pub fn at(&self) -> usize {
+        match self {
+            Time::Fixed(At { at, .. }) | Time::Written(At { at, .. }) => *at,
+        }
+    }
+}
+
+impl fmt::Display for Time {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Time::Written(text) => f.write_str(&text.value),
+            Time::Fixed(At { value: Duration::Ticks(ticks), .. }) => write!(f, "{ticks} ticks"),
+            Time::Fixed(At { value, .. }) => write!(f, "{}s", value.seconds().unwrap_or_default()),
+        }
+    }
 }
 
 impl DriveDraft {
@@ -91,16 +168,28 @@ impl DriveDraft {
     }
 }
 
+impl RunDraft {
+    /// A step that is only a name.
+    pub fn named(target: Text) -> RunDraft {
+        RunDraft { target, ..RunDraft::default() }
+    }
+}
+
+impl StepDraft {
+    pub fn as_run(&self) -> Option<&RunDraft> {
+        if let StepDraft::Run(run) = self { Some(run) } else { None }
+    }
+}
+
 impl Draft {
+    /// Every `do` and `wait` step: the competences', and then the patterns'.
+    pub fn runs(&self) -> impl Iterator<Item = &RunDraft> {
+        let in_patterns = self.patterns.iter().flat_map(|pattern| &pattern.steps).filter_map(StepDraft::as_run);
+        self.competences.iter().flat_map(|competence| &competence.steps).chain(in_patterns)
+    }
+
     /// Every place that names an action, competence or pattern to run.
     pub fn targets(&self) -> impl Iterator<Item = &Text> {
-        let choices = self.competences.iter().flat_map(|competence| &competence.steps);
-        let steps = self.patterns.iter().flat_map(|pattern| &pattern.steps);
-        (self.drives.iter().map(DriveDraft::target)).chain(choices.map(|choice| &choice.target)).chain(
-            steps.filter_map(|step| match step {
-                StepDraft::Do(target) => Some(target),
-                StepDraft::Check(_) => None,
-            }),
-        )
+        self.drives.iter().map(DriveDraft::target).chain(self.runs().filter(|run| !run.is_wait).map(|run| &run.target))
     }
 }

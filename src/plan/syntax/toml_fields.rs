@@ -5,15 +5,19 @@ use std::ops::RangeInclusive;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::draft::{At, Text};
+use super::draft::Time;
+use super::keys::Keys;
 use super::{key_hints, toml_slips};
 use crate::plan::diagnostic::Report;
 use crate::plan::duration::Duration;
+use crate::plan::source::{At, Text};
 use crate::plan::wording::lost_precision;
 use crate::plan::{did_you_mean, quoted};
 
 /// The keys that plans and scenario files repeat.
-const LISTS: [&str; 2] = ["drive", "test"];
+const LISTS: [&str; 3] = ["drive", "rule", "test"];
+
+pub(in crate::plan) const A_DURATION: &str = "a whole number of ticks, or text such as \"2s\" or \"250ms\"";
 
 pub(in crate::plan) type Value<'a> = Spanned<DeValue<'a>>;
 
@@ -23,9 +27,12 @@ pub(in crate::plan) struct Field<'a> {
     pub key: &'a str,
     pub key_at: usize,
     pub value: &'a Value<'a>,
+    /// The offset of its file.
+    file_at: usize,
 }
 
 /// A table whose keys have been checked.
+#[derive(Clone, Default)]
 pub(in crate::plan) struct Table<'a> {
     fields: Vec<Field<'a>>,
     unknown_keys: Vec<&'a str>,
@@ -33,8 +40,8 @@ pub(in crate::plan) struct Table<'a> {
 
 impl<'a> Table<'a> {
     /// Reports each key that is not among the `known` keys of this `kind` of table.
-    pub fn new(table: &'a DeTable<'a>, kind: &str, known: &[&str], report: &mut Report) -> Self {
-        let fields: Vec<Field> = fields(table).collect();
+    pub fn new(table: &'a DeTable<'a>, file_at: usize, kind: &str, known: &[&str], report: &mut Report) -> Self {
+        let fields: Vec<Field> = fields(table, file_at).collect();
         for field in fields.iter().filter(|field| !known.contains(&field.key)) {
             let advice = key_hints::hint(kind, field.key).map(|advice| format!("; {advice}"));
             let mut hint = advice.unwrap_or_else(|| did_you_mean(field.key, known.iter().copied()));
@@ -43,14 +50,31 @@ impl<'a> Table<'a> {
             }
             report.error(field.key_at, format!("unknown key {} in {kind}{hint}", quoted(field.key)));
         }
-        Table {
-            unknown_keys: fields.iter().map(|field| field.key).filter(|key| !known.contains(key)).collect(),
-            fields,
-        }
+        let (fields, unknown): (Vec<Field>, _) = fields.into_iter().partition(|field| known.contains(&field.key));
+        Table { fields, unknown_keys: unknown.iter().map(|field| field.key).collect() }
     }
 
     pub fn get(&self, key: &str) -> Option<Field<'a>> {
         self.fields.iter().find(|field| field.key == key).copied()
+    }
+
+    pub fn has_any(&self, keys: &[&str]) -> bool {
+        self.fields.iter().any(|field| keys.contains(&field.key))
+    }
+
+    pub fn has_unknown_keys(&self) -> bool {
+        !self.unknown_keys.is_empty()
+    }
+
+    pub fn remove(&mut self, keys: &[&str]) {
+        self.fields.retain(|field| !keys.contains(&field.key));
+    }
+
+    /// Takes each key that the later table gives.
+    pub fn overlay(&mut self, later: Table<'a>) {
+        self.fields.retain(|field| later.get(field.key).is_none());
+        self.fields.extend(later.fields);
+        self.unknown_keys.extend(later.unknown_keys);
     }
 
     /// As `get`, with an error at `at` unless a misspelling of the key has been reported already.
@@ -70,15 +94,28 @@ impl<'a> Table<'a> {
     pub fn condition(&self, key: &str, report: &mut Report) -> Option<Text> {
         self.get(key)?.condition(report)
     }
+
+    pub fn time(&self, key: &str, report: &mut Report) -> Option<Time> {
+        self.get(key)?.time(report)
+    }
+
+    pub fn boolean(&self, key: &str, report: &mut Report) -> Option<bool> {
+        self.get(key)?.boolean(report)
+    }
 }
 
-fn fields<'a>(table: &'a DeTable<'a>) -> impl Iterator<Item = Field<'a>> {
-    table.iter().map(|(key, value)| Field { key: key.get_ref(), key_at: key.span().start, value })
+fn fields<'a>(table: &'a DeTable<'a>, file_at: usize) -> impl Iterator<Item = Field<'a>> {
+    table.iter().map(move |(key, value)| Field {
+        key: key.get_ref(),
+        key_at: file_at + key.span().start,
+        value,
+        file_at,
+    })
 }
 
 impl<'a> Field<'a> {
     pub fn at(self) -> usize {
-        self.value.span().start
+        self.file_at + self.value.span().start
     }
 
     pub fn name(self) -> Text {
@@ -98,11 +135,17 @@ impl<'a> Field<'a> {
     }
 
     pub fn condition(self, report: &mut Report) -> Option<Text> {
-        match self.value.get_ref() {
-            DeValue::Boolean(holds) => Some(At { value: holds.to_string(), at: self.at() }),
-            DeValue::String(_) => self.text(report),
-            _ => self.refuse("a condition in quotes, such as \"health < 10\"", report),
-        }
+        let value = match self.value.get_ref() {
+            DeValue::String(_) => return self.text(report),
+            DeValue::Boolean(holds) => Some(holds.to_string()),
+            _ => {
+                report.needs_format_2 = true;
+                let number = || self.as_number().filter(|number| !number.is_nan()).map(|number| format!("{number:?}"));
+                self.as_integer().map(|integer| integer.to_string()).or_else(number)
+            }
+        };
+        let text = value.map(|value| At { value, at: self.at() });
+        text.or_else(|| self.refuse("a number, or an expression in quotes, such as \"health < 10\"", report))
     }
 
     pub fn boolean(self, report: &mut Report) -> Option<bool> {
@@ -132,19 +175,29 @@ impl<'a> Field<'a> {
             .or_else(|| self.refuse(&format!("a whole number from {} to {}", range.start(), range.end()), report))
     }
 
-    pub fn positive(self, report: &mut Report) -> Option<At<f64>> {
-        let number = match self.value.get_ref() {
+    fn as_number(self) -> Option<f64> {
+        match self.value.get_ref() {
             DeValue::Float(float) => float.as_str().parse().ok(),
             _ => self.as_integer().map(|integer| integer as f64),
-        };
-        match number {
+        }
+    }
+
+    pub fn positive(self, report: &mut Report) -> Option<At<f64>> {
+        match self.as_number() {
             Some(value) if value > 0.0 && value.is_finite() => Some(At { value, at: self.at() }),
             _ => self.refuse("a finite number above 0", report),
         }
     }
 
+    /// A plan's duration. What its text means is settled once the defines are known.
+    pub fn time(self, report: &mut Report) -> Option<Time> {
+        match self.value.get_ref() {
+            DeValue::String(_) => self.text(report).map(Time::Written),
+            _ => self.duration(report).map(|value| Time::Fixed(At { value, at: self.at() })),
+        }
+    }
+
     pub fn duration(self, report: &mut Report) -> Option<Duration> {
-        const EXPECTED: &str = "a whole number of ticks, or text such as \"2s\" or \"250ms\"";
         let cause = match self.value.get_ref() {
             DeValue::String(text) => match Duration::parse(text) {
                 Ok(duration) => return Some(duration),
@@ -154,7 +207,7 @@ impl<'a> Field<'a> {
             _ => String::new(),
         };
         let ticks = self.as_integer().and_then(|ticks| u64::try_from(ticks).ok());
-        ticks.map(Duration::Ticks).or_else(|| self.refuse(&format!("{EXPECTED}{cause}"), report))
+        ticks.map(Duration::Ticks).or_else(|| self.refuse(&format!("{A_DURATION}{cause}"), report))
     }
 
     pub fn one_of<T: Copy>(self, options: &[(&str, T)], report: &mut Report) -> Option<T> {
@@ -187,14 +240,21 @@ impl<'a> Field<'a> {
     /// A table whose keys are the designer's own names.
     pub fn entries(self, expected: &str, report: &mut Report) -> Vec<Field<'a>> {
         match self.value.get_ref() {
-            DeValue::Table(table) => fields(table).collect(),
+            DeValue::Table(table) => fields(table, self.file_at).collect(),
             _ => self.refuse(expected, report).unwrap_or_default(),
         }
     }
 
+    /// As `table`, for one of a plan's.
+    pub fn part(self, keys: &Keys, report: &mut Report) -> Option<Table<'a>> {
+        let table = self.table(keys.kind, keys.all, report)?;
+        report.needs_format_2 |= table.has_any(keys.newer());
+        Some(table)
+    }
+
     pub fn table(self, kind: &str, known: &[&str], report: &mut Report) -> Option<Table<'a>> {
         match self.value.get_ref() {
-            DeValue::Table(table) => Some(Table::new(table, kind, known, report)),
+            DeValue::Table(table) => Some(Table::new(table, self.file_at, kind, known, report)),
             _ => {
                 report.error(self.at(), format!("{kind} must be a table, with the keys {}", known.join(", ")));
                 None
@@ -203,8 +263,8 @@ impl<'a> Field<'a> {
     }
 }
 
-/// Parses a TOML document, or reports its syntax errors.
-pub(in crate::plan) fn parse_document<'a>(text: &'a str, report: &mut Report) -> Option<DeTable<'a>> {
+/// Parses a TOML document, or reports its syntax errors. `file_at` is the offset of its file.
+pub(in crate::plan) fn parse_document<'a>(text: &'a str, file_at: usize, report: &mut Report) -> Option<DeTable<'a>> {
     let (document, faults) = DeTable::parse_recoverable(text);
     let mut previous = None;
     for fault in &faults {
@@ -216,7 +276,7 @@ pub(in crate::plan) fn parse_document<'a>(text: &'a str, report: &mut Report) ->
             continue;
         }
         if fault.message().contains("recurs") {
-            report.error(at, "the file's brackets or keys are nested too deeply");
+            report.error(file_at + at, "the file's brackets or keys are nested too deeply");
             break;
         }
         // The keys under a repeated header are repeats as well, which would bury the cause.
@@ -224,18 +284,18 @@ pub(in crate::plan) fn parse_document<'a>(text: &'a str, report: &mut Report) ->
             && let Some(key) = fault.span().and_then(|span| text.get(span)).filter(|key| LISTS.contains(key))
             && text[..at].trim_end().ends_with('[')
         {
-            report.error(at, format!("`{key}` is given twice; write each as [[{key}]], with two brackets"));
+            report.error(file_at + at, format!("`{key}` is given twice; write each as [[{key}]], with two brackets"));
             break;
         }
         let (at, message) = toml_slips::find(text, at).unwrap_or((at, fault.message()));
-        report.error(at, message);
+        report.error(file_at + at, message);
     }
     faults.is_empty().then(|| document.into_inner())
 }
 
 /// Where byte `offset` of a quoted string stands in the file, as nearly as its escapes allow.
-pub(in crate::plan) fn offset_in_file(file: &str, text: &Text, offset: usize) -> usize {
-    let raw = file.get(text.at..).unwrap_or_default();
+pub(in crate::plan) fn offset_in_file(report: &Report, text: &Text, offset: usize) -> usize {
+    let raw = report.text_from(text.at);
     let Some(quote) = ["\"\"\"", "'''", "\"", "'"].into_iter().find(|quote| raw.starts_with(quote)) else {
         return text.at;
     };
@@ -258,5 +318,5 @@ pub(in crate::plan) fn offset_in_file(file: &str, text: &Text, offset: usize) ->
         let Some(after) = rest.get(width..) else { break };
         rest = after;
     }
-    file.len() - rest.len()
+    text.at + raw.len() - rest.len()
 }

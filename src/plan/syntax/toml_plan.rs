@@ -1,50 +1,74 @@
 //! The TOML plan format.
 
+use foldhash::{HashMap, HashSet};
 use toml::de::DeValue;
 
-use super::draft::{
-    At, ChoiceDraft, CompetenceDraft, Draft, DriveDraft, PatternDraft, RampDraft, SenseDraft, StepDraft,
-};
+use super::draft::{Draft, DriveDraft, Increment, PatternDraft, RampDraft, RuleDraft, SenseDraft, StepDraft};
+use super::keys;
+use super::merge::{Merged, MergedDrive};
 use super::toml_fields::{Field, Table, parse_document};
+use super::toml_steps::{assignments, competence, pattern, pattern_steps};
 use crate::plan::diagnostic::Report;
 use crate::plan::model::Arbiter;
-use crate::plan::quoted;
+use crate::plan::source::{At, Text};
+use crate::plan::{SenseKind, quoted};
 
-pub(in crate::plan) const PLAN_KEYS: &[&str] =
-    &["name", "goal", "when_idle", "instant", "senses", "ramp", "drive", "competence", "pattern"];
-const DRIVE_KEYS: &[&str] = &[
-    "name", "priority", "arbiter", "when", "only_if", "until", "urgent", "hold_if", "do", "cooldown", "every",
-    "resume", "ramp",
-];
-const RAMP_KEYS: &[&str] = &["base", "increment", "multiplier", "stickiness", "ceiling"];
-
-/// Reads as much as it can, so that later stages report their mistakes in the same run.
-pub(super) fn read(text: &str, report: &mut Report) -> Option<Draft> {
-    let document = parse_document(text, report)?;
-    let plan = Table::new(&document, "the plan", PLAN_KEYS, report);
-    let mut entries =
-        |key: &str, expected: &str| plan.get(key).map(|field| field.entries(expected, report)).unwrap_or_default();
-    let senses = entries("senses", "a table: write [senses], then `name = starting value` lines");
-    let competences = entries("competence", "written as [competence.NAME]");
-    let patterns = entries("pattern", "written as [pattern.NAME]");
-    let drives =
-        plan.require("drive", "a plan", 0, report).and_then(|field| field.nonempty("written as [[drive]]", report));
-    let when_idle = plan.get("when_idle").and_then(|field| field.one_of(&[("wait", false), ("stop", true)], report));
-
-    Some(Draft {
-        name: plan.require("name", "a plan", 0, report).and_then(|field| field.text(report)),
-        goal: plan.condition("goal", report),
+/// Reads as much as it can, so that later stages report their mistakes in the same run. `files` are the texts and their
+/// offsets, in the order of merging. A `fragment` needs no name or drive.
+pub(super) fn read(files: &[(&str, usize)], is_fragment: bool, report: &mut Report) -> Option<Draft> {
+    let documents: Vec<_> = files.iter().map(|(text, at)| Some((parse_document(text, *at, report)?, *at))).collect();
+    let documents: Vec<_> = documents.into_iter().collect::<Option<_>>()?;
+    let mut merged = Merged::default();
+    for (document, at) in &documents {
+        let file = Table::new(document, *at, keys::PLAN.kind, keys::PLAN.all, report);
+        report.needs_format_2 |= file.has_any(keys::PLAN.newer());
+        merged.add_file(file, report);
+    }
+    let (top, definitions) = (&merged.top, &merged.definitions);
+    if !is_fragment {
+        top.require("drive", "a plan", 0, report);
+        top.require("name", "a plan", 0, report);
+    }
+    let when_idle = top.get("when_idle").and_then(|field| field.one_of(&[("wait", false), ("stop", true)], report));
+    let defines = merged.values.of("define").filter_map(|field| Some((field.name(), field.condition(report)?)));
+    let mut draft = Draft {
+        defines: defines.collect(),
+        name: top.get("name").and_then(|field| field.text(report)),
+        goal: top.condition("goal", report),
         stop_when_idle: when_idle.unwrap_or(false),
-        instant: plan.get("instant").map(|field| field.names(report)).unwrap_or_default(),
-        senses: senses.into_iter().map(|field| sense(field, report)).collect(),
-        ramp: plan.get("ramp").map(|field| ramp(field, report)).unwrap_or_default(),
-        drives: drives.into_iter().flatten().filter_map(|field| drive(field, report)).collect(),
-        competences: competences.into_iter().map(|field| competence(field, report)).collect(),
-        patterns: patterns.into_iter().map(|field| pattern(field, report)).collect(),
-    })
+        instant: merged.instant.iter().filter_map(|name| name.text(report)).collect(),
+        senses: senses(&merged, report),
+        ramp: ramp(&merged.ramp, report),
+        rules: merged.rules.iter().filter_map(|field| rule(*field, report)).collect(),
+        drives: Vec::new(),
+        competences: definitions.of("competence").map(|field| competence(field, report)).collect(),
+        patterns: definitions.of("pattern").map(|field| pattern(field, report)).collect(),
+    };
+    for merged in &merged.drives {
+        add_drive(&mut draft, merged, report);
+    }
+    if files.len() > 1 {
+        drop_unused_definitions(&mut draft, report);
+    }
+    Some(draft)
 }
 
-fn sense(field: Field, report: &mut Report) -> SenseDraft {
+fn senses(merged: &Merged, report: &mut Report) -> Vec<SenseDraft> {
+    let mut senses: Vec<_> =
+        merged.values.of("senses").map(|it| sense(it, "senses", SenseKind::Sense, report)).collect();
+    for event in merged.values.of("events") {
+        senses.push(SenseDraft { name: event.name(), start: 0.0, choices: Vec::new(), kind: SenseKind::Event });
+        for field in event.entries("a table of the event's fields, such as { damage = 0 }, or {} for none", report) {
+            let name = At { value: format!("{}.{}", event.key, field.key), at: field.key_at };
+            senses.push(SenseDraft { name, ..sense(field, "events", SenseKind::Sense, report) });
+        }
+    }
+    senses.extend(merged.values.of("memory").map(|field| sense(field, "memory", SenseKind::Memory, report)));
+    senses.sort_by_key(|sense| sense.kind);
+    senses
+}
+
+fn sense(field: Field, table: &str, kind: SenseKind, report: &mut Report) -> SenseDraft {
     let mut choices = Vec::new();
     let start = match field.value.get_ref() {
         DeValue::Array(items) if !items.is_empty() => {
@@ -55,37 +79,64 @@ fn sense(field: Field, report: &mut Report) -> SenseDraft {
     };
     if start.is_none() {
         // TOML puts a key under the last header above it, which surprises most people once.
-        let hint =
-            if PLAN_KEYS.contains(&field.key) { "; if it is the plan's own key, move it above [senses]" } else { "" };
-        let name = quoted(field.key);
+        let is_plans_key = keys::PLAN.all.contains(&field.key);
+        let hint = if is_plans_key {
+            format!("; if it is the plan's own key, move it above [{table}]")
+        } else {
+            String::new()
+        };
+        let (name, noun) = (quoted(field.key), if kind == SenseKind::Memory { "memory" } else { "sense" });
         report.error(
             field.at(),
-            format!("the sense {name} must start as a number, true, false or a list of value names{hint}"),
+            format!("the {noun} {name} must start as a number, true, false or a list of value names{hint}"),
         );
     }
-    SenseDraft { name: field.name(), start: start.unwrap_or(0.0), choices }
+    SenseDraft { name: field.name(), start: start.unwrap_or(0.0), choices, kind }
 }
 
-fn ramp(field: Field, report: &mut Report) -> RampDraft {
-    let Some(table) = field.table("a ramp", RAMP_KEYS, report) else { return RampDraft::default() };
+fn ramp(table: &Table, report: &mut Report) -> RampDraft {
+    let increment = table.get("increment").and_then(|field| match field.value.get_ref() {
+        DeValue::String(_) => field.text(report).map(Increment::Written),
+        _ => field.positive(report).map(|number| Increment::PerTick(number.value)),
+    });
     let mut positive = |key: &str| table.get(key)?.positive(report);
     RampDraft {
         base: positive("base"),
-        increment: positive("increment").map(|number| number.value),
-        multiplier: positive("multiplier").map(|number| number.value),
+        increment,
+        multiplier: positive("multiplier"),
         ceiling: positive("ceiling"),
         stickiness: table.get("stickiness").and_then(|field| field.count(0..=u16::MAX, report)),
+        doubling: table.time("doubling", report),
+        gain: table.condition("gain", report),
     }
 }
 
-fn drive(field: Field, report: &mut Report) -> Option<DriveDraft> {
-    let table = field.table("a drive", DRIVE_KEYS, report)?;
-    let name = table.require("name", "a drive", field.at(), report).and_then(|name| name.text(report));
+fn rule(field: Field, report: &mut Report) -> Option<RuleDraft> {
+    let table = field.part(&keys::RULE, report)?;
+    let set = table.require("set", keys::RULE.kind, field.at(), report);
+    Some(RuleDraft {
+        when: table.condition("when", report),
+        set: set.map(|field| assignments(field, report)).unwrap_or_default(),
+        cooldown: table.time("cooldown", report),
+    })
+}
+
+fn add_drive(draft: &mut Draft, MergedDrive { at, table, ramp: ramp_table }: &MergedDrive, report: &mut Report) {
+    let name = table.require("name", keys::DRIVE.kind, *at, report).and_then(|name| name.text(report));
+    // A stand-in name lets the rest of a nameless drive be checked.
+    let name = name.unwrap_or_else(|| At { value: format!("(drive at byte {at})"), at: *at });
+    let mut target = table.get("do").and_then(|field| field.text(report));
+    if let Some(steps) = table.get("steps") {
+        let own_name = At { value: format!("{} (steps)", name.value), at: steps.key_at };
+        target = Some(own_name.clone());
+        let steps = pattern_steps(steps, report);
+        draft.patterns.push(PatternDraft { name: own_name, of_drive: Some(name.value.clone()), steps });
+    }
     let priority =
         table.get("priority").and_then(|field| field.as_integer().or_else(|| field.refuse("a whole number", report)));
-    Some(DriveDraft {
-        // A stand-in name lets the rest of a nameless drive be checked.
-        name: name.unwrap_or_else(|| At { value: format!("(drive at byte {})", field.at()), at: field.at() }),
+    let on_fail = table.get("on_fail").and_then(|field| field.one_of(&[("retry", false), ("forget", true)], report));
+    draft.drives.push(DriveDraft {
+        name,
         priority: priority.unwrap_or(0),
         arbiter: table
             .get("arbiter")
@@ -95,72 +146,34 @@ fn drive(field: Field, report: &mut Report) -> Option<DriveDraft> {
         until: table.condition("until", report),
         urgent: table.condition("urgent", report),
         hold_if: table.condition("hold_if", report),
-        target: table.get("do").and_then(|field| field.text(report)),
-        cooldown: table.get("cooldown").and_then(|field| field.duration(report)),
-        every: table.get("every").and_then(|field| field.duration(report)),
-        resume: table.get("resume").and_then(|field| field.boolean(report)),
-        ramp: table.get("ramp").map(|field| At { value: ramp(field, report), at: field.key_at }),
-    })
+        target,
+        has_steps: table.has_any(&["steps"]),
+        cooldown: table.time("cooldown", report),
+        every: table.time("every", report),
+        delay: table.time("delay", report),
+        forget_after: table.time("forget_after", report),
+        retry_after: table.time("retry_after", report),
+        forgets_on_fail: on_fail == Some(true),
+        breaks_in: table.boolean("breaks_in", report) == Some(true),
+        resume: table.boolean("resume", report),
+        ramp: table.get("ramp").map(|field| At { value: ramp(ramp_table, report), at: field.key_at }),
+    });
 }
 
-fn steps<'a>(table: Option<&Table<'a>>, kind: &str, at: usize, report: &mut Report) -> Vec<Field<'a>> {
-    let field = table.and_then(|table| table.require("steps", kind, at, report));
-    field.and_then(|field| field.nonempty("a list", report)).unwrap_or_default()
-}
-
-fn competence(field: Field, report: &mut Report) -> CompetenceDraft {
-    let table = field.table("a competence", &["goal", "steps"], report);
-    let steps = steps(table.as_ref(), "a competence", field.key_at, report);
-    CompetenceDraft {
-        name: field.name(),
-        goal: table.and_then(|table| table.condition("goal", report)),
-        steps: steps.into_iter().filter_map(|step| choice(step, report)).collect(),
+/// Takes out the competences and patterns of used files to which nothing leads, so that they cost nothing.
+fn drop_unused_definitions(draft: &mut Draft, report: &Report) {
+    let mut steps_of: HashMap<&str, Vec<&Text>> = HashMap::default();
+    let mut pending: Vec<&Text> = draft.drives.iter().map(DriveDraft::target).collect();
+    let competences = draft.competences.iter().map(|it| (&it.name, it.steps.iter().collect::<Vec<_>>()));
+    let patterns = draft.patterns.iter().map(|it| (&it.name, it.steps.iter().filter_map(StepDraft::as_run).collect()));
+    for (name, runs) in competences.chain(patterns) {
+        steps_of.entry(&name.value).or_default().extend(runs.iter().filter(|it| !it.is_wait).map(|it| &it.target));
+        pending.extend(report.is_own(name.at).then_some(name));
     }
-}
-
-fn choice(field: Field, report: &mut Report) -> Option<ChoiceDraft> {
-    let table = field.table("a competence's step", &["when", "do", "tries"], report)?;
-    let when = table.condition("when", report);
-    let tries = table.get("tries").and_then(|field| field.count(1..=u16::MAX, report));
-    let target = table.require("do", "a competence's step", field.at(), report)?.text(report)?;
-    Some(ChoiceDraft { when, target, tries })
-}
-
-fn pattern(field: Field, report: &mut Report) -> PatternDraft {
-    let table = field.table("a pattern", &["steps"], report);
-    let steps = steps(table.as_ref(), "a pattern", field.key_at, report);
-    PatternDraft {
-        name: field.name(),
-        steps: steps.into_iter().filter_map(|step| pattern_step(step, report)).collect(),
+    while let Some(name) = pending.pop() {
+        pending.extend(steps_of.remove(name.value.as_str()).unwrap_or_default());
     }
-}
-
-fn pattern_step(field: Field, report: &mut Report) -> Option<StepDraft> {
-    match field.value.get_ref() {
-        DeValue::String(_) => field.text(report).map(StepDraft::Do),
-        DeValue::Table(_) => {
-            let table = field.table("a pattern's check", &["check"], report)?;
-            table.require("check", "a table in a pattern", field.at(), report)?.condition(report).map(StepDraft::Check)
-        }
-        _ => field.refuse("names in quotes, or checks such as { check = \"ammo > 0\" }", report),
-    }
-}
-
-#[cfg(all(test, feature = "server"))]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_schema_has_the_same_keys() {
-        let schema: serde_json::Value = serde_json::from_str(include_str!("../../../schema/plan.schema.json")).unwrap();
-        for (table, keys) in [
-            (&schema, PLAN_KEYS),
-            (&schema["definitions"]["drive"], DRIVE_KEYS),
-            (&schema["definitions"]["ramp"], RAMP_KEYS),
-        ] {
-            let mut keys = keys.to_vec();
-            keys.sort_unstable();
-            assert_eq!(table["properties"].as_object().unwrap().keys().collect::<Vec<_>>(), keys);
-        }
-    }
+    let unused: HashSet<String> = steps_of.into_keys().map(str::to_owned).collect();
+    draft.competences.retain(|competence| !unused.contains(&competence.name.value));
+    draft.patterns.retain(|pattern| !unused.contains(&pattern.name.value));
 }

@@ -3,7 +3,8 @@
 use super::written::draft_of;
 use crate::plan::Plan;
 use crate::plan::duration::Duration;
-use crate::plan::syntax::draft::{Draft, DriveDraft, StepDraft, Text};
+use crate::plan::source::Text;
+use crate::plan::syntax::draft::{Draft, DriveDraft, StepDraft, Time};
 
 const LINE_WIDTH: usize = 100;
 
@@ -24,7 +25,11 @@ fn key(name: &Text) -> String {
 }
 
 /// As a plan writes it, exactly.
-fn duration(duration: Duration) -> String {
+fn duration(time: &Time) -> String {
+    let duration = match time {
+        Time::Fixed(fixed) => fixed.value,
+        Time::Written(text) => return string(text),
+    };
     match duration {
         Duration::Ticks(ticks) => ticks.to_string(),
         Duration::Seconds { numerator, denominator } => match numerator.checked_mul(1000) {
@@ -56,7 +61,7 @@ fn drive(drive: &DriveDraft) -> String {
         pair("arbiter", Some("\"none\"".to_owned())),
         pair("when", drive.when.as_ref().map(string)),
         pair("do", drive.target.as_ref().map(string)),
-        pair("every", drive.every.map(duration)),
+        pair("every", drive.every.as_ref().map(duration)),
     ];
     table("[[drive]]\n", pairs)
 }
@@ -91,9 +96,9 @@ pub(crate) fn lap_to_toml(plan: &Plan) -> String {
         )
     });
     let patterns = patterns.iter().map(|pattern| {
-        let steps = pattern.steps.iter().map(|step| match step {
-            StepDraft::Check(check) => format!("{{ check = {} }}", string(check)),
-            StepDraft::Do(target) => string(target),
+        let steps = pattern.steps.iter().filter_map(|step| match step {
+            StepDraft::Check { check, .. } => Some(format!("{{ check = {} }}", string(check))),
+            _ => step.as_run().map(|run| string(&run.target)),
         });
         table(&format!("[pattern.{}]\n", key(&pattern.name)), [pair("steps", Some(list(steps)))])
     });

@@ -1,10 +1,10 @@
 //! A plan as a Mermaid flowchart.
 
-use foldhash::HashMap;
-
+use super::clauses::{drive_clauses, run_clauses, set_clauses, step_clauses};
 use super::written::draft_of;
 use crate::plan::Plan;
-use crate::plan::syntax::draft::{StepDraft, Text};
+use crate::plan::ids::numbered;
+use crate::plan::model::{Choosing, Step, Target};
 
 /// Mermaid reads both its own syntax and HTML in a label, so all but plain characters become entities.
 fn escape(text: &str) -> String {
@@ -23,66 +23,66 @@ fn label(lines: impl IntoIterator<Item = String>) -> String {
     format!("\"{}\"", lines.into_iter().map(|line| escape(&line)).collect::<Vec<_>>().join("<br>"))
 }
 
-fn clause(key: &str, condition: &Option<Text>) -> Option<String> {
-    condition.as_ref().map(|condition| format!("{key} {}", condition.value))
-}
-
-/// Drives are rounded, competences are hexagons, patterns have bars, and actions are plain boxes.
+/// Drives are rounded, competences are hexagons, patterns have bars, and actions are plain boxes. What takes no time
+/// is slanted.
 pub(crate) fn to_mermaid(plan: &Plan) -> String {
     let draft = draft_of(plan);
-    let mut ids: HashMap<&str, String> = HashMap::default();
     let mut lines = vec![format!("plan(({}))", label([plan.name.clone()]))];
-    for (number, competence) in draft.competences.iter().enumerate() {
-        ids.insert(&competence.name.value, format!("c{number}"));
+    for (number, (written, competence)) in draft.competences.iter().zip(&plan.competences).enumerate() {
+        let goal = written.goal.as_ref().map(|goal| format!("goal {}", goal.value));
+        let choosing = match competence.choosing {
+            Choosing::First | Choosing::ByWeight { no_repeat: false, .. } => None,
+            Choosing::ByWeight { .. } => Some("no repeat".to_owned()),
+            Choosing::Always => Some("choose always".to_owned()),
+            Choosing::Once => Some("choose once".to_owned()),
+        };
         lines.push(format!(
             "c{number}{{{{{}}}}}",
-            label([competence.name.value.clone()].into_iter().chain(clause("goal", &competence.goal)))
+            label([competence.name.clone()].into_iter().chain(goal).chain(choosing))
         ));
     }
-    for (number, pattern) in draft.patterns.iter().enumerate() {
-        ids.insert(&pattern.name.value, format!("p{number}"));
-        lines.push(format!("p{number}[[{}]]", label([pattern.name.value.clone()])));
+    for (number, pattern) in plan.patterns.iter().enumerate() {
+        lines.push(format!("p{number}[[{}]]", label([pattern.name.clone()])));
     }
     for (number, action) in plan.actions.iter().enumerate() {
-        ids.insert(&action.name, format!("a{number}"));
         lines.push(format!("a{number}[{}]", label([action.name.clone()])));
     }
-    let id = |target: &Text| &ids[target.value.as_str()];
 
-    for (number, (written, drive)) in draft.drives.iter().zip(&plan.drives).enumerate() {
-        let clauses = [
-            ("when", &written.when),
-            ("only if", &written.only_if),
-            ("until", &written.until),
-            ("urgent", &written.urgent),
-        ];
-        let text = [drive.name.clone()]
-            .into_iter()
-            .chain(clauses.into_iter().filter_map(|(key, condition)| clause(key, condition)));
-        let rank = label([format!("priority {}, {}", drive.priority, drive.arbiter.name())]);
-        lines.push(format!("plan -->|{rank}| d{number}([{}]) --> {}", label(text), id(written.target())));
+    for (number, rule) in draft.rules.iter().enumerate() {
+        let cooldown = rule.cooldown.as_ref().map(|time| format!("cooldown {time}"));
+        let text = label(set_clauses(&rule.when, &rule.set).into_iter().chain(cooldown));
+        lines.push(format!("plan -.->|\"rule {}\"| r{number}[/{text}/]", number + 1));
     }
-    for competence in &draft.competences {
-        for (number, step) in (1..).zip(&competence.steps) {
-            let notes = clause("when", &step.when).into_iter().chain(step.tries.map(|tries| format!("tries {tries}")));
-            lines.push(format!(
-                "{} -->|{}| {}",
-                id(&competence.name),
-                label([format!("choice {number}")].into_iter().chain(notes)),
-                id(&step.target)
-            ));
+    for (number, (written, drive)) in draft.drives.iter().zip(&plan.drives).enumerate() {
+        let text = label([drive.name.clone()].into_iter().chain(drive_clauses(written)));
+        let rank = label([format!("priority {}, {}", drive.priority, drive.arbiter.name())]);
+        lines.push(format!("plan -->|{rank}| d{number}([{text}]) --> {}", node(drive.target)));
+    }
+    for (id, competence) in numbered(&draft.competences) {
+        for (number, (written, (_, run))) in (1..).zip(competence.steps.iter().zip(plan.runs(Target::Competence(id)))) {
+            let text = label([format!("choice {number}")].into_iter().chain(run_clauses(written)));
+            lines.push(format!("{} -->|{text}| {}", node(Target::Competence(id)), node(run.target)));
         }
     }
-    for pattern in &draft.patterns {
-        for (number, step) in (1..).zip(&pattern.steps) {
-            let to = match step {
-                StepDraft::Do(target) => id(target).clone(),
-                StepDraft::Check(check) => {
-                    format!("{}k{number}[/{}/]", id(&pattern.name), label([format!("check {}", check.value)]))
+    for (id, pattern) in numbered(&draft.patterns) {
+        let from = node(Target::Pattern(id));
+        for (number, (written, step)) in (1..).zip(pattern.steps.iter().zip(plan.pattern_steps(id))) {
+            let (heading, clauses) = ([format!("step {number}")], step_clauses(written));
+            lines.push(match step {
+                Step::Run(run) => {
+                    format!("{from} -.->|{}| {}", label(heading.into_iter().chain(clauses)), node(run.target))
                 }
-            };
-            lines.push(format!("{} -.->|\"step {number}\"| {to}", id(&pattern.name)));
+                _ => format!("{from} -.->|{}| {from}k{number}[/{}/]", label(heading), label(clauses)),
+            });
         }
     }
     lines.iter().fold("flowchart LR\n".to_owned(), |text, line| text + "  " + line + "\n")
+}
+
+fn node(target: Target) -> String {
+    match target {
+        Target::Action(id) => format!("a{}", id.0),
+        Target::Competence(id) => format!("c{}", id.0),
+        Target::Pattern(id) => format!("p{}", id.0),
+    }
 }

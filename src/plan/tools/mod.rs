@@ -1,8 +1,10 @@
-//! What only the command line and the inspector do with a plan: diagrams, conversion and scenario files.
+//! What only the command line and the inspector do with a plan: diagrams, conversion, scenario files and their coverage.
 //!
 //! Invariants:
 //! - Nothing here is needed to run a plan, or can change what one decides.
 
+pub(crate) mod clauses;
+pub(crate) mod coverage;
 mod lap_to_toml;
 mod mermaid;
 pub(crate) mod scenario;
@@ -10,4 +12,4 @@ mod written;
 
 pub(crate) use lap_to_toml::lap_to_toml;
 pub(crate) use mermaid::to_mermaid;
-pub(crate) use written::{check_toml, draft_of};
+pub(crate) use written::{check_fragment, check_toml, draft_of, is_fragment};

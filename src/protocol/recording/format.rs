@@ -1,23 +1,24 @@
 //! A recording's records, written and read.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 
 use bytes::Bytes;
 use ergo_proto::v1 as proto;
 use prost::Message;
 
-use crate::engine::{Decisions, LoadError, Reader, SavedPlan, VersionedPlan, World, Writer};
+use crate::engine::{Decisions, Format, LoadError, Reader, SavedPlan, VersionedPlan, World, Writer};
 use crate::protocol::buffer::ReusedBuffer;
 use crate::protocol::reply;
 
 const MAGIC: &[u8; 8] = b"ERGORECD";
-const FORMAT: u32 = 1;
+/// In a tick's count of plans: they are written as format 2 has them.
+const IN_FORMAT_2: u64 = 1 << 63;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum RecordingError {
     #[error("this is not a recording")]
     NotARecording,
-    #[error("a later release recorded it in format {0}; this one reads format {FORMAT}")]
+    #[error("a later release recorded it in format {0}; this one reads formats 1 and 2")]
     NewerFormat(u32),
     #[error("it ends before its first record")]
     Empty,
@@ -29,48 +30,69 @@ pub(crate) enum RecordingError {
     Unreadable(#[from] io::Error),
 }
 
-pub(crate) fn write_heading(out: &mut impl Write) -> io::Result<()> {
-    out.write_all(MAGIC)?;
-    out.write_all(&FORMAT.to_le_bytes())
+/// Writes a recording, in format 1 for as long as its records fit that.
+pub(crate) struct RecordingWriter<W> {
+    pub out: W,
+    format: Format,
+}
+
+impl<W: Write + Seek> RecordingWriter<W> {
+    pub fn new(mut out: W) -> io::Result<RecordingWriter<W>> {
+        out.write_all(MAGIC)?;
+        out.write_all(&(Format::One as u32).to_le_bytes())?;
+        Ok(RecordingWriter { out, format: Format::One })
+    }
+
+    pub fn add(&mut self, record: &Record) -> io::Result<()> {
+        if record.format > self.format {
+            self.out.seek(SeekFrom::Start(MAGIC.len() as u64))?;
+            self.out.write_all(&(record.format as u32).to_le_bytes())?;
+            self.out.seek(SeekFrom::End(0))?;
+            self.format = record.format;
+        }
+        let mut checksum = crc32fast::Hasher::new();
+        self.out.write_all(&(record.payload_bytes() as u64).to_le_bytes())?;
+        for piece in &record.pieces {
+            checksum.update(piece);
+            self.out.write_all(piece)?;
+        }
+        self.out.write_all(&checksum.finalize().to_le_bytes())
+    }
 }
 
 /// A record's payload, in pieces so that a frame is not copied on the tick's path.
-pub(crate) struct Record([Bytes; 2]);
+pub(crate) struct Record {
+    pieces: [Bytes; 2],
+    format: Format,
+}
 
 impl Record {
     pub fn beginning(world: &World) -> Record {
-        Record([world.save().into(), Bytes::new()])
+        Record {
+            pieces: [world.save().into(), Bytes::new()],
+            format: Format::fitting(world.plans().map(|it| &*it.plan)),
+        }
     }
 
     /// `plans` were looked up for the frame, each with the version that it asked for.
     pub fn tick(request: Bytes, plans: &[(u64, VersionedPlan)], decisions: Decisions) -> Record {
-        let mut out = Writer::default();
-        out.count(plans.len());
+        let (mut out, format) = (Writer::default(), Format::fitting(plans.iter().map(|(_, it)| &*it.plan)));
+        out.value(plans.len() as u64 | if format == Format::Two { IN_FORMAT_2 } else { 0 });
         for (asked, plan) in plans {
             out.value(*asked);
-            SavedPlan::write(plan, &mut out);
+            SavedPlan::write(plan, format, &mut out);
         }
         out.bytes(&outcome(decisions).encode_to_vec());
-        Record([out.0.into(), request])
+        Record { pieces: [out.0.into(), request], format }
     }
 
     fn payload_bytes(&self) -> usize {
-        self.0.iter().map(Bytes::len).sum()
+        self.pieces.iter().map(Bytes::len).sum()
     }
 
     /// With its length and its checksum.
     pub fn written_bytes(&self) -> usize {
         size_of::<u64>() + self.payload_bytes() + size_of::<u32>()
-    }
-
-    pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
-        let mut checksum = crc32fast::Hasher::new();
-        out.write_all(&(self.payload_bytes() as u64).to_le_bytes())?;
-        for piece in &self.0 {
-            checksum.update(piece);
-            out.write_all(piece)?;
-        }
-        out.write_all(&checksum.finalize().to_le_bytes())
     }
 }
 
@@ -94,7 +116,7 @@ pub(crate) struct Recording<R> {
 
 pub(crate) struct RecordedTick<'a> {
     /// Each with the version that the frame asked for.
-    pub plans: Vec<(u64, SavedPlan<'a>)>,
+    pub plans: Vec<(u64, SavedPlan)>,
     pub outcome: proto::Decisions,
     pub request: &'a [u8],
 }
@@ -109,9 +131,8 @@ impl<R: Read> Recording<R> {
             .and_then(|()| heading.strip_prefix(MAGIC)?.try_into().ok())
             .map(u32::from_le_bytes);
         match format {
-            Some(FORMAT) => {}
-            Some(later) if later > FORMAT => return Err(RecordingError::NewerFormat(later)),
-            _ => return Err(RecordingError::NotARecording),
+            None | Some(0) => return Err(RecordingError::NotARecording),
+            Some(number) => _ = Format::from_number(number).ok_or(RecordingError::NewerFormat(number))?,
         }
         let mut recording = Recording { input, record: Vec::new(), cut_short: false };
         let saved = recording.next_record()?.ok_or(RecordingError::Empty)?.to_vec();
@@ -142,8 +163,10 @@ impl<R: Read> Recording<R> {
 }
 
 fn read_tick(mut input: Reader<'_>) -> Result<RecordedTick<'_>, LoadError> {
-    let plans =
-        (0..input.count()?).map(|_| Ok((input.value()?, SavedPlan::read(&mut input)?))).collect::<Result<_, _>>()?;
+    let count: u64 = input.value()?;
+    let format = if count & IN_FORMAT_2 == 0 { Format::One } else { Format::Two };
+    let plans = (0..count & !IN_FORMAT_2).map(|_| Ok((input.value()?, SavedPlan::read(format, &mut input)?)));
+    let plans = plans.collect::<Result<_, LoadError>>()?;
     let outcome = proto::Decisions::decode(input.bytes()?).map_err(|error| LoadError::Damaged(error.to_string()))?;
     Ok(RecordedTick { plans, outcome, request: input.0 })
 }

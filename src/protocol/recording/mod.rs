@@ -8,6 +8,6 @@ mod format;
 mod renumber;
 mod replay;
 
-pub(crate) use format::{Record, Recording, outcome, write_heading};
+pub(crate) use format::{Record, Recording, RecordingWriter, outcome};
 pub(crate) use renumber::renumber_values;
 pub(crate) use replay::Replay;

@@ -32,7 +32,7 @@ impl Replay {
         let world = World::load(saved)?;
         // Changing version rewinds every drive, which the same text must not cause.
         let substitute = substitute.map(|plan| {
-            let same = world.plans().find(|used| used.plan.source() == plan.source());
+            let same = world.plans().find(|used| used.plan.source.has_texts_of(&plan.source));
             VersionedPlan { version: same.map_or(u64::MAX, |same| same.version), plan }
         });
         Ok(Replay { world, substitute })

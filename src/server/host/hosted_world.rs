@@ -93,7 +93,8 @@ pub fn restore(config: &HostConfig, record: &WorldRecord, start: &Start) -> Resu
     config.memory.reserve(&mut memory, bytes.len())?;
     let world = read_saved_world(bytes).and_then(|saved| {
         let plans = saved.plans.iter().map(|plan| {
-            let shared = config.plans.cached(plan.name, plan.version).filter(|it| it.plan.source() == plan.source);
+            let shared =
+                config.plans.cached(&plan.name, plan.version).filter(|it| it.plan.source.has_texts_of(&plan.source));
             shared.map_or_else(|| plan.compile(), Ok)
         });
         let plans = plans.collect::<std::result::Result<_, _>>()?;

@@ -19,6 +19,7 @@ use tonic::metadata::MetadataMap;
 use tonic::{Code, Status};
 
 use super::outline;
+use crate::plan::source::{Source, UsedFiles};
 use crate::plan::{Plan, PlanError};
 use crate::server::json;
 use crate::server::transport::Service;
@@ -136,7 +137,7 @@ async fn plan(caller: Caller, Query(asked): Query<Asked>) -> Answer {
     let plan = &found.plan;
     let outline = tokio::task::block_in_place(|| outline::of(plan));
     Ok(Json(
-        json!({ "name": plan.name(), "version": found.version, "file_name": plan.file_name(), "source": plan.source(), "outline": outline }),
+        json!({ "name": plan.name(), "version": found.version, "file_name": plan.file_name(), "source": plan.source(), "files": plan.source.files, "outline": outline }),
     ))
 }
 
@@ -144,15 +145,17 @@ async fn plan(caller: Caller, Query(asked): Query<Asked>) -> Answer {
 struct Edit {
     source: String,
     file_name: String,
+    #[serde(default)]
+    files: UsedFiles,
     /// The plan and version that the editor began with.
     name: String,
     version: u64,
 }
 
 async fn check(caller: Caller, Json(edit): Json<Edit>) -> Answer {
-    let parsed = tokio::task::block_in_place(|| {
-        Plan::parse_within(&edit.source, &edit.file_name, &caller.service.context.settings.plan_limits())
-    });
+    let source = Source { file_name: edit.file_name, text: edit.source, files: edit.files };
+    let parsed =
+        tokio::task::block_in_place(|| Plan::from_source(&source, &caller.service.context.settings.plan_limits()));
     let diagnostics = parsed.as_ref().map_or_else(PlanError::diagnostics, Plan::warnings);
     Ok(Json(
         json!({ "diagnostics": diagnostics.iter().map(json::diagnostic).collect::<Value>(), "outline": parsed.as_ref().ok().map(outline::of) }),
@@ -176,7 +179,11 @@ async fn put_plan(caller: Caller, Json(edit): Json<Edit>) -> Answer {
     }
     let put = caller
         .service
-        .put_plan(caller.request(proto::PutPlanRequest { source: edit.source, file_name: edit.file_name }))
+        .put_plan(caller.request(proto::PutPlanRequest {
+            source: edit.source,
+            file_name: edit.file_name,
+            files: edit.files,
+        }))
         .await?;
     let plan = put.into_inner().plan.unwrap_or_default();
     Ok(Json(json!({ "name": plan.name, "version": plan.version })))

@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::plan::Plan;
-use crate::plan::syntax::draft::{StepDraft, Text};
+use crate::plan::source::Text;
+use crate::plan::tools::clauses::{run_clauses, set_clauses, step_clauses};
 use crate::plan::tools::draft_of;
 
 fn text(written: &Option<Text>) -> Option<&str> {
@@ -25,18 +26,19 @@ pub(super) fn of(plan: &Plan) -> Value {
         })
     });
     let competences = draft.competences.iter().map(|competence| {
-        let steps = competence.steps.iter().map(|step| json!({ "when": text(&step.when), "target": step.target.value, "tries": step.tries }));
+        let steps = competence.steps.iter().map(|step| json!({ "target": step.target.value, "clauses": run_clauses(step) }));
         json!({ "name": competence.name.value, "kind": "competence", "goal": text(&competence.goal), "steps": steps.collect::<Value>() })
     });
     let patterns = draft.patterns.iter().map(|pattern| {
-        let steps = pattern.steps.iter().map(|step| match step {
-            StepDraft::Check(check) => json!({ "check": check.value }),
-            StepDraft::Do(target) => json!({ "target": target.value }),
-        });
+        let steps = pattern
+            .steps
+            .iter()
+            .map(|step| json!({ "target": step.as_run().map(|run| &run.target.value), "clauses": step_clauses(step) }));
         json!({ "name": pattern.name.value, "kind": "pattern", "steps": steps.collect::<Value>() })
     });
     json!({
         "senses": plan.senses().iter().map(|sense| json!({ "name": sense.name, "choices": sense.choices })).collect::<Value>(),
+        "rules": draft.rules.iter().map(|rule| set_clauses(&rule.when, &rule.set)).collect::<Value>(),
         "drives": drives.collect::<Value>(),
         "parts": competences.chain(patterns).collect::<Value>(),
     })

@@ -1,4 +1,4 @@
-//! Loads plans from a folder, and again whenever a file changes.
+//! Loads plans from a folder, and again whenever one changes, or a file that it uses.
 //!
 //! It polls, and compares contents. That works alike for editors that save by rename, for Kubernetes' swapped links, for
 //! network and container mounts, and for build tools that fix a file's time, where change events and times do not.
@@ -9,12 +9,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::context::Context;
+use crate::plan::source::Source;
+use crate::plan::tools::is_fragment;
 use crate::plan::{Plan, PlanError, PlanLimits, quoted};
-use crate::server::files::{FileError, read_plan_file};
+use crate::server::files::{FileError, read_source};
 use crate::store::{Origin, StoreError};
 
-/// A hash of a file's contents, or `None` if it cannot be read.
-type Stamp = Option<u64>;
+/// A hash of a plan's texts, or of why they cannot be read.
+type Stamp = u64;
 
 #[derive(Debug, thiserror::Error)]
 enum LoadFault {
@@ -130,21 +132,26 @@ impl Folder {
 }
 
 fn read_plan(path: &Path, limits: &PlanLimits) -> Result<Plan, LoadFault> {
-    let bytes = read_plan_file(path, limits)?;
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    Ok(Plan::from_bytes_within(&bytes, &name, limits)?)
+    Ok(Plan::from_source(&read_texts(path, limits)?, limits)?)
+}
+
+fn read_texts(path: &Path, limits: &PlanLimits) -> Result<Source, LoadFault> {
+    Ok(read_source(path, &path.file_name().unwrap_or_default().to_string_lossy(), limits)??)
 }
 
 fn is_named_after(path: &Path, plan: &Plan) -> bool {
     path.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case(plan.name()))
 }
 
+/// Leaves out the files that are only for plans to use.
 fn stamps(folder: &Path, limits: &PlanLimits) -> BTreeMap<PathBuf, Stamp> {
     let paths = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let stamp = |path: &Path| {
-        read_plan_file(path, limits).ok().map(|bytes| foldhash::quality::FixedState::default().hash_one(bytes))
-    };
-    paths.filter(|path| is_plan(path) && path.is_file()).map(|path| (path.clone(), stamp(&path))).collect()
+    let read = |path: PathBuf| (read_texts(&path, limits).map_err(|fault| fault.to_string()), path);
+    let files: Vec<_> = paths.filter(|path| is_plan(path) && path.is_file()).map(read).collect();
+    let is_used = |name: &str| files.iter().flat_map(|(user, _)| user).any(|user| user.files.contains_key(name));
+    let plans =
+        files.iter().filter(|(texts, _)| !texts.as_ref().is_ok_and(|it| is_fragment(it, || is_used(&it.file_name))));
+    plans.map(|(texts, path)| (path.clone(), foldhash::quality::FixedState::default().hash_one(texts))).collect()
 }
 
 /// Leaves out hidden files, where editors keep their drafts, and the tests that lie beside plans.

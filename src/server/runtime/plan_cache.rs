@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use dashmap::DashMap;
 
 use crate::engine::{SavedPlan, VersionedPlan};
+use crate::plan::source::Source;
 use crate::plan::{Plan, quoted};
 use crate::server::host::PlansInMemory;
 use crate::store::{Origin, Result, Store, StoreError, StoredPlan};
@@ -20,12 +21,8 @@ pub struct PlanCache {
 }
 
 fn stored(plan: &Plan, version: u64) -> StoredPlan {
-    StoredPlan {
-        name: plan.name().to_owned(),
-        version,
-        file_name: plan.file_name().to_owned(),
-        source: plan.source().to_owned(),
-    }
+    let Source { file_name, text, files } = plan.source.clone();
+    StoredPlan { name: plan.name().to_owned(), version, file_name, source: text, files }
 }
 
 impl PlanCache {
@@ -78,7 +75,8 @@ impl PlanCache {
             return Ok(Some(plan));
         }
         let Some(stored) = self.store.plan(name, version).await? else { return Ok(None) };
-        let saved = SavedPlan { name, version, file_name: &stored.file_name, source: &stored.source };
+        let source = Source { file_name: stored.file_name, text: stored.source, files: stored.files };
+        let saved = SavedPlan { name: name.to_owned(), version, source };
         let compiled = tokio::task::block_in_place(|| saved.compile());
         let compiled = compiled.map_err(|_| {
             StoreError::Damaged(format!("version {version} of the plan {} is damaged in the store", quoted(name)))

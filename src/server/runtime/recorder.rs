@@ -7,7 +7,7 @@ use tokio::sync::mpsc;
 use wildmatch::WildMatch;
 
 use super::context::Context;
-use crate::protocol::recording::{Record, write_heading};
+use crate::protocol::recording::{Record, RecordingWriter};
 use crate::server::host::HostedWorld;
 
 /// How many ticks the disk may fall behind before the recording stops, rather than the world.
@@ -60,15 +60,15 @@ impl Recorder {
 }
 
 async fn write(path: &Path, mut queue: mpsc::Receiver<Record>) -> io::Result<()> {
-    let mut file = io::BufWriter::new(tokio::fs::File::create_new(path).await?.into_std().await);
-    write_heading(&mut file)?;
+    let file = io::BufWriter::new(tokio::fs::File::create_new(path).await?.into_std().await);
+    let mut recording = RecordingWriter::new(file)?;
     let mut records = Vec::new();
     while queue.recv_many(&mut records, QUEUED_RECORDS).await > 0 {
         tokio::task::block_in_place(|| {
             for record in records.drain(..) {
-                record.write(&mut file)?;
+                recording.add(&record)?;
             }
-            file.flush()
+            recording.out.flush()
         })?;
     }
     Ok(())

@@ -95,7 +95,7 @@ fn read(context: &Context, bytes: &[u8], memory: &mut Share) -> Result<World> {
         return Err(ServerError::SaveHasTooManyPlans(settings.max_plans.0));
     }
     let compile = |plan: &SavedPlan| {
-        let compiled = Plan::parse_within(plan.source, plan.file_name, &settings.plan_limits())?;
+        let compiled = Plan::from_source(&plan.source, &settings.plan_limits())?;
         Ok(VersionedPlan { plan: Arc::new(compiled), version: plan.version })
     };
     let plans = saved.plans.iter().map(compile).collect::<Result<_>>()?;

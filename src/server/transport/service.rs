@@ -14,6 +14,7 @@ use super::peers::{Peer, Peers};
 use super::status::from_transport;
 use crate::engine::VersionedPlan;
 use crate::plan::Plan;
+use crate::plan::source::Source;
 use crate::protocol::reply;
 use crate::server::error::ServerError;
 use crate::server::host::{Call, stored_world_info};
@@ -55,14 +56,13 @@ impl ArbiterService for Service {
 
     async fn put_plan(&self, request: Request<proto::PutPlanRequest>) -> Reply<proto::PutPlanResponse> {
         require(&request, Role::Manage)?;
-        let proto::PutPlanRequest { source, file_name } = request.into_inner();
+        let proto::PutPlanRequest { source, file_name, files } = request.into_inner();
         if file_name.len() > FILE_NAME_BYTES {
             return Err(Status::invalid_argument(format!("the file name is longer than {FILE_NAME_BYTES} bytes")));
         }
-        let file_name = if file_name.is_empty() { "plan.toml" } else { &file_name };
-        let plan = tokio::task::block_in_place(|| {
-            Plan::parse_within(&source, file_name, &self.context.settings.plan_limits())
-        });
+        let file_name = if file_name.is_empty() { "plan.toml".to_owned() } else { file_name };
+        let source = Source { file_name, text: source, files };
+        let plan = tokio::task::block_in_place(|| Plan::from_source(&source, &self.context.settings.plan_limits()));
         let plan = Arc::new(plan.map_err(ServerError::BadPlan)?);
         let warnings = plan.warnings().iter().map(ToString::to_string).collect();
         let version = self.context.plans.put(plan.clone(), Origin::Call).await?;
@@ -76,10 +76,12 @@ impl ArbiterService for Service {
         require(&request, Role::Read)?;
         let wanted = request.into_inner().plan.unwrap_or_default();
         let plan = self.context.plan(&wanted.name, wanted.version).await?;
+        let Source { file_name, text, files } = plan.plan.source.clone();
         Ok(Response::new(proto::GetPlanResponse {
             plan: Some(reply::plan_info(&plan)),
-            source: plan.plan.source().to_owned(),
-            file_name: plan.plan.file_name().to_owned(),
+            source: text,
+            file_name,
+            files,
         }))
     }
 

@@ -1,33 +1,14 @@
 //! One drive's state in one block, but for its activations: three groups of masks, and then the values.
 
-use super::masks::{read_masks, read_sparse, require, write_masks, write_sparse};
-use crate::engine::api::{LoadError, Verdict};
+use crate::engine::api::LoadError;
 use crate::engine::snapshot::bytes::{Reader, Writer};
+use crate::engine::snapshot::masks::{misfit, read_masks, read_sparse, require, write_masks, write_sparse};
 use crate::engine::storage::{AgentMask, DriveFlags, DriveState, DriveStateMut, Stamps};
 use crate::plan::Plan;
+use crate::plan::ids::ChoiceId;
 use crate::plan::model::{Drive, Step};
 
-/// The stored bits of a verdict are the live ones, for as long as the two numberings agree.
-const _: () = {
-    const fn stored(verdict: Verdict) -> u8 {
-        match verdict {
-            Verdict::Selected => 1,
-            Verdict::NotArmed => 2,
-            Verdict::Waiting => 3,
-            Verdict::OnlyIfFalse => 4,
-            Verdict::NoAction => 5,
-            Verdict::LowerPriority => 6,
-            Verdict::Suppressed => 7,
-        }
-    }
-    let mut number = 0;
-    while number < Verdict::ALL.len() {
-        assert!(stored(Verdict::ALL[number]) == Verdict::ALL[number] as u8);
-        number += 1;
-    }
-};
-
-pub fn write(state: DriveState, out: &mut Writer) {
+pub fn write(state: DriveState, drive: &Drive, out: &mut Writer) {
     // Between two ticks, those that were selected are those that are active.
     let DriveFlags {
         armed,
@@ -41,11 +22,13 @@ pub fn write(state: DriveState, out: &mut Writer) {
         verdict,
         counters_in_use,
     } = *state.flags;
-    let [low, middle, high] = verdict;
-    let declared = state.declared;
+    // Only a plan that needs format 2 has a verdict with the fourth bit.
+    let [low, middle, high, _] = verdict;
+    let (declared, level) = (state.declared, &state.declared.levels[0]);
     let (action, Stamps { low_bits, old }) = (state.get(declared.action), state.get(declared.action_started));
-    let (place, blame, spent) =
-        (state.get(declared.place), state.get(declared.blame), state.get(declared.stickiness_spent));
+    let (place, spent) = (state.get(level.place), state.get(declared.stickiness_spent));
+    let counter_of = |choice| Some(drive.levels[0].counters.binary_search(&ChoiceId(choice)).ok()? as u16);
+    let blame = &state.get(level.blame).try_map(counter_of).unwrap_or_default();
     let (ready_at, gave_up_at) = (state.get(declared.ready_at), state.get(declared.gave_up_at));
 
     write_masks([armed, begun, active, instant, urgency_flag, urgent], out);
@@ -66,7 +49,7 @@ pub fn write(state: DriveState, out: &mut Writer) {
     write_sparse(gave_up_at, out);
     if failing.any() {
         out.value(u32::from(counters_in_use));
-        for counts in &declared.failures[..usize::from(counters_in_use)] {
+        for counts in &level.failures[..usize::from(counters_in_use)] {
             write_masks([state.get(*counts).present()], out);
             write_sparse(state.get(*counts), out);
         }
@@ -87,26 +70,27 @@ pub fn read(
     require(((begun | active | acting | placed | failing) & !armed).is_empty())?;
     require((acting_for_long & !acting).is_empty())?;
 
-    let declared = state.declared;
+    let (declared, level) = (state.declared, &state.declared.levels[0]);
     let is_own_behaviour = |behaviour| drive.behaviours().contains(&usize::from(behaviour));
     state.put(declared.action, read_sparse(acting, input, is_own_behaviour)?);
     let low_bits = read_sparse(acting, input, |_| true)?;
     let old = read_sparse(acting_for_long, input, |_| true)?;
     state.put(declared.action_started, Stamps { low_bits, old: acting_for_long.any().then(|| Box::new(old)) });
-    let is_a_place = |step| matches!(plan.steps.get(step as usize), Some(Step::Do(_)));
-    state.put(declared.place, read_sparse(placed, input, is_a_place)?);
-    state.put(declared.blame, read_sparse(blamed, input, |counter| usize::from(counter) < declared.failures.len())?);
+    let is_a_place = |step| matches!(plan.steps.get(step as usize), Some(Step::Run(_)));
+    state.put(level.place, read_sparse(placed, input, is_a_place)?);
+    let choice_of = |counter: u16| Some(drive.levels[0].counters.get(usize::from(counter))?.0);
+    state.put(level.blame, read_sparse(blamed, input, |_| true)?.try_map(choice_of).ok_or_else(misfit)?);
     state.put(declared.stickiness_spent, read_sparse(spending, input, |spent| spent <= drive.ramp.stickiness)?);
     state.put(declared.ready_at, read_sparse(waiting, input, |_| true)?);
     state.put(declared.gave_up_at, read_sparse(gave_up, input, |_| true)?);
 
     let counters = if failing.any() { input.value::<u32>()? as usize } else { 0 };
-    require(counters <= declared.failures.len())?;
-    for counts in &declared.failures[..counters] {
+    require(counters <= level.failures.len())?;
+    for counts in &level.failures[..counters] {
         let [counted] = read_masks(failing, input)?;
         state.put(*counts, read_sparse(counted, input, |count| count > 0)?);
     }
-    let (verdict, counters_in_use) = ([low, middle, high], counters as u16);
+    let (verdict, counters_in_use) = ([low, middle, high, AgentMask::NONE], counters as u16);
     *state.flags = DriveFlags {
         armed,
         begun,

@@ -2,7 +2,7 @@
 
 use super::lists::{Kind, Node};
 use crate::plan::duration::Duration;
-use crate::plan::syntax::draft::{At, Text};
+use crate::plan::source::{At, Text};
 
 pub(super) struct Fault {
     pub at: usize,

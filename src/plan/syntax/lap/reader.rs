@@ -8,7 +8,8 @@ use super::senses::Senses;
 use crate::plan::diagnostic::Report;
 use crate::plan::model::Arbiter;
 use crate::plan::quoted;
-use crate::plan::syntax::draft::{At, ChoiceDraft, CompetenceDraft, Draft, DriveDraft, PatternDraft, StepDraft, Text};
+use crate::plan::source::{At, Text};
+use crate::plan::syntax::draft::{CompetenceDraft, Draft, DriveDraft, PatternDraft, RunDraft, StepDraft, Time};
 
 #[derive(Default)]
 struct Reader {
@@ -44,6 +45,10 @@ pub(in crate::plan::syntax) fn read(text: &str, file_name: &str, report: &mut Re
         .finish(&base_name[..base_name.len() - ".lap".len()])
         .map_err(|fault| report.error(fault.at, fault.message))
         .ok()
+}
+
+fn check(value: String, at: usize) -> StepDraft {
+    StepDraft::Check { when: None, check: At { value, at } }
 }
 
 /// What drive elements and competence elements have in common.
@@ -152,14 +157,8 @@ impl Reader {
                     time(last).ok_or_else(|| Fault::at(last, "expected a frequency, such as (seconds 2) or (hz 10)"))
                 })
                 .transpose()?;
-            self.add_drive(DriveDraft {
-                name,
-                priority,
-                when,
-                target: Some(target),
-                every: every.flatten(),
-                ..DriveDraft::default()
-            });
+            let every = every.flatten().map(|value| Time::Fixed(At { value, at: name.at }));
+            self.add_drive(DriveDraft { name, priority, when, target: Some(target), every, ..DriveDraft::default() });
         }
         Ok(())
     }
@@ -181,9 +180,11 @@ impl Reader {
             let retries = last
                 .map(|last| last.word().and_then(number).ok_or_else(|| Fault::at(last, "expected a number of retries")))
                 .transpose()?;
-            Ok(ChoiceDraft { when, target, tries: retries.map(|retries| retries as u16).filter(|tries| *tries > 0) })
+            let tries = retries.map(|retries| retries as u16).filter(|tries| *tries > 0);
+            Ok(RunDraft { when, tries, ..RunDraft::named(target) })
         });
-        self.draft.competences.push(CompetenceDraft { name, goal, steps: steps.collect::<Read<_>>()? });
+        let steps = steps.collect::<Read<_>>()?;
+        self.draft.competences.push(CompetenceDraft { name, goal, steps, ..CompetenceDraft::default() });
         Ok(())
     }
 
@@ -201,13 +202,14 @@ impl Reader {
         let written =
             written.ok_or_else(|| Fault::at(whole, format!("{} has no steps", quoted(&pattern_name.value))))?;
         refuse_arguments(written)?;
+        let run = |step| name(step, "a step").map(|name| StepDraft::Run(RunDraft::named(name).into()));
         let steps = written.iter().map(|step| match step.list() {
-            None => name(step, "a step").map(StepDraft::Do),
-            Some([alone]) => name(alone, "a step").map(StepDraft::Do),
-            Some(_) => self.senses.condition(step).map(|value| StepDraft::Check(At { value, at: step.at })),
+            None => run(step),
+            Some([alone]) => run(alone),
+            Some(_) => self.senses.condition(step).map(|value| check(value, step.at)),
         });
         let steps = steps.collect::<Read<_>>()?;
-        self.draft.patterns.push(PatternDraft { name: pattern_name, steps });
+        self.draft.patterns.push(PatternDraft { name: pattern_name, of_drive: None, steps });
         Ok(())
     }
 
@@ -227,11 +229,11 @@ impl Reader {
         }
         let mut taken: HashSet<String> = definitions.into_iter().map(|name| name.value).collect();
         for step in self.draft.patterns.iter_mut().flat_map(|pattern| &mut pattern.steps) {
-            if let StepDraft::Do(At { value, at }) = step
+            if let Some(RunDraft { target: At { value, at }, .. }) = step.as_run()
                 && self.senses.knows(value)
             {
                 let value = self.senses.condition(&Node { at: *at, end: *at, kind: Kind::Word(value) })?;
-                *step = StepDraft::Check(At { value, at: *at });
+                *step = check(value, *at);
             }
         }
         let instant = self.draft.targets().filter(|target| taken.insert(target.value.clone())).cloned().collect();

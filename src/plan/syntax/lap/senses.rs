@@ -4,9 +4,11 @@ use foldhash::HashMap;
 
 use super::forms::{Fault, Read, name, number, refuse_arguments};
 use super::lists::{Kind, Node};
+use crate::plan::SenseKind;
 use crate::plan::expr::RESERVED;
 use crate::plan::quoted;
-use crate::plan::syntax::draft::{At, SenseDraft, Text};
+use crate::plan::source::{At, Text};
+use crate::plan::syntax::draft::SenseDraft;
 
 #[derive(Default)]
 pub(super) struct Senses {
@@ -88,7 +90,12 @@ impl Senses {
             return holds.to_string();
         }
         self.numbers.entry(name.value.clone()).or_insert_with(|| {
-            self.drafts.push(SenseDraft { name: name.clone(), start: 0.0, choices: Vec::new() });
+            self.drafts.push(SenseDraft {
+                name: name.clone(),
+                start: 0.0,
+                choices: Vec::new(),
+                kind: SenseKind::Sense,
+            });
             self.drafts.len() - 1
         });
         let word = name.value.as_str();

@@ -27,15 +27,17 @@ export async function showPlan(page, name, signal) {
   const [gutter, mistakes, outline] = [h("div.gutter"), h("div", { id: "mistakes" }), h("div")];
   const [version, outcome] = [h("span.tag", `version ${plan.version}`), h("span", { id: "outcome", role: "status" })];
   const apply = h("button.main", { id: "apply", disabled: true }, "Apply as a new version");
+  const used = Object.entries(plan.files).map(([path, source]) => card(`Uses ${path}`, h("pre", source)));
   page.append(
     h("div.bar", h("h1", name), version, h("span.grow"), outcome, apply),
     h(
       "div.wide-left",
-      card("Text", h("div.editor", gutter, text)),
+      h("div.stack", card("Text", h("div.editor", gutter, text)), used),
       h("div.stack", card("Mistakes", mistakes), card("Outline", outline)),
     ),
   );
-  const edit = () => ({ source: text.value, file_name: plan.file_name, name: plan.name, version: plan.version });
+  const edit = () => ({ ...plan, outline: undefined, source: text.value });
+  const isOwn = ({ file }) => file === plan.file_name;
 
   function numberLines(diagnostics) {
     const count = text.value.split("\n").length;
@@ -52,9 +54,11 @@ export async function showPlan(page, name, signal) {
     const checked = edit();
     const found = await post("check", checked, signal);
     if (checked.source !== text.value) return;
-    numberLines(found.diagnostics);
+    numberLines(found.diagnostics.filter(isOwn));
     const listed = found.diagnostics.map((it) =>
-      h(`button.mistake.${it.severity}`, { onclick: () => goTo(text, it) }, `Line ${it.line}: ${it.message}`),
+      isOwn(it)
+        ? h(`button.mistake.${it.severity}`, { onclick: () => goTo(text, it) }, `Line ${it.line}: ${it.message}`)
+        : h(`div.mistake.${it.severity}`, `${it.file}, line ${it.line}: ${it.message}`),
     );
     mistakes.replaceChildren(...(listed.length > 0 ? listed : [h("p.faint", "None.")]));
     if (found.outline) update(outline, tree(found.outline));

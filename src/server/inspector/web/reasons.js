@@ -35,10 +35,11 @@ export function reason(drive, now) {
   const sentences = {
     selected: () => running(drive, written, now),
     not_armed: () => unarmed(written),
-    waiting: () => ["Wanted, but resting until its ", code("cooldown"), " or ", code("every"), " is over."],
+    waiting: () => ["Wanted, but resting until its ", code("cooldown"), " or another of its waits is over."],
     only_if_false: () => ["Wanted, but it can run only if ", code(written.only_if), "."],
     no_action: () => [`Wanted, but ${written.target} has no step that can run.`],
     lower_priority: () => [`Waiting for ${now.drive}, which has a higher priority.`],
+    uninterruptible: () => [`Waiting for ${now.drive} to finish a step that cannot be interrupted.`],
     suppressed: () => suppressed(drive, now),
     unspecified: () => ["The agent has finished."],
   };

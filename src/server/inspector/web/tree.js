@@ -3,6 +3,7 @@
 import { h } from "./dom.js";
 
 const condition = (word, text) => text && h("code.faint", `${word} ${text}`);
+const clauses = (texts) => texts.map((text) => h("code.faint", text));
 
 function node(isLit, parts, children) {
   return h("li", h(isLit ? "div.node.lit" : "div.node", parts), children);
@@ -19,9 +20,8 @@ export function tree(outline, now) {
     opened.add(name);
     const kind = part && h("span.tag", isOpen ? part.kind : `${part.kind}, as above`);
     const steps = (isOpen ? part.steps : []).map((step, index) => {
-      if (step.check) return node(false, condition("check", step.check));
-      const stepNotes = [condition("when", step.when), step.tries && h("span.tag", `${step.tries} tries`)];
-      return target(step.target, stepNotes, path?.[0]?.step === index ? path.slice(1) : null, depth + 1);
+      if (step.target === null) return node(false, clauses(step.clauses));
+      return target(step.target, clauses(step.clauses), path?.[0]?.step === index ? path.slice(1) : null, depth + 1);
     });
     return node(path !== null, [h("b", name), kind, ...notes, condition("goal", part?.goal)], isOpen && h("ul", steps));
   }
@@ -38,5 +38,6 @@ export function tree(outline, now) {
         hasMore && h("ul", target(drive.target, [], isLit ? now.path : null, 0)),
       );
     });
-  return h("ul.tree", drives);
+  const rules = outline.rules.map((rule) => node(false, [h("span.tag", "rule"), ...clauses(rule)]));
+  return h("ul.tree", rules, drives);
 }

@@ -82,6 +82,8 @@ settings! {
     max_watchers: Count = "64",
     max_name_bytes: Size = "128",
     max_plan_bytes: Size = "1MiB",
+    max_plan_files: Count = "64",
+    max_plan_state_bytes: Size = "16KiB",
     max_plan_senses: Count = "1024",
     max_plan_drives: Count = "256",
     max_plan_behaviours: Count = "65535",
@@ -210,6 +212,8 @@ impl Settings {
             ("max_streams", self.max_streams.0, 1, 1 << 24),
             ("max_name_bytes", self.max_name_bytes.0, 16, highest.name_bytes),
             ("max_plan_bytes", self.max_plan_bytes.0, 1, highest.bytes),
+            ("max_plan_files", self.max_plan_files.0, 0, highest.files),
+            ("max_plan_state_bytes", self.max_plan_state_bytes.0, 0, highest.state_bytes),
             ("max_plan_senses", self.max_plan_senses.0, 1, highest.senses),
             ("max_plan_drives", self.max_plan_drives.0, 1, highest.drives),
             ("max_plan_behaviours", self.max_plan_behaviours.0, 4, highest.behaviours),
@@ -247,6 +251,8 @@ impl Settings {
     pub fn plan_limits(&self) -> PlanLimits {
         PlanLimits {
             bytes: self.max_plan_bytes.0,
+            files: self.max_plan_files.0,
+            state_bytes: self.max_plan_state_bytes.0,
             senses: self.max_plan_senses.0,
             drives: self.max_plan_drives.0,
             behaviours: self.max_plan_behaviours.0,

@@ -1,7 +1,7 @@
 //! The ids that `same_agents` refers to. Most are in the blocks already, so it points to those.
 
+use super::bytes::{Reader, Writer, damaged};
 use crate::engine::api::LoadError;
-use crate::engine::snapshot::bytes::{Reader, Writer, damaged};
 use crate::engine::state::Population;
 use crate::engine::storage::{BLOCK, Seat, Seats};
 

@@ -1,10 +1,31 @@
-//! How format 1 packs a block's masks and values.
+//! How a block's masks and values are packed.
 
 use bytemuck::Pod;
 
-use crate::engine::api::LoadError;
-use crate::engine::snapshot::bytes::{Reader, Writer, damaged};
+use super::bytes::{Reader, Writer, damaged};
+use crate::engine::api::{LoadError, Verdict};
 use crate::engine::storage::{AgentMask, BLOCK, Sparse};
+
+/// The stored bits of a verdict are the live ones, for as long as the two numberings agree.
+const _: () = {
+    const fn stored(verdict: Verdict) -> u8 {
+        match verdict {
+            Verdict::Selected => 1,
+            Verdict::NotArmed => 2,
+            Verdict::Waiting => 3,
+            Verdict::OnlyIfFalse => 4,
+            Verdict::NoAction => 5,
+            Verdict::LowerPriority => 6,
+            Verdict::Suppressed => 7,
+            Verdict::Uninterruptible => 8,
+        }
+    }
+    let mut number = 0;
+    while number < Verdict::ALL.len() {
+        assert!(stored(Verdict::ALL[number]) == Verdict::ALL[number] as u8);
+        number += 1;
+    }
+};
 
 pub fn misfit() -> LoadError {
     damaged("an agent's state does not fit its plan")

@@ -1,90 +1,76 @@
 //! A whole world: its heading, its plans, each plan's agents, and its latest tick.
 
-use std::sync::Arc;
-
-use super::{block, last_batch, problems};
+use super::bytes::{Reader, Writer, damaged};
+use super::format::Format;
+use super::plans::SavedPlan;
+use super::{block, last_batch, problems, v1, v2};
 use crate::engine::api::{LoadError, Tuning, VersionedPlan};
-use crate::engine::snapshot::bytes::{Reader, Writer, damaged};
 use crate::engine::state::{Population, WorldState};
 use crate::engine::storage::{Address, AgentMask, Directory, IdIndex, Seat, Seats};
-use crate::plan::{Plan, PlanLimits};
 
-pub const FORMAT: u32 = 1;
 /// In place of a block's mask of agents, after a plan's last block.
 const NO_MORE_BLOCKS: u64 = 0;
 
 /// A saved world whose checksum is good and whose heading has been read.
 pub struct SavedWorld<'a> {
+    format: Format,
     seed: u64,
     tick_rate: u32,
     tick: u64,
-    pub plans: Vec<SavedPlan<'a>>,
+    pub plans: Vec<SavedPlan>,
     rest: Reader<'a>,
 }
 
-#[derive(Clone, Copy)]
-pub struct SavedPlan<'a> {
-    pub name: &'a str,
-    pub version: u64,
-    pub file_name: &'a str,
-    pub source: &'a str,
-}
-
-impl<'a> SavedPlan<'a> {
-    pub fn write(plan: &VersionedPlan, out: &mut Writer) {
-        out.text(plan.plan.name());
-        out.value(plan.version);
-        out.text(plan.plan.file_name());
-        out.text(plan.plan.source());
-    }
-
-    pub fn read(input: &mut Reader<'a>) -> Result<SavedPlan<'a>, LoadError> {
-        Ok(SavedPlan { name: input.text()?, version: input.value()?, file_name: input.text()?, source: input.text()? })
-    }
-
-    pub fn compile(&self) -> Result<VersionedPlan, LoadError> {
-        match Plan::parse_within(self.source, self.file_name, &PlanLimits::HIGHEST) {
-            Ok(plan) if plan.name() == self.name && self.version != 0 => {
-                Ok(VersionedPlan { plan: Arc::new(plan), version: self.version })
-            }
-            _ => Err(damaged("a plan in it does not compile")),
-        }
-    }
-}
-
-pub fn write(world: &WorldState, out: &mut Writer) {
+pub fn write(world: &WorldState, format: Format, out: &mut Writer) {
     out.value(world.seed);
     out.value(world.tick_rate);
     out.value(world.tick);
-    out.count(world.populations.len());
+    format.write_section("plans", out, |out| {
+        out.count(world.populations.len());
+        for population in &world.populations {
+            SavedPlan::write(&population.seats.plan, format, out);
+        }
+    });
     for population in &world.populations {
-        SavedPlan::write(&population.seats.plan, out);
+        format.write_section("agents", out, |out| write_agents(population, format, out));
     }
-    for population in &world.populations {
-        population.seats.each_block(|shard, block, _| {
-            if shard.blocks[block].live.any() {
-                block::write(shard, block, out);
+    format.write_section("last tick", out, |out| {
+        out.count(world.batches.len());
+        for number in &world.batches {
+            out.count(*number);
+        }
+        problems::write(&world.problems, out);
+    });
+}
+
+fn write_agents(population: &Population, format: Format, out: &mut Writer) {
+    if format == Format::Two {
+        v2::write_names(population.plan(), out);
+    }
+    population.seats.each_block(|shard, block, _| {
+        if shard.blocks[block].live.any() {
+            block::write_heading(shard, block, out);
+            match format {
+                Format::One => v1::write_block(shard, block, out),
+                Format::Two => v2::write_block(shard, block, out),
             }
-        });
-        out.value(NO_MORE_BLOCKS);
-        last_batch::write(population, out);
-    }
-    out.count(world.batches.len());
-    for number in &world.batches {
-        out.count(*number);
-    }
-    problems::write(&world.problems, out);
+        }
+    });
+    out.value(NO_MORE_BLOCKS);
+    last_batch::write(population, out);
 }
 
 impl<'a> SavedWorld<'a> {
-    pub(in crate::engine::snapshot) fn read(mut input: Reader<'a>) -> Result<SavedWorld<'a>, LoadError> {
+    pub(super) fn read(format: Format, mut input: Reader<'a>) -> Result<SavedWorld<'a>, LoadError> {
         let (seed, tick_rate, tick) = (input.value()?, input.value()?, input.value()?);
         // Leaves room to count on, and fits a database's signed integer.
         if tick > 1 << 62 {
             return Err(damaged("its tick is out of range"));
         }
-        let plans = (0..input.count()?).map(|_| SavedPlan::read(&mut input)).collect::<Result<_, _>>()?;
-        Ok(SavedWorld { seed, tick_rate, tick, plans, rest: input })
+        let plans = format.read_section("plans", &mut input, |input| {
+            (0..input.count()?).map(|_| SavedPlan::read(format, input)).collect()
+        })?;
+        Ok(SavedWorld { format, seed, tick_rate, tick, plans, rest: input })
     }
 
     /// `plans` have the texts of `self.plans`, in the same order.
@@ -93,31 +79,39 @@ impl<'a> SavedWorld<'a> {
         plans: Vec<VersionedPlan>,
         mut max_bytes: usize,
     ) -> Result<WorldState, LoadError> {
-        let mut input = self.rest;
+        let SavedWorld { format, tick, rest: mut input, .. } = self;
+        if Format::fitting(plans.iter().map(|it| &*it.plan)) > format {
+            return Err(damaged("a plan in it needs a later format"));
+        }
         let mut world = WorldState::new(self.seed, self.tick_rate, Tuning::default());
-        world.tick = self.tick;
+        world.tick = tick;
         for (number, plan) in plans.into_iter().enumerate() {
             if world.population(plan.plan.name()).is_some() {
                 return Err(damaged("it lists a plan twice"));
             }
             world.add_population(plan);
-            read_agents(&mut world.populations[number], &world.directory, world.tick, &mut input, &mut max_bytes)?;
+            format.read_section("agents", &mut input, |input| {
+                read_agents(&mut world.populations[number], &world.directory, (format, tick), input, &mut max_bytes)
+            })?;
         }
-        for _ in 0..input.count()? {
-            restore_answers(&mut world, input.count()?)?;
-        }
-        world.problems = problems::read(&mut input)?;
-        if input.0.is_empty() { Ok(world) } else { Err(damaged("it goes on after its end")) }
+        world.problems = format.read_section("last tick", &mut input, |input| {
+            for _ in 0..input.count()? {
+                restore_answers(&mut world, input.count()?)?;
+            }
+            problems::read(input)
+        })?;
+        input.expect_end().map(|()| world)
     }
 }
 
 fn read_agents(
     population: &mut Population,
     directory: &Directory,
-    tick: u64,
+    (format, tick): (Format, u64),
     input: &mut Reader,
     bytes_left: &mut usize,
 ) -> Result<(), LoadError> {
+    let names = (format == Format::Two).then(|| v2::read_names(population.plan(), input)).transpose()?;
     let (block_bytes, seats) = (Population::block_bytes(population.plan()), &mut population.seats);
     loop {
         let live = match input.value()? {
@@ -126,7 +120,13 @@ fn read_agents(
         };
         *bytes_left = bytes_left.checked_sub(block_bytes).ok_or(LoadError::TooLarge)?;
         seats.add_block(live, directory, tick);
-        block::read(&mut seats.shards[seats.shards.len() - 1].0.lock(), live, input)?;
+        let shard = &mut seats.shards[seats.shards.len() - 1].0.lock();
+        let block = block::read_heading(shard, live, input)?;
+        match &names {
+            None => v1::read_block(shard, block, input)?,
+            Some(names) => v2::read_block(shard, block, names, input)?,
+        }
+        block::restore_behaviours(shard, block)?;
     }
     index_agents(seats, &mut directory.index_mut())?;
     if let Some(ids) = last_batch::read(seats, input)? {

@@ -1,14 +1,14 @@
 //! The latest tick's problems, which a retry repeats.
 
+use super::bytes::{Reader, Writer, damaged};
 use crate::engine::api::{LoadError, Problem, ProblemKind, Problems};
-use crate::engine::snapshot::bytes::{Reader, Writer, damaged};
 
 /// A kind is stored as its position here.
 const KINDS: [ProblemKind; 6] = {
     use ProblemKind::*;
     [NoSuchAgent, AgentExists, NoSuchSense, NotANumber, BadSignal, StaleSignal]
 };
-const _: () = assert!(KINDS.len() == ProblemKind::ALL.len(), "format 1 has no place for a new kind of problem");
+const _: () = assert!(KINDS.len() == ProblemKind::ALL.len(), "no format has a place for a new kind of problem");
 const MOST_LISTED: usize = 100;
 
 pub fn write(problems: &Problems, out: &mut Writer) {

@@ -1,0 +1,144 @@
+//! Works out a block's conditions and formulas when they are wanted, and writes its memory.
+
+use fearless_simd::dispatch;
+
+use super::context::TickContext;
+use super::kernel::{Inputs, Machine};
+use crate::engine::storage::{AgentMask, BLOCK, BlockId, Registers};
+use crate::plan::expr::{Condition, Formula};
+use crate::plan::ids::WritesId;
+use crate::plan::model::Register;
+
+/// Working memory, which one thread reuses from block to block.
+#[derive(Debug, Default)]
+pub struct Workings {
+    machine: Machine,
+    /// Rises with each block and each write.
+    version: u64,
+    /// By lazy condition: the version for which its mask is right.
+    versions: Vec<u64>,
+    /// A condition can be thousands of tests deep, so those that wait for their parts stack up on the heap.
+    pending: Vec<Condition>,
+    /// By `set` table: it has run at some time. This tells something only where there has been one plan.
+    pub has_written: Vec<bool>,
+}
+
+impl Workings {
+    /// Whether anything has depended on the seed since this was last asked.
+    pub fn take_has_drawn(&mut self) -> bool {
+        std::mem::take(&mut self.machine.has_drawn)
+    }
+}
+
+/// One block's expressions, on one tick.
+pub struct Evaluator<'a> {
+    pub context: &'a TickContext<'a>,
+    pub block: BlockId,
+    ids: &'a [u64; BLOCK],
+    workings: &'a mut Workings,
+}
+
+impl<'a> Evaluator<'a> {
+    /// Works out the conditions that are not lazy.
+    #[inline]
+    pub fn new(
+        context: &'a TickContext<'a>,
+        block: BlockId,
+        ids: &'a [u64; BLOCK],
+        registers: &Registers,
+        workings: &'a mut Workings,
+    ) -> Evaluator<'a> {
+        let (program, machine) = (&context.plan.program, &mut workings.machine);
+        workings.version += 1;
+        workings.versions.resize(program.tests().len(), 0);
+        machine.masks.resize(program.tests().len(), AgentMask::NONE);
+        machine.masks[Condition::ALWAYS.index()] = AgentMask::ALL;
+        let inputs = Inputs { context, ids, registers, block };
+        dispatch!(context.level, simd => for condition in program.eager() {
+            machine.masks[condition.index()] = machine.test(simd, &program.tests()[condition.index()], inputs);
+        });
+        Evaluator { context, block, ids, workings }
+    }
+
+    /// The same, for a shorter time.
+    #[inline(always)]
+    pub fn lend(&mut self) -> Evaluator<'_> {
+        Evaluator { context: self.context, block: self.block, ids: self.ids, workings: self.workings }
+    }
+
+    /// Those of `agents` for which a condition holds.
+    #[inline(always)]
+    pub fn holds(&mut self, condition: Condition, agents: AgentMask, registers: &Registers) -> AgentMask {
+        if self.is_stale(condition) && agents.any() {
+            self.work_out(condition, registers);
+        }
+        agents & self.workings.machine.masks[condition.index()]
+    }
+
+    #[inline(always)]
+    fn is_stale(&self, condition: Condition) -> bool {
+        condition.is_lazy() && self.workings.versions[condition.index()] != self.workings.version
+    }
+
+    #[inline(never)]
+    fn work_out(&mut self, condition: Condition, registers: &Registers) {
+        let inputs = Inputs { context: self.context, ids: self.ids, registers, block: self.block };
+        self.workings.pending.push(condition);
+        while let Some(&next) = self.workings.pending.last() {
+            let (test, waiting) = (&self.context.plan.program.tests()[next.index()], self.workings.pending.len());
+            if self.is_stale(next) {
+                for part in test.parts() {
+                    if self.is_stale(part) {
+                        self.workings.pending.push(part);
+                    }
+                }
+                if self.workings.pending.len() > waiting {
+                    continue;
+                }
+                let machine = &mut self.workings.machine;
+                machine.masks[next.index()] = dispatch!(self.context.level, simd => machine.test(simd, test, inputs));
+                self.workings.versions[next.index()] = self.workings.version;
+            }
+            self.workings.pending.pop();
+        }
+    }
+
+    /// A formula's value in each lane.
+    pub fn values(&mut self, formula: Formula, registers: &Registers) -> [f32; BLOCK] {
+        let terms = self.context.plan.program.formula(formula);
+        for condition in terms.iter().filter_map(|term| term.condition()) {
+            self.holds(condition, AgentMask::ALL, registers);
+        }
+        let inputs = Inputs { context: self.context, ids: self.ids, registers, block: self.block };
+        let machine = &mut self.workings.machine;
+        machine.stack.clear();
+        dispatch!(self.context.level, simd => machine.push_all(simd, terms, inputs));
+        machine.stack[0]
+    }
+
+    /// Carries out a `set` for these agents.
+    pub fn write(&mut self, writes: WritesId, agents: AgentMask, registers: &mut Registers) {
+        if agents.is_empty() {
+            return;
+        }
+        let has_written = &mut self.workings.has_written;
+        has_written.resize(has_written.len().max(self.context.plan.writes.len()), false);
+        has_written[writes] = true;
+        let writes = &self.context.plan.writes[writes];
+        let values: Vec<[f32; BLOCK]> = writes.iter().map(|(_, formula)| self.values(*formula, registers)).collect();
+        for ((memory, _), values) in writes.iter().zip(&values) {
+            let column = &mut registers[Register::of_sense(*memory)].0[self.block];
+            for lane in agents.lanes().filter(|lane| !values[*lane].is_nan()) {
+                column[lane] = values[lane];
+            }
+        }
+        self.workings.version += 1;
+    }
+
+    /// One agent's draw at a site, or for a tie at a drive's position.
+    #[inline]
+    pub fn draw(&mut self, lane: usize, site: u64) -> u64 {
+        self.workings.machine.has_drawn = true;
+        self.context.draw(self.ids[lane], site)
+    }
+}

@@ -1,0 +1,120 @@
+//! One test or one formula, for all of a block's lanes. The conditions that it refers to have been worked out.
+
+use fearless_simd::Simd;
+
+use super::context::TickContext;
+use crate::engine::storage::kernels::{self, Operand};
+use crate::engine::storage::{AgentMask, BLOCK, BlockId, Registers};
+use crate::plan::expr::{Operator, Term, Test};
+use crate::plan::model::Register;
+
+/// All that an expression may read.
+#[derive(Clone, Copy)]
+pub struct Inputs<'a> {
+    pub context: &'a TickContext<'a>,
+    pub ids: &'a [u64; BLOCK],
+    pub registers: &'a Registers,
+    pub block: BlockId,
+}
+
+#[derive(Debug, Default)]
+pub struct Machine {
+    /// By condition: the agents for which it holds.
+    pub masks: Vec<AgentMask>,
+    pub stack: Vec<[f32; BLOCK]>,
+    /// Something has depended on the seed.
+    pub has_drawn: bool,
+}
+
+impl Machine {
+    #[inline(always)]
+    pub fn test<S: Simd>(&mut self, simd: S, test: &Test, inputs: Inputs) -> AgentMask {
+        let Inputs { context, registers, block, .. } = inputs;
+        match test {
+            Test::Constant(true) => AgentMask::ALL,
+            Test::Constant(false) => AgentMask::NONE,
+            Test::Not(inner) => !self.masks[inner.index()],
+            Test::And(left, right) => self.masks[left.index()] & self.masks[right.index()],
+            Test::Or(left, right) => self.masks[left.index()] | self.masks[right.index()],
+            Test::Doing(id) => *registers[context.plan.layout.doing[*id]].at(block),
+            Test::Compare(left, comparison, right) => {
+                if let ([Term::Sense(sense)], [Term::Number(bits)]) = (&left[..], &right[..]) {
+                    let column = &registers[Register::of_sense(*sense)].0[block];
+                    return kernels::compare(simd, column, *comparison, Operand::Number(f32::from_bits(*bits)));
+                }
+                self.stack.clear();
+                for terms in [left, right] {
+                    self.push_all(simd, terms, inputs);
+                }
+                kernels::compare(simd, &self.stack[0], *comparison, Operand::Column(&self.stack[1]))
+            }
+        }
+    }
+
+    /// Leaves a formula's values on top of the stack.
+    #[inline(always)]
+    pub fn push_all<S: Simd>(&mut self, simd: S, terms: &[Term], inputs: Inputs) {
+        for term in terms {
+            match (*term, &mut self.stack[..]) {
+                (Term::Negate, [.., values]) => combine(values, &[0.0; BLOCK], |value, _| -value),
+                (Term::Abs, [.., values]) => combine(values, &[0.0; BLOCK], |value, _| value.abs()),
+                (Term::Apply(operator), [.., left, right]) => {
+                    apply(operator, left, right);
+                    self.stack.pop();
+                }
+                (Term::If(condition), [.., first, second]) => {
+                    kernels::blend(simd, first, second, !self.masks[condition.index()]);
+                    self.stack.pop();
+                }
+                (operand, _) => {
+                    self.stack.push([0.0; BLOCK]);
+                    self.fill(simd, operand, inputs);
+                }
+            }
+        }
+    }
+
+    /// Puts an operand's values in place of the zeros on top of the stack.
+    #[inline(always)]
+    fn fill<S: Simd>(&mut self, simd: S, operand: Term, Inputs { context, ids, registers, block }: Inputs) {
+        let Some(values) = self.stack.last_mut() else { return };
+        match operand {
+            Term::Number(bits) => values.fill(f32::from_bits(bits)),
+            Term::Sense(sense) => *values = registers[Register::of_sense(sense)].0[block],
+            Term::Truth(condition) => kernels::blend(simd, values, &[1.0; BLOCK], self.masks[condition.index()]),
+            Term::Sample(id) => {
+                let rate = f64::from(context.tick_rate);
+                for (value, ticks) in values.iter_mut().zip(&registers[context.plan.layout.samples[id]].0[block]) {
+                    *value = (if *ticks > 0.0 { *ticks } else { 0.0 } / rate) as f32;
+                }
+            }
+            Term::Random(site) => {
+                self.has_drawn = true;
+                for (value, agent) in values.iter_mut().zip(ids) {
+                    *value = (context.draw(*agent, site.0) >> 40) as i32 as f32 / (1 << 24) as f32;
+                }
+            }
+            Term::Negate | Term::Abs | Term::Apply(_) | Term::If(_) => {}
+        }
+    }
+}
+
+/// Each operator has a loop of its own, so that the compiler can vectorise it.
+#[inline(always)]
+fn apply(operator: Operator, left: &mut [f32; BLOCK], right: &[f32; BLOCK]) {
+    macro_rules! by_operator {
+        ($($name:ident),*) => {
+            match operator {
+                $(Operator::$name => combine(left, right, |a, b| Operator::$name.apply(a, b)),)*
+            }
+        };
+    }
+    by_operator!(Add, Subtract, Multiply, Divide, Min, Max)
+}
+
+#[inline(always)]
+fn combine(left: &mut [f32; BLOCK], right: &[f32; BLOCK], operation: impl Fn(f32, f32) -> f32) {
+    for (left, right) in left.iter_mut().zip(right) {
+        *left = operation(*left, *right);
+    }
+}

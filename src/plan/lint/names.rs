@@ -1,0 +1,60 @@
+//! Names that are taken as actions, but look like something else.
+
+use foldhash::HashSet;
+
+use crate::plan::Plan;
+use crate::plan::diagnostic::Report;
+use crate::plan::source::Text;
+use crate::plan::syntax::draft::{Draft, StepDraft};
+use crate::plan::wording::{did_you_mean, nearest, quoted};
+
+/// Comparing every name with every other is quadratic, so only this many are compared.
+const MOST_NAMES_COMPARED: usize = 256;
+
+pub fn lint(draft: &Draft, plan: &Plan, report: &mut Report) {
+    near_miss_actions(draft, plan, report);
+    conditions_as_actions(draft, plan, report);
+}
+
+fn near_miss_actions(draft: &Draft, plan: &Plan, report: &mut Report) {
+    let competences = draft.competences.iter().map(|competence| competence.name.value.as_str());
+    let definitions = competences.chain(draft.patterns.iter().map(|pattern| pattern.name.value.as_str()));
+    let actions: HashSet<&str> = plan.actions.iter().map(|action| action.name.as_str()).collect();
+    for name in draft.targets().filter(|name| actions.contains(name.value.as_str())).take(MOST_NAMES_COMPARED) {
+        let most_edits = (name.value.len() / 4).min(2);
+        if let Some(meant) = nearest(&name.value, definitions.clone(), most_edits) {
+            let (name_shown, meant) = (quoted(&name.value), quoted(meant));
+            report.warning(name.at, format!("{name_shown} is taken as an action, since no competence or pattern has that name; did you mean {meant}?"));
+        }
+    }
+    for name in draft.instant.iter().filter(|name| !actions.contains(name.value.as_str())).take(MOST_NAMES_COMPARED) {
+        let hint = did_you_mean(&name.value, plan.actions.iter().map(|action| action.name.as_str()));
+        report.warning(
+            name.at,
+            format!("`instant` lists {}, which is not an action of this plan{hint}", quoted(&name.value)),
+        );
+    }
+}
+
+fn conditions_as_actions(draft: &Draft, plan: &Plan, report: &mut Report) {
+    let reads_as_a_condition = |name: &&Text| {
+        let mut words = name.value.split([' ', '(', ')', '!']).filter(|word| !word.is_empty());
+        let is_logic = |word: &str| ["and", "or", "not", "&&", "||"].contains(&word);
+        let has_logic = name.value.starts_with('!') || words.clone().any(is_logic);
+        let has_a_sense =
+            name.value.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| plan.sense_number(it).is_some());
+        let is_comparison = name.value.contains(['<', '>', '=']);
+        has_a_sense && (is_comparison || (has_logic && words.all(|it| is_logic(it) || plan.sense_number(it).is_some())))
+    };
+    let in_patterns = draft.patterns.iter().flat_map(|pattern| &pattern.steps);
+    let in_patterns: HashSet<usize> = in_patterns.filter_map(StepDraft::as_run).map(|run| run.target.at).collect();
+    for name in draft.targets().filter(reads_as_a_condition) {
+        let advice =
+            if in_patterns.contains(&name.at) { "write it as { check = \"...\" }" } else { "put it in `when`" };
+        let name_shown = quoted(&name.value);
+        report.warning(
+            name.at,
+            format!("{name_shown} is taken as the name of an action; if it is a condition, {advice}"),
+        );
+    }
+}

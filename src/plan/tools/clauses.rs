@@ -1,0 +1,73 @@
+//! A plan's parts in the designer's own words, for diagrams and the inspector.
+
+use crate::plan::model::Repeat;
+use crate::plan::source::Text;
+use crate::plan::syntax::draft::{Assignments, DriveDraft, RunDraft, StepDraft, Time};
+
+/// A key and its value as people read them, such as `for 2s..4s`.
+fn clause(key: &str, value: Option<impl std::fmt::Display>) -> Option<String> {
+    value.map(|value| format!("{key} {value}"))
+}
+
+fn expression(key: &str, text: &Option<Text>) -> Option<String> {
+    clause(key, text.as_ref().map(|text| &text.value))
+}
+
+fn time(key: &str, time: &Option<Time>) -> Option<String> {
+    clause(key, time.as_ref())
+}
+
+/// All that a drive says of when it runs.
+pub(crate) fn drive_clauses(drive: &DriveDraft) -> Vec<String> {
+    let clauses = [
+        expression("when", &drive.when),
+        expression("only if", &drive.only_if),
+        expression("until", &drive.until),
+        expression("urgent", &drive.urgent),
+        time("delay", &drive.delay),
+        time("forget after", &drive.forget_after),
+        time("retry after", &drive.retry_after),
+        drive.forgets_on_fail.then(|| "forgotten if it fails".to_owned()),
+        drive.breaks_in.then(|| "breaks in".to_owned()),
+    ];
+    clauses.into_iter().flatten().collect()
+}
+
+/// All that a step says besides what it runs.
+pub(crate) fn run_clauses(run: &RunDraft) -> Vec<String> {
+    let repeat = run.repeat.map(|repeat| match repeat {
+        Repeat::Times(times) => format!("repeat {times}"),
+        Repeat::Always => "repeat".to_owned(),
+    });
+    let clauses = [
+        expression("when", &run.when),
+        clause("tries", run.tries),
+        expression("weight", &run.weight),
+        expression("until", &run.until),
+        time("for", &run.lasts),
+        expression("fail if", &run.fail_if),
+        time("timeout", &run.timeout),
+        time("cooldown", &run.cooldown),
+        repeat,
+        run.optional.then(|| "optional".to_owned()),
+        run.uninterruptible.then(|| "uninterruptible".to_owned()),
+    ];
+    clauses.into_iter().flatten().collect()
+}
+
+/// All of a `set`, with its condition.
+pub(crate) fn set_clauses(when: &Option<Text>, set: &Assignments) -> Vec<String> {
+    let writes = set.iter().map(|(name, value)| format!("set {} = {}", name.value, value.value));
+    expression("when", when).into_iter().chain(writes).collect()
+}
+
+/// All of a step that takes no time, or the clauses of one that does.
+pub(crate) fn step_clauses(step: &StepDraft) -> Vec<String> {
+    match step {
+        StepDraft::Check { when, check } => {
+            expression("when", when).into_iter().chain([format!("check {}", check.value)]).collect()
+        }
+        StepDraft::Set { when, set } => set_clauses(when, set),
+        StepDraft::Run(run) => run_clauses(run),
+    }
+}
