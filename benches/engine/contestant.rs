@@ -13,7 +13,8 @@ pub struct Engine {
 
 impl Engine {
     pub fn new(name: &str, agents: usize, parallel_from: usize) -> Engine {
-        let (file, text) = EXAMPLE_PLANS.iter().find(|(file, _)| file.starts_with(name)).unwrap();
+        let town_guard = ("town_guard.toml", include_str!("../../plans/characters/town_guard.toml"));
+        let (file, text) = *EXAMPLE_PLANS.iter().find(|(file, _)| file.starts_with(name)).unwrap_or(&town_guard);
         let mut catalog = Catalog::new();
         catalog.add(Plan::parse(text, file).unwrap());
         let mut world = World::with_tuning(0, 30, Tuning { parallel_from, ..Tuning::default() });

@@ -17,6 +17,9 @@ pub struct Input {
 }
 
 pub trait Game {
+    /// Long enough for the agents to be spread over what they do.
+    const WARM_UP_TICKS: usize = 80;
+
     fn new(agents: usize) -> Self;
     fn step(&mut self, decisions: &[u16], actions: &[&str]);
     fn input(&self) -> &Input;

@@ -4,6 +4,7 @@
 mod contestant;
 mod games;
 mod race;
+mod town;
 mod trees;
 
 use ::ergo;
@@ -11,6 +12,7 @@ use contestant::Engine;
 use ergo::engine::Tuning;
 use games::{Guard, Survival};
 use race::{AGENTS, race};
+use town::{Town, Watch};
 use trees::{Duties, Needs, Shape, forest};
 
 const MILLION: usize = 1_000_000;
@@ -44,6 +46,18 @@ fn guard() {
     println!("  {:.2} and {:.2} times as fast", leaves / ergo, resuming / ergo);
 }
 
+fn town_guard() {
+    let [ergo, leaves, resuming] = race::<Town, 3>(
+        "town_guard, 100,000 agents, one thread",
+        [
+            ("ergo", AGENTS, alone("town_guard", AGENTS)),
+            ("bonsai-bt, condition and action in one leaf", AGENTS, forest::<Watch>(AGENTS, Shape::Leaves)),
+            ("bonsai-bt, resuming at the running leaf", AGENTS, forest::<Watch>(AGENTS, Shape::Resuming)),
+        ],
+    );
+    println!("  {:.2} and {:.2} times as fast", leaves / ergo, resuming / ergo);
+}
+
 fn scale() {
     let [small, one, two] = race::<Survival, 3>(
         "survival, at scale",
@@ -65,7 +79,8 @@ fn main() {
     rayon::ThreadPoolBuilder::new().num_threads(2).build_global().unwrap();
     println!("instruction set: {:?}", Tuning::default().level);
     let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    for (name, race) in [("survival", survival as fn()), ("guard", guard), ("scale", scale)] {
+    for (name, race) in [("survival", survival as fn()), ("guard", guard), ("town_guard", town_guard), ("scale", scale)]
+    {
         if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
             race();
         }

@@ -7,7 +7,6 @@ use crate::games::{Game, Input};
 
 /// Contestants take turns of this many ticks, so that a busy moment on the machine touches them all.
 const TICKS_A_TURN: usize = 20;
-const WARM_UP_TURNS: usize = 4;
 const TURNS: usize = 10;
 pub const AGENTS: usize = 100_000;
 
@@ -22,14 +21,15 @@ pub trait Decider {
 pub fn race<G: Game, const N: usize>(title: &str, contestants: [(&str, usize, Box<dyn Decider>); N]) -> [f64; N] {
     let mut runs =
         contestants.map(|(name, agents, decider)| (name, decider, G::new(agents), vec![0; agents], Vec::new(), 0));
-    for turn in 0..WARM_UP_TURNS + TURNS {
+    let warm_up_turns = G::WARM_UP_TICKS / TICKS_A_TURN;
+    for turn in 0..warm_up_turns + TURNS {
         for (_, decider, game, decisions, times, changes) in &mut runs {
             for _ in 0..TICKS_A_TURN {
                 let before = decisions.clone();
                 game.step(decisions, &decider.actions());
                 let began = Instant::now();
                 decider.decide(black_box(game.input()), black_box(decisions));
-                if turn >= WARM_UP_TURNS {
+                if turn >= warm_up_turns {
                     times.push(began.elapsed().as_secs_f64() * 1e9 / decisions.len() as f64);
                     *changes += before.iter().zip(&*decisions).filter(|(before, now)| before != now).count();
                 }

@@ -18,9 +18,18 @@ enum Leaf {
 
 pub trait Blackboard: Clone + Default {
     const ACTIONS: &[&str];
+    const LEAVES: u16 = Self::ACTIONS.len() as u16;
+
+    fn new(_agent: usize) -> Self {
+        Self::default()
+    }
     fn sense(&mut self, senses: &[Vec<f32>], agent: usize);
     fn signal(&mut self, _kind: News, _action: u16) {}
-    fn wants(&self, action: u16) -> bool;
+    fn wants(&self, leaf: u16) -> bool;
+    /// Returns the leaf's action for this tick.
+    fn run(&mut self, leaf: u16) -> u16 {
+        leaf
+    }
 }
 
 struct Forest<B>(Vec<BT<Leaf, B>>);
@@ -40,7 +49,7 @@ impl<B: Blackboard> Decider for Forest<B> {
                 }
                 Leaf::Check(_) => (Status::Success, args.dt),
                 Leaf::Try(action) | Leaf::TryFirst(action) | Leaf::Run(action) => {
-                    *decision = action;
+                    *decision = blackboard.run(action);
                     (Status::Running, 0.0)
                 }
             };
@@ -72,8 +81,8 @@ pub fn forest<B: Blackboard + 'static>(agents: usize, shape: Shape) -> Box<dyn D
         Shape::Resuming => Action(Leaf::TryFirst(action)),
         Shape::Sequences => Sequence(vec![Action(Leaf::Check(action)), Action(Leaf::Run(action))]).memory(false),
     };
-    let tree = Select((0..B::ACTIONS.len() as u16).map(branch).collect()).memory(matches!(shape, Shape::Resuming));
-    Box::new(Forest((0..agents).map(|_| BT::new(tree.clone(), B::default())).collect()))
+    let tree = Select((0..B::LEAVES).map(branch).collect()).memory(matches!(shape, Shape::Resuming));
+    Box::new(Forest((0..agents).map(|agent| BT::new(tree.clone(), B::new(agent))).collect()))
 }
 
 /// Whether each need is being seen to.

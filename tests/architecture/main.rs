@@ -17,7 +17,8 @@ const LAYERS: [(&str, &[&str]); 4] = [
     (
         "crate::plan",
         &[
-            "parse tools",
+            "tools",
+            "parse",
             "lint",
             "compile",
             "syntax",

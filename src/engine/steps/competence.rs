@@ -1,7 +1,7 @@
 //! A competence: it takes the first of its steps that is available and leads to an action.
 
 use super::context::SearchContext;
-use super::search::{Fork, Observer, Search, Walk};
+use super::walk::{Fork, Observer, Onward, Search, Walk};
 use super::way::{Change, Progress};
 use crate::engine::storage::AgentMask;
 use crate::plan::ids::{ChoiceId, CompetenceId};

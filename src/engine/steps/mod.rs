@@ -13,11 +13,12 @@ mod context;
 mod pattern;
 mod scope;
 mod search;
+mod walk;
 mod way;
 mod weights;
 
 pub(super) use context::SearchContext;
 #[cfg(feature = "server")]
-pub(super) use search::Observer;
-pub(super) use search::Search;
+pub(super) use walk::Observer;
+pub(super) use walk::Search;
 pub(super) use way::{Change, Way, Ways};

@@ -1,7 +1,7 @@
 //! A pattern: its steps run in order, and a check that fails ends it.
 
 use super::context::SearchContext;
-use super::search::{Observer, Search, Walk};
+use super::walk::{Observer, Onward, Search, Walk};
 use super::way::{Change, Progress, SetStep};
 use crate::engine::storage::AgentMask;
 use crate::plan::ids::StepId;

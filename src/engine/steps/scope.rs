@@ -2,7 +2,7 @@
 
 use super::action;
 use super::context::SearchContext;
-use super::search::{NewScope, Observer, Search, Walk};
+use super::walk::{NewScope, Observer, Onward, Search, Walk};
 use super::way::{Entry, Progress, Way};
 use crate::engine::storage::{AgentMask, DriveState};
 use crate::plan::ids::ScopeId;

@@ -1,7 +1,7 @@
 //! A competence with weights: it draws one of the steps that it could take.
 
 use super::context::SearchContext;
-use super::search::{Observer, Search, Walk};
+use super::walk::{Observer, Search, Walk};
 use super::way::Progress;
 use crate::engine::storage::{AgentMask, BLOCK};
 use crate::plan::expr::Site;

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::str::FromStr;
 
 use foldhash::HashMap;
 
@@ -141,7 +142,7 @@ fn increment<'a>(written: &'a Text, expressions: &mut Expressions<'a>) -> (f64, 
     let (number, unit) =
         text.value.split_once('/').map_or((&*text.value, None), |(number, unit)| (number, Some(unit.trim())));
     let is_known_form = unit.map_or(text.at != written.at, |unit| ["s", "sec", "second"].contains(&unit));
-    let number = number.trim().parse().ok().filter(|it: &f64| *it > 0.0 && it.is_finite() && is_known_form);
+    let number = f64::from_str(number.trim()).ok().filter(|it| *it > 0.0 && it.is_finite() && is_known_form);
     if number.is_none() {
         let message =
             "`increment` must be a number above 0 for each tick, or text such as \"3/s\"; to vary it, use `gain`";

@@ -56,10 +56,10 @@ impl<'a> Parser<'_, 'a> {
     }
 
     fn arguments(&mut self) -> Result<Vec<Value<'a>>, Fault<'a>> {
-        let mut arguments = vec![self.or()?];
+        let mut arguments = vec![(self.expression)(self)?];
         while self.cursor.token == Token::Comma {
             self.advance()?;
-            arguments.push(self.or()?);
+            arguments.push((self.expression)(self)?);
         }
         if self.cursor.token == Token::Close { Ok(arguments) } else { Err(self.unexpected("`,` or `)`")) }
     }

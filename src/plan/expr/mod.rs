@@ -5,6 +5,7 @@
 //! - Equal tests stand once, however many conditions share them.
 
 mod functions;
+mod grammar;
 mod lexer;
 mod names;
 mod parser;
@@ -12,6 +13,6 @@ mod program;
 mod satisfy;
 mod vocabulary;
 
-pub(super) use parser::{condition, formula};
+pub(super) use grammar::{condition, formula};
 pub(crate) use program::{Comparison, Condition, Formula, Operator, Program, SampleKind, Site, Term, Test};
 pub(super) use vocabulary::{Done, Fault, Notes, RESERVED, Usage, Vocabulary};
