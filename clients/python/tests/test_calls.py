@@ -137,6 +137,16 @@ def test_a_version_named_at_opening_is_kept_to(client):
         assert actions(world) == {1: "sit"}
 
 
+def test_a_missing_used_file_is_named(client, tmp_path):
+    source = 'name = "p"\nuse = ["parts/rest.toml"]\n'
+    (tmp_path / "p.toml").write_text(source)
+    with pytest.raises(ergo.MistakeError, match=r"cannot read .*rest\.toml"):
+        client.put_plan_file(tmp_path / "p.toml")
+    with pytest.raises(ergo.RefusedError, match=r"parts/rest\.toml"):
+        client.put_plan(source)
+    assert client.put_plan_with(source, "p.toml", {"parts/rest.toml": '[[drive]]\nname = "rest"'}).version == 1
+
+
 @pytest.mark.parametrize(
     "error",
     [
@@ -159,3 +169,4 @@ def test_an_enum_matches_the_protocols(enum):
 
 def test_a_value_from_a_newer_server_is_unspecified():
     assert ergo.ProblemKind(99) is ergo.ProblemKind.UNSPECIFIED
+    assert ergo.Verdict(99) is ergo.Verdict.UNSPECIFIED

@@ -4,7 +4,6 @@ import os
 import sys
 import time
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import ergo_client as ergo
@@ -89,7 +88,7 @@ class Runner:
                 self.world = self.client.open(name, on_notice=self.notices.append, **open_options(options))
                 return self.world.latest_tick
             case ["put", path]:
-                return self.client.put_plan(Path(path).read_text(), path).version
+                return self.client.put_plan_file(path).version
             case ["save"]:
                 self.saved = self.client.save(self.name)
                 return ""

@@ -63,10 +63,7 @@ impl Runner {
         match words {
             ["open", name, options @ ..] => return self.open(name, options),
             ["close"] => self.world.take().expect("an open world").close()?,
-            ["put", path] => {
-                let put = self.client.put_plan(&std::fs::read_to_string(path).expect("a plan file"), path)?;
-                return Ok(put.plan.unwrap_or_default().version.to_string());
-            }
+            ["put", path] => return Ok(self.client.put_plan_file(path)?.plan.unwrap_or_default().version.to_string()),
             ["save"] => self.saved = self.client.save(&self.name)?,
             ["load", name] => return Ok(self.client.load(name, self.saved.clone(), true)?.tick.to_string()),
             ["notices"] => return Ok(joined(self.notices.lock().unwrap().drain(..))),

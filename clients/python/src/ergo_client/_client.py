@@ -2,15 +2,18 @@
 
 import logging
 import operator
+import os
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
+from pathlib import Path
 from typing import SupportsIndex
 
 from . import _wire as wire
 from ._connection import Connector, Pem
 from ._errors import MistakeError
 from ._link import Link
+from ._plan_files import read_plan
 from ._records import Explanation, Notice, Plan, explanation_from, plan_from
 from ._world import World
 
@@ -103,11 +106,23 @@ class Client:
 
         `file_name` is what messages call it. One that ends in `.lap` selects the POSH format.
         """
-        request = wire.PutPlanRequest(source=source, file_name=file_name)
+        return self.put_plan_with(source, file_name, {})
+
+    def put_plan_with(self, source: str, file_name: str, files: Mapping[str, str]) -> Plan:
+        """As `put_plan`, with the text of each file that the plan uses, directly or not.
+
+        The keys are paths from the plan's folder, with `/` between the parts and `..` only at the start.
+        """
+        request = wire.PutPlanRequest(source=source, file_name=file_name, files=dict(files))
         put = wire.PutPlanResponse.FromString(self._connector.upload("PutPlan", iter([request.SerializeToString()])))
         for warning in put.warnings:
             logger.warning("%s", warning)
         return plan_from(put.plan, tuple(put.warnings))
+
+    def put_plan_file(self, path: str | os.PathLike[str]) -> Plan:
+        """As `put_plan`, for a file. It reads those that the plan uses too; an unreadable one is a `MistakeError`."""
+        source, files = read_plan(Path(path))
+        return self.put_plan_with(source, os.fspath(path), files)
 
     def explain(self, world: str, agent: SupportsIndex) -> Explanation:
         """Why an agent chose as it did on its world's latest tick."""

@@ -66,6 +66,7 @@ class Verdict(_FromServer):
     NO_ACTION = 5
     LOWER_PRIORITY = 6
     SUPPRESSED = 7
+    UNINTERRUPTIBLE = 8
 
 
 class NoticeKind(Enum):

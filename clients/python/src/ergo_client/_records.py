@@ -51,7 +51,7 @@ class Plan:
     senses: tuple[Sense, ...]
     behaviours: tuple[Behaviour, ...]
     warnings: tuple[str, ...] = ()
-    """What the compiler remarked on. Only `Client.put_plan` fills this."""
+    """What the compiler remarked on. Only putting a plan fills this."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -64,6 +64,7 @@ class Verdict(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     VERDICT_NO_ACTION: _ClassVar[Verdict]
     VERDICT_LOWER_PRIORITY: _ClassVar[Verdict]
     VERDICT_SUPPRESSED: _ClassVar[Verdict]
+    VERDICT_UNINTERRUPTIBLE: _ClassVar[Verdict]
 
 class DriveEventKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -108,6 +109,7 @@ VERDICT_ONLY_IF_FALSE: Verdict
 VERDICT_NO_ACTION: Verdict
 VERDICT_LOWER_PRIORITY: Verdict
 VERDICT_SUPPRESSED: Verdict
+VERDICT_UNINTERRUPTIBLE: Verdict
 DRIVE_EVENT_KIND_UNSPECIFIED: DriveEventKind
 DRIVE_EVENT_KIND_GOAL: DriveEventKind
 DRIVE_EVENT_KIND_INTERRUPTED: DriveEventKind
@@ -115,12 +117,21 @@ DRIVE_EVENT_KIND_CANCELLED: DriveEventKind
 DRIVE_EVENT_KIND_GAVE_UP: DriveEventKind
 
 class PutPlanRequest(_message.Message):
-    __slots__ = ("source", "file_name")
+    __slots__ = ("source", "file_name", "files")
+    class FilesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     SOURCE_FIELD_NUMBER: _ClassVar[int]
     FILE_NAME_FIELD_NUMBER: _ClassVar[int]
+    FILES_FIELD_NUMBER: _ClassVar[int]
     source: str
     file_name: str
-    def __init__(self, source: _Optional[str] = ..., file_name: _Optional[str] = ...) -> None: ...
+    files: _containers.ScalarMap[str, str]
+    def __init__(self, source: _Optional[str] = ..., file_name: _Optional[str] = ..., files: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class PutPlanResponse(_message.Message):
     __slots__ = ("plan", "warnings")
@@ -137,14 +148,23 @@ class GetPlanRequest(_message.Message):
     def __init__(self, plan: _Optional[_Union[PlanVersion, _Mapping]] = ...) -> None: ...
 
 class GetPlanResponse(_message.Message):
-    __slots__ = ("plan", "source", "file_name")
+    __slots__ = ("plan", "source", "file_name", "files")
+    class FilesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     PLAN_FIELD_NUMBER: _ClassVar[int]
     SOURCE_FIELD_NUMBER: _ClassVar[int]
     FILE_NAME_FIELD_NUMBER: _ClassVar[int]
+    FILES_FIELD_NUMBER: _ClassVar[int]
     plan: PlanInfo
     source: str
     file_name: str
-    def __init__(self, plan: _Optional[_Union[PlanInfo, _Mapping]] = ..., source: _Optional[str] = ..., file_name: _Optional[str] = ...) -> None: ...
+    files: _containers.ScalarMap[str, str]
+    def __init__(self, plan: _Optional[_Union[PlanInfo, _Mapping]] = ..., source: _Optional[str] = ..., file_name: _Optional[str] = ..., files: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class PlanVersion(_message.Message):
     __slots__ = ("name", "version")
