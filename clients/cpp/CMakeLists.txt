@@ -40,6 +40,7 @@ add_library(ergo_client STATIC
   src/errors.cpp
   src/link.cpp
   src/outbox.cpp
+  src/plan_files.cpp
   src/senses.cpp
   src/transport.cpp
   src/wire.cpp

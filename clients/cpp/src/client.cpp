@@ -1,6 +1,7 @@
 #include "ergo/client.h"
 
 #include "connector.h"
+#include "plan_files.h"
 #include "wire.h"
 
 namespace ergo {
@@ -22,9 +23,22 @@ Result<World> Client::open(std::string_view world, const OpenOptions& options) c
 }
 
 Result<StoredPlan> Client::put_plan(std::string_view source, std::string_view file_name) const {
-    const auto request = wire::put_plan_request(source, file_name);
+    return put_plan_with(source, file_name, {});
+}
+
+Result<StoredPlan> Client::put_plan_with(std::string_view source, std::string_view file_name,
+                                         const UsedFiles& files) const {
+    const auto request = wire::put_plan_request(source, file_name, files);
     return detail::decode_one(connector_->ask("PutPlan", request, connector_->call_deadline()),
                               wire::put_plan_response);
+}
+
+Result<StoredPlan> Client::put_plan_file(std::string_view path) const {
+    const auto texts = detail::read_plan(std::string(path));
+    if (!texts.ok()) {
+        return texts.error();
+    }
+    return put_plan_with(texts.value().source, path, texts.value().files);
 }
 
 Result<Explanation> Client::explain(std::string_view world, AgentId agent) const {

@@ -185,10 +185,11 @@ Result<Plan> get_plan_response(const std::string& bytes) {
     return read(response.plan());
 }
 
-Bytes put_plan_request(std::string_view source, std::string_view file_name) {
+Bytes put_plan_request(std::string_view source, std::string_view file_name, const UsedFiles& files) {
     v1::PutPlanRequest request;
     request.set_source(std::string(source));
     request.set_file_name(std::string(file_name));
+    request.mutable_files()->insert(files.begin(), files.end());
     return encoded(request);
 }
 

@@ -19,7 +19,7 @@ Result<Response> run_response(const std::string& bytes);
 Bytes get_plan_request(std::string_view name, std::uint64_t version);
 Result<Plan> get_plan_response(const std::string& bytes);
 
-Bytes put_plan_request(std::string_view source, std::string_view file_name);
+Bytes put_plan_request(std::string_view source, std::string_view file_name, const UsedFiles& files);
 Result<StoredPlan> put_plan_response(const std::string& bytes);
 
 Bytes explain_request(std::string_view world, AgentId agent);

@@ -1,6 +1,8 @@
 // What the shared traces do not show. It takes the server's binary as its argument.
 
 #include <cmath>
+#include <filesystem>
+#include <fstream>
 #include <iostream>
 #include <numeric>
 #include <thread>
@@ -63,6 +65,17 @@ void bad_connections_are_errors(Server& server) {
     expect(fails(with(&ergo::ConnectOptions::ca_certificate, "not PEM", ""), ErrorKind::Unreachable));
     server.stop();
     expect(fails(ergo::Client::connect(server.address()), ErrorKind::Unreachable, "refused"));
+}
+
+void a_missing_used_file_is_named(Server& server) {
+    const ergo::Client client = connect_to(server);
+    const std::string source = "name = 'p'\nuse = ['parts/rest.toml']";
+    const auto path = std::filesystem::temp_directory_path() / ("ergo-" + std::to_string(getpid()) + ".toml");
+    std::ofstream(path) << source;
+    expect(fails(client.put_plan_file(path.string()), ErrorKind::Mistake, "parts/rest.toml"));
+    std::filesystem::remove(path);
+    expect(fails(client.put_plan(source, "p.toml"), ErrorKind::Refused, "parts/rest.toml"));
+    expect(client.put_plan_with(source, "p.toml", {{"parts/rest.toml", "[[drive]]\nname = 'rest'"}}).ok());
 }
 
 void behaviours_index_the_plan(Server& server) {
@@ -153,10 +166,10 @@ int main(int argc, char** argv) {
     }
     int passed = 0;
     int failed = 0;
-    for (const auto test : {misspellings_get_suggestions, bad_connections_are_errors, behaviours_index_the_plan,
-                            calls_work_right_after_a_restart, closing_reports_the_last_frames_problems,
-                            messages_may_pass_grpcs_usual_limit, a_silent_server_is_left_and_found_again,
-                            a_frozen_server_stalls_nothing}) {
+    for (const auto test : {misspellings_get_suggestions, bad_connections_are_errors, a_missing_used_file_is_named,
+                            behaviours_index_the_plan, calls_work_right_after_a_restart,
+                            closing_reports_the_last_frames_problems, messages_may_pass_grpcs_usual_limit,
+                            a_silent_server_is_left_and_found_again, a_frozen_server_stalls_nothing}) {
         Server server(argv[1]);
         all_held = true;
         test(server);

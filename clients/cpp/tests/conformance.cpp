@@ -171,7 +171,7 @@ private:
     }
 
     Reply put(const std::string& path) {
-        const auto stored = client_.put_plan(file_text(path), path);
+        const auto stored = client_.put_plan_file(path);
         return stored.ok() ? Reply(' ' + std::to_string(stored.value().plan.version)) : stored.error();
     }
 

@@ -40,6 +40,13 @@ public:
     /// Adds a plan, or a new version of one. `file_name` is what messages call it; `.lap` selects POSH.
     Result<StoredPlan> put_plan(std::string_view source, std::string_view file_name) const;
 
+    /// As put_plan(), with the files that the plan uses.
+    Result<StoredPlan> put_plan_with(std::string_view source, std::string_view file_name, const UsedFiles& files) const;
+
+    /// As put_plan(), for a file. It reads those that the plan uses too; an unreadable one is a mistake.
+    /// The path and the files are UTF-8.
+    Result<StoredPlan> put_plan_file(std::string_view path) const;
+
     /// Why an agent chose as it did on its world's latest tick.
     Result<Explanation> explain(std::string_view world, AgentId agent) const;
 

@@ -68,11 +68,16 @@ struct PlanInfo {
     std::vector<Behaviour> behaviours;
 };
 
+/// The text of each file that a plan uses, directly or not. The keys are paths from the plan's folder, with `/` between
+/// the parts and `..` only at the start.
+using UsedFiles = std::map<std::string, std::string>;
+
 struct StoredPlan {
     PlanInfo plan;
     std::vector<std::string> warnings;
 };
 
+/// A newer server may give a number that is not listed.
 enum class Verdict {
     Unspecified = 0,
     Selected = 1,
@@ -82,6 +87,8 @@ enum class Verdict {
     NoAction = 5,
     LowerPriority = 6,
     Suppressed = 7,
+    /// A drive of lower priority is in a step that cannot be interrupted.
+    Uninterruptible = 8,
 };
 
 struct DriveReport {
