@@ -41,6 +41,7 @@ pub(crate) struct Source {
 
 impl Source {
     /// What is parsed of the plan's own file.
+    #[cfg(feature = "server")]
     pub fn body(&self) -> &str {
         body(&self.text)
     }

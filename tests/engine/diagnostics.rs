@@ -1,5 +1,6 @@
 //! What a designer is told about a plan.
 
+use ergo::engine::{Catalog, Frame, World};
 use ergo::plan::{EXAMPLE_PLANS, Plan};
 
 pub fn messages(text: &str) -> Vec<String> {
@@ -144,7 +145,17 @@ fn a_plan_past_a_limit_gets_a_short_refusal_that_names_it() {
     let many = |count, line: fn(usize) -> String| format!("name = 'p'\n{}", (0..count).map(line).collect::<String>());
     let chain =
         many(70, |n| format!("[competence.c{n}]\nsteps = [{{ do = 'c{}' }}]\n", n + 1)) + "[[drive]]\nname = 'c0'";
+    let scopes = many(9, |n| format!("pattern.p{n}.steps = ['p{}', 'x']\n", n + 1))
+        + "pattern.p9.steps = ['x']\n[[drive]]\nname = 'p0'";
+    let doubling = many(40, |n| format!("define.d{n} = 'd{0} + d{0}'\n", n + 1))
+        + "senses.d40 = 0\ndrive = [{ name = 'd', when = 'd0' }]";
+    let timers =
+        many(2100, |n| format!("[[rule]]\nset.m = 'since(m > {n})'\n")) + "[memory]\nm = 0\n[[drive]]\nname = 'd'";
     for (text, setting) in [
+        (scopes, "deeper than the limit of 8"),
+        (doubling, "max_plan_bytes"),
+        (timers, "max_plan_state_bytes"),
+        (drive(&format!("when = '{}water'", "since(".repeat(100_000))), "max_plan_nesting"),
         (drive(&format!("when = '{}'", "(".repeat(100_000))), "max_plan_nesting"),
         (drive(&format!("when = '{}water'", "-".repeat(100_000))), "max_plan_nesting"),
         (drive(&format!("when = '{}water'", "not ".repeat(100_000))), "max_plan_nesting"),
@@ -159,4 +170,17 @@ fn a_plan_past_a_limit_gets_a_short_refusal_that_names_it() {
     }
     assert!(Plan::parse(&format!("name = {}", "[".repeat(100_000)), "p.toml").unwrap_err().to_string().len() < 700);
     assert!(Plan::parse(&drive(&format!("when = '{}water'", "water + ".repeat(100_000))), "p.toml").is_ok());
+}
+
+/// A search that tried each way through these would take 40^8 steps.
+#[test]
+fn wide_and_deep_scopes_that_all_lead_nowhere_are_searched_once_each() {
+    let steps = |depth| format!("{{ do = 'c{depth}', for = '1s' }},").repeat(40);
+    let levels: String = (0..8).map(|depth| format!("competence.c{depth}.steps = [{}]\n", steps(depth + 1))).collect();
+    let rest =
+        "name = 'p'\nsenses.go = 0\ndrive = [{ name = 'c0' }]\ncompetence.c8.steps = [{ when = 'go', do = 'x' }]";
+    let (mut catalog, mut world) = (Catalog::new(), World::new(0, 0));
+    catalog.add(Plan::parse(&(levels + rest), "p.toml").unwrap());
+    let decided = world.tick(Frame::new().spawn("p", &[1, 2]).senses(2, [("go", 1.0)]), &catalog).unwrap().agents();
+    assert_eq!([&decided[0].behaviour.action, &decided[1].behaviour.action], ["", "x"]);
 }

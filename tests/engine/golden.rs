@@ -1,4 +1,4 @@
-//! Format 1, pinned by files that the first release wrote. Never change them: add new ones.
+//! The formats, each pinned by files that its first release wrote. Never change them: add new ones.
 //!
 //! Each case is a game that follows from its seed alone. `NAME.ergo` is its world part of the way through, and
 //! `NAME.txt` has its plans' numbering and what happened afterwards.
@@ -7,9 +7,10 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use ergo::engine::{Batch, Catalog, Decisions, Frame, Signal, SignalKind, World};
-use ergo::plan::Plan;
+use ergo::plan::{Plan, SenseKind};
 
 struct Case {
+    format: u8,
     name: &'static str,
     files: &'static [&'static str],
     agents: u64,
@@ -20,12 +21,13 @@ struct Case {
     edited_at: u64,
 }
 
-const BUSY: Case = Case { name: "", files: &[], agents: 150, saved_at: 60, quiet_until: 0, edited_at: 0 };
-const CASES: [Case; 4] = [
+const BUSY: Case = Case { format: 1, name: "", files: &[], agents: 150, saved_at: 60, quiet_until: 0, edited_at: 0 };
+const CASES: [Case; 5] = [
     Case { name: "keep", files: &["keep.toml"], ..BUSY },
     Case { name: "forager", files: &["forager.lap"], ..BUSY },
     Case { name: "mixed", files: &["keep.toml", "forager.lap", "vigil.toml"], agents: 70, edited_at: 55, ..BUSY },
     Case { name: "vigil", files: &["vigil.toml"], agents: 6, saved_at: 70_000, quiet_until: 70_000, ..BUSY },
+    Case { format: 2, name: "siege", files: &["siege.toml"], ..BUSY },
 ];
 const TICKS_AFTER_SAVING: u64 = 40;
 const KINDS: [SignalKind; 12] = {
@@ -33,8 +35,10 @@ const KINDS: [SignalKind; 12] = {
     [Urgent, Calm, GoalReached, Interrupted, Cancelled, Done, Done, Done, Done, Failed, Failed, Failed]
 };
 
-fn golden(file: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1/golden").join(file)
+impl Case {
+    fn file(&self, name: &str) -> PathBuf {
+        Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/format-{}/golden/{name}", self.format))
+    }
 }
 
 /// A generator of our own, since a library's may change between its versions.
@@ -101,14 +105,16 @@ impl Game {
     fn new(case: &'static Case) -> Game {
         let (mut catalog, mut troops, mut numbering) = (Catalog::new(), Vec::new(), String::new());
         for file in case.files {
-            let plan = Plan::parse(&std::fs::read_to_string(golden(file)).unwrap(), file).unwrap();
+            let read = |name: &str| std::fs::read(case.file(name));
+            let plan = Plan::from_bytes_with(&read(file).unwrap(), file, read).unwrap();
             for (number, it) in plan.senses().iter().enumerate() {
                 writeln!(numbering, "{file} sense {number}: {} {} {:?}", it.name, it.start, it.choices).unwrap();
             }
             for (number, it) in plan.behaviours().iter().enumerate() {
                 writeln!(numbering, "{file} behaviour {number}: {:?} {}/{}", it.status, it.drive, it.action).unwrap();
             }
-            let senses = plan.senses().iter().map(|sense| (sense.name.clone(), Vec::new())).collect();
+            let sent = plan.senses().iter().filter(|sense| sense.kind != SenseKind::Memory);
+            let senses = sent.map(|sense| (sense.name.clone(), Vec::new())).collect();
             troops.push(Troop { plan: plan.name().to_owned(), senses, ..Troop::default() });
             catalog.add(plan);
         }
@@ -122,7 +128,7 @@ impl Game {
             troop.draw(self.case, self.tick, number << 40, &mut self.dice);
         }
         if self.tick == self.case.edited_at {
-            let text = std::fs::read_to_string(golden("keep.toml")).unwrap();
+            let text = std::fs::read_to_string(self.case.file("keep.toml")).unwrap();
             let text = text.replace("\"calm\", \"wary\"", "\"wary\", \"calm\"").replace("ceiling = 40", "ceiling = 3");
             let text = text.replace("\"strict-latch\"", "\"flexible-latch\"").replace("\"watch\"", "\"guard\"");
             self.catalog.add(Plan::parse(&text, "keep.toml").unwrap());
@@ -210,8 +216,8 @@ fn the_golden_saves_load_and_play_on_as_they_did() {
     for case in &CASES {
         let mut game = Game::new(case);
         (0..case.saved_at).for_each(|_| game.advance());
-        let world = World::load(&std::fs::read(golden(&format!("{}.ergo", case.name))).unwrap()).unwrap();
-        let expected = std::fs::read_to_string(golden(&format!("{}.txt", case.name))).unwrap();
+        let world = World::load(&std::fs::read(case.file(&format!("{}.ergo", case.name))).unwrap()).unwrap();
+        let expected = std::fs::read_to_string(case.file(&format!("{}.txt", case.name))).unwrap();
         let transcript = game.transcript(world);
         assert_eq!(transcript.lines().zip(expected.lines()).find(|(now, then)| now != then), None, "{}", case.name);
         assert_eq!(transcript.len(), expected.len(), "{}", case.name);
@@ -222,7 +228,7 @@ fn the_golden_saves_load_and_play_on_as_they_did() {
 #[test]
 fn the_same_games_still_save_the_same_bytes() {
     for case in &CASES {
-        let expected = std::fs::read(golden(&format!("{}.ergo", case.name))).unwrap();
+        let expected = std::fs::read(case.file(&format!("{}.ergo", case.name))).unwrap();
         assert!(play_until_saved(case).1.save() == expected, "{}", case.name);
     }
 }

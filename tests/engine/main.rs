@@ -7,5 +7,7 @@ mod lap;
 mod model;
 mod property;
 mod random_plan;
+mod reuse;
 mod saved;
 mod slips;
+mod surprises;

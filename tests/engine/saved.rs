@@ -23,6 +23,35 @@ fn busy_guards() -> (Vec<u8>, Catalog) {
     (world.save(), catalog)
 }
 
+/// Three bosses, at different points of a fight.
+fn busy_bosses() -> (Vec<u8>, Catalog) {
+    let (mut catalog, mut world) = (Catalog::new(), World::new(1, 2));
+    catalog.add(Plan::parse(include_str!("../../plans/characters/boss.toml"), "boss.toml").unwrap());
+    let batch = Batch::new("boss", &[3, 1, 2]).floats("foe_distance", &[1.0, 1.0, 9.0]);
+    world.tick(Frame::new().spawn("boss", &[1, 2, 3]).batch(batch), &catalog).unwrap();
+    for tick in 2..=9 {
+        let mut frame = Frame::new();
+        frame
+            .senses(1, [("health", if tick < 7 { 99.0 } else { 50.0 })])
+            .senses(2, [("staggered", f32::from(tick == 9))]);
+        world.tick(frame.batch(Batch::same_agents("boss")), &catalog).unwrap();
+    }
+    (world.save(), catalog)
+}
+
+#[test]
+fn a_world_is_saved_in_format_1_unless_the_first_release_would_refuse_its_plan() {
+    let lists = [include_str!("../fixtures/format-1/keys.txt"), include_str!("../fixtures/format-2/keys.txt")];
+    for (format, keys) in (1..).zip(lists).flat_map(|(format, list)| list.split("\n\n").map(move |keys| (format, keys)))
+    {
+        let text = format!("name = 'p'\nsenses = {{ a = 0, 'a.b' = 0 }}\n[[drive]]\nname = 'd'\n{keys}");
+        let (mut catalog, mut world) = (Catalog::new(), World::new(0, 0));
+        catalog.add(Plan::parse(&text, "").unwrap());
+        world.tick(Frame::new().spawn("p", &[1]), &catalog).unwrap();
+        assert_eq!(world.save()[8], format, "{keys}");
+    }
+}
+
 #[test]
 fn any_changed_byte_or_missing_end_is_refused() {
     let (saved, _) = busy_guards();
@@ -46,9 +75,14 @@ fn decide(world: &mut World, frame: &Frame, catalog: &Catalog) -> BTreeMap<u64, 
 
 #[test]
 fn a_forgery_with_a_good_checksum_is_refused_or_runs() {
-    let (saved, catalog) = busy_guards();
-    let (mut refused, mut ran) = (0, 0);
-    let text_ends = saved.windows(8).rposition(|window| window == b"\"strike\"").unwrap();
+    forge_each_byte(busy_guards(), b"\"strike\"");
+    forge_each_byte(busy_bosses(), b"breath_attack\n2");
+}
+
+/// From the `last_text` of the plan on.
+fn forge_each_byte((saved, catalog): (Vec<u8>, Catalog), last_text: &[u8]) {
+    let (mut refused, mut ran, latest) = (0, 0, World::load(&saved).unwrap().latest_tick());
+    let text_ends = saved.windows(last_text.len()).rposition(|window| window == last_text).unwrap();
     for (index, byte) in (text_ends..saved.len() - 4).flat_map(|index| [(index, 1), (index, 0xff)]) {
         let mut forged = saved[..saved.len() - 4].to_vec();
         forged[index] = byte;
@@ -58,7 +92,7 @@ fn a_forgery_with_a_good_checksum_is_refused_or_runs() {
             continue;
         };
         let mut twin = World::load(&world.save()).unwrap();
-        for (tick, kind) in [(2, SignalKind::ActionDone), (3, SignalKind::ActionDone), (4, SignalKind::ActionFailed)] {
+        for (tick, kind) in (latest..).zip([SignalKind::ActionDone, SignalKind::ActionDone, SignalKind::ActionFailed]) {
             let mut frame = Frame::new();
             frame.for_tick(tick).signal(Signal::new(3, kind));
             let decided = decide(&mut world, &frame, &catalog);

@@ -122,3 +122,72 @@ fn a_lap_number_may_have_the_suffix_of_its_engines_language() {
     assert_eq!(actions, ["run", "stand"]);
     assert_eq!(world.explain(1).unwrap().plan.senses()[1].choices, ["nil", "3d"]);
 }
+
+/// A plan with a sense, a memory and a define, and these lines after them.
+fn with_memory(lines: &str) -> String {
+    let heading = "name = 'p'\nsenses.hp = 1\nmemory.mood = ['calm', 'angry']\ndefine.low = 'hp < 3 and mood'";
+    format!("{heading}\n[[drive]]\nname = 'd'\nonly_if = 'low'\n{lines}")
+}
+
+#[test]
+fn a_slip_in_an_expression_or_a_time_is_named() {
+    for (keys, expected) in [
+        ("when = 'mood == angry'", "error ... the value 'angry', in quotes"),
+        ("when = 'Mathf.Abs(hp) > 1'", "error ... did you mean `abs`?"),
+        ("when = 'Random.Range(0, 1) > 0.5'", "error ... `random` is a number"),
+        ("when = 'random() > 0.5'", "error ... `random` is a number"),
+        ("when = 'hp > 1 ? 1 : 0'", "error ... if(condition, a, b)"),
+        ("when = 'clamp(hp, 0, 1)'", "error ... min(max("),
+        ("when = 'min(hp)'", "error ... min(a, b)"),
+        ("when = 'since(hp) > 8 s'", "error ... follows its number at once"),
+        ("when = 'since(hp) > 8sec'", "error ... ms, s, min or h"),
+        ("when = 'since(random < 0.1) > 1s'", "error ... cannot contain `random`"),
+        ("when = 'time > 8'", "error ... `since` or `held`"),
+        ("when = 'doing(d)'", "error ... name in quotes"),
+        ("when = \"doing('dd')\"", "error ... did you mean `d`?"),
+        ("delay = 2", "warning ... 2 ticks, not seconds"),
+        ("delay = '2..5'", "error ... unit at each end"),
+        ("delay = '2..5s'", "error ... unit at each end"),
+        ("delay = '5s..2s'", "error ... lower end first"),
+        ("delay = '2s-5s'", "warning ... a range is written"),
+        ("ramp.increment = '3'", "error ... \"3/s\""),
+        ("ramp = { doubling = '1s', multiplier = 0.5 }", "error ... at least 1"),
+        ("ramp.doubling = 'hp'", "error ... fixed time"),
+    ] {
+        says(&with_memory(keys), &[expected]);
+    }
+    says("name = 'p'\ndefine.t = 8\ndrive = [{ name = 'd', delay = 't' }]", &["error ... no unit"]);
+    says("name = 'p'\ndefine = { a = 'b', b = 'a' }\ndrive = [{ name = 'd', when = 'a' }]", &["error ... itself"]);
+}
+
+#[test]
+fn a_slip_in_a_step_or_a_rule_is_named() {
+    for (lines, expected) in [
+        ("steps = [{ do = 'x', while = 'hp' }]", "`while` ... `until` or `fail_if`"),
+        ("steps = [{ do = 'x', enter = 'y' }]", "`enter` ... first or last step"),
+        ("steps = [{ do = 'x', tries = 2 }]", "`tries` ... competence step"),
+        ("steps = [{ do = 'x', weight = 2 }]", "`weight` ... only a competence"),
+        ("steps = [{ do = 'x', duration = '2s' }]", "`duration` ... `for`"),
+        ("steps = [{ do = 'x', wait = '2s' }]", "both `do` and `wait` ... `for`"),
+        ("steps = [{ do = 'x', set.mood = 1 }]", "both `do` and `set`"),
+        ("steps = [{ do = 'x', repeat = 0 }]", "`repeat` must be true, or how many"),
+        ("steps = ['x', { set.hp = 1 }]", "only the game can set `hp`"),
+        ("steps = ['x', { set.mod = 1 }]", "unknown memory `mod`; did you mean `mood`?"),
+        ("steps = ['x', { set.mood = 'angyr' }]", "did you mean `angry`?"),
+        ("steps = ['x', { set.mood = 'if(hp, angry, 0)' }]", "'angry', in quotes"),
+        ("steps = ['x', { set.mood = 1, for = '1s' }]", "takes no time"),
+        ("steps = ['x']\ndo = 'y'", "in place of `do`"),
+        ("timeout = '2s'", "`timeout` ... is for a step"),
+        ("[[rule]]\nwhen = 'hp'\nset.mood = 1\ndo = 'x'", "a rule only writes memory"),
+        ("[competence.d]\nsteps = [{ do = 'x', weight = 1 }, 'y']", "needs a `weight`"),
+        ("[competence.d]\nsteps = ['x']\nno_repeat = true", "only for a competence whose steps have weights"),
+        ("[competence.d]\nsteps = [{ do = 'd', when = 'hp', timeout = '1s' }, 'y']", "leads back to this step"),
+        ("[events]\nhit = false", "a table of the event's fields"),
+        ("[events]\nhp = {}", "`hp` already names"),
+    ] {
+        let messages = messages(&with_memory(lines));
+        let errors: Vec<_> = messages.iter().filter(|message| message.contains(": error: ")).collect();
+        let is_named = matches!(errors[..], [only] if expected.split(" ... ").all(|part| only.contains(part)));
+        assert!(is_named, "{lines}: {messages:#?}");
+    }
+}

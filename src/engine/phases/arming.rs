@@ -27,7 +27,7 @@ pub fn apply(turn: &mut DriveTurn, was_armed: AgentMask) {
 }
 
 fn forget(turn: &mut DriveTurn, arming: AgentMask) {
-    let Some((span, (patience, wanted_at))) = turn.drive.forget_after.zip(turn.state.declared.forgetting) else {
+    let Some((span, (patience, forget_at))) = turn.drive.forget_after.zip(turn.state.declared.forgetting) else {
         return;
     };
     let (tick, block, armed) = (turn.tick, turn.state.block, turn.state.flags.armed & turn.running);
@@ -36,18 +36,14 @@ fn forget(turn: &mut DriveTurn, arming: AgentMask) {
         registers[patience].assign(block, agents, Some(ticks));
     });
 
-    // The commit clears it for those that are selected.
-    turn.state.clear(wanted_at, arming);
+    // The commit clears it for those that are selected. So if it has none, it was wanted or selected on the last tick.
+    turn.state.clear(forget_at, arming);
     let unwanted = armed & !arming;
-    turn.state.assign(wanted_at, unwanted & !turn.state.get(wanted_at).present(), Some(tick - 1));
-
-    let mut forgotten = AgentMask::NONE;
-    for lane in (unwanted & !turn.state.flags.active).lanes() {
-        let (since, patience) = (turn.state.get(wanted_at).get(lane), turn.state.get(patience).get(lane));
-        if since.zip(patience).is_some_and(|(since, patience)| tick.saturating_sub(since) >= patience) {
-            forgotten |= AgentMask::only(lane);
-        }
+    let mut newly_unwanted = unwanted & !turn.state.get(forget_at).present();
+    while let Some((group, patience)) = turn.state.get(patience).take_group(&mut newly_unwanted) {
+        turn.state.assign(forget_at, group, Some((tick - 1).saturating_add(patience)));
     }
+    let forgotten = turn.state.take_due(forget_at, unwanted & !turn.state.flags.active, tick);
     turn.drop(forgotten);
     turn.state.disarm(forgotten);
 }

@@ -48,8 +48,8 @@ impl Commit<'_> {
                 cooldown::start_every(&mut evaluator, state, started, drive.every);
                 status.started |= started;
             }
-            if let Some((_, wanted_at)) = declared.forgetting {
-                state.clear(wanted_at, won);
+            if let Some((_, forget_at)) = declared.forgetting {
+                state.clear(forget_at, won);
             }
             state.flags.begun |= won;
             (state.flags.active, state.flags.selected) = (won, won);

@@ -28,8 +28,8 @@ fn end_by_keys(turn: &mut DriveTurn, agents: AgentMask) -> AgentMask {
     let (plan, tick, mut ended) = (turn.plan, turn.tick, AgentMask::NONE);
     for (depth, registers) in turn.state.declared.scopes.iter().enumerate() {
         let mut left = exposed(turn, depth, agents & !ended);
-        let due = |deadline: Option<Register<u64>>| {
-            deadline.map_or(AgentMask::NONE, |deadline| turn.state.get(deadline).matching(left, |at| at <= tick))
+        let mut due = |deadline: Option<Register<u64>>| {
+            deadline.map_or(AgentMask::NONE, |deadline| turn.state.take_due(deadline, left, tick))
         };
         let (lasted, timed_out) = (due(registers.done_at), due(registers.fails_at));
         while let Some((group, scope)) = turn.state.read_only().take_scope(depth, &mut left) {

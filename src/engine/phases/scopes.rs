@@ -1,7 +1,7 @@
 //! Opening and entering a scope, and its clocks.
 //!
-//! A clock is kept as the tick on which it runs out. That is put back when the drive regains control, so the ticks in
-//! between cost nothing.
+//! A clock is kept as the tick on which it runs out. While its drive has lost control it is kept as the time that is
+//! left, beyond any tick that could come. So no clock needs looking at on the ticks in between.
 
 use super::cooldown;
 use crate::engine::evaluate::Evaluator;
@@ -9,6 +9,8 @@ use crate::engine::storage::{AgentMask, DriveStateMut};
 use crate::plan::Plan;
 use crate::plan::ids::ScopeId;
 use crate::plan::model::AnyStep;
+
+const PAUSED: u64 = 1 << 63;
 
 /// In a level that has none open. Only a forged saved world can lead to a level that has no room for one.
 pub fn open(plan: &Plan, state: &mut DriveStateMut, depth: usize, scope: ScopeId, agents: AgentMask) {
@@ -67,18 +69,16 @@ fn enter(evaluator: &mut Evaluator, state: &mut DriveStateMut, depth: usize, id:
 /// Stops the clocks of the agents that were selected on the last tick and have not `won`, and starts the others' again.
 #[inline]
 pub fn pause_or_resume(state: &mut DriveStateMut, won: AgentMask, running: AgentMask, tick: u64) {
-    let Some(paused_at) = state.declared.paused_at else { return };
-    let pausing = state.flags.selected & running & !won & state.read_only().in_scope(0);
-    state.assign(paused_at, pausing, Some(tick));
-
-    let mut resuming = won;
-    while let Some((group, since)) = state.get(paused_at).take_group(&mut resuming) {
-        state.clear(paused_at, group);
-        for deadline in state.declared.scopes.iter().flat_map(|scope| [scope.done_at, scope.fails_at]).flatten() {
-            let timed = group & state.get(deadline).present();
-            if timed.any() {
-                state.get_mut(deadline).update(timed, |at| at.unwrap_or(0).saturating_add(tick.saturating_sub(since)));
-            }
+    let (pausing, resuming) = (state.flags.selected & running & !won, won & !state.flags.selected);
+    if (pausing | resuming).is_empty() {
+        return;
+    }
+    for clock in state.declared.scopes.iter().flat_map(|scope| [scope.done_at, scope.fails_at]).flatten() {
+        let timed = state.get(clock).present();
+        if (timed & (pausing | resuming)).any() {
+            let clocks = state.get_mut(clock);
+            clocks.update(timed & pausing, |ends| PAUSED.saturating_add(ends.unwrap_or(0).saturating_sub(tick)));
+            clocks.update(timed & resuming, |left| tick + left.unwrap_or(0).saturating_sub(PAUSED));
         }
     }
 }

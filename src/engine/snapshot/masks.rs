@@ -80,17 +80,17 @@ pub fn read_column<T: Pod>(
 
 /// Without the mask of the agents that have a value.
 #[inline]
-pub fn write_sparse<T: Pod + PartialEq>(sparse: &Sparse<T>, out: &mut Writer) {
+pub fn write_sparse<T: Pod + Ord>(sparse: &Sparse<T>, out: &mut Writer) {
     if sparse.present().any() {
-        out.value(u8::from(sparse.values().is_err()));
-        match sparse.values() {
-            Ok(values) => write_column(values, sparse.present(), out),
-            Err(uniform) => out.value(uniform),
+        out.value(u8::from(sparse.shared().is_some()));
+        match sparse.shared() {
+            Some(value) => out.value(value),
+            None => write_column(&sparse.to_array(), sparse.present(), out),
         }
     }
 }
 
-pub fn read_sparse<T: Pod + PartialEq + Default>(
+pub fn read_sparse<T: Pod + Ord + Default>(
     present: AgentMask,
     input: &mut Reader,
     valid: impl Fn(T) -> bool,

@@ -192,7 +192,7 @@ impl<C: Cell> Optional<C> {
     }
 }
 
-impl<T: Copy + PartialEq> Optional<Sparse<T>>
+impl<T: Copy + Ord> Optional<Sparse<T>>
 where
     Sparse<T>: Cell,
 {

@@ -138,10 +138,17 @@ impl DriveStateMut<'_> {
     #[inline(always)]
     pub fn assign<T>(&mut self, register: Register<T>, agents: AgentMask, value: Option<T>)
     where
-        T: Stored<Column = Optional<Sparse<T>>> + PartialEq,
+        T: Stored<Column = Optional<Sparse<T>>> + Ord,
         Sparse<T>: Cell,
     {
         self.registers[register].assign(self.block, agents, value);
+    }
+
+    /// Clears the deadline of those of `agents` for which it has come, and returns them.
+    #[inline(always)]
+    pub fn take_due(&mut self, deadline: Register<u64>, agents: AgentMask, tick: u64) -> AgentMask {
+        let cell = self.registers[deadline].cells_mut().get_mut(self.block.index());
+        cell.map_or(AgentMask::NONE, |deadlines| deadlines.take_due(agents, tick))
     }
 
     #[inline(always)]

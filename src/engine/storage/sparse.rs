@@ -2,19 +2,69 @@
 
 use super::mask::{AgentMask, BLOCK};
 
-/// An optional value for each agent of a block. It needs no array until two agents hold different values, which
+/// An optional value for each agent of a block. It needs no array until its agents hold many different values, which
 /// for most drives and most kinds of state is never.
 #[derive(Clone, Debug, Default)]
 pub struct Sparse<T> {
     present: AgentMask,
-    uniform: T,
-    mixed: Option<Box<[T; BLOCK]>>,
+    values: Values<T>,
 }
 
-impl<T: Copy + PartialEq> Sparse<T> {
+/// A block never goes back to an earlier form. Format 1 records whether it is still in the first.
+#[derive(Clone, Debug)]
+enum Values<T> {
+    Same(T),
+    Few(Palette<T>),
+    /// None that is present is below `floor`.
+    Many {
+        lanes: Box<[T; BLOCK]>,
+        floor: T,
+    },
+}
+
+/// Up to four values. Each lane has two bits, which say which is its own.
+#[derive(Clone, Debug)]
+struct Palette<T> {
+    values: [T; 4],
+    bits: [AgentMask; 2],
+}
+
+impl<T: Default> Default for Values<T> {
+    fn default() -> Self {
+        Values::Same(T::default())
+    }
+}
+
+impl<T: Copy + Ord> Palette<T> {
+    #[inline(always)]
+    fn number_of(&self, lane: usize) -> usize {
+        usize::from(self.bits[0].has(lane)) | usize::from(self.bits[1].has(lane)) << 1
+    }
+
+    /// The lanes that have each value.
+    #[inline(always)]
+    fn groups(&self) -> [AgentMask; 4] {
+        let [low, high] = self.bits;
+        [!low & !high, low & !high, !low & high, low & high]
+    }
+
+    /// False if the `others` hold four other values.
+    #[inline]
+    fn set(&mut self, agents: AgentMask, value: T, others: AgentMask) -> bool {
+        let unused = || self.groups().into_iter().position(|group| (group & others).is_empty());
+        let Some(number) = self.values.iter().position(|it| *it == value).or_else(unused) else { return false };
+        self.values[number] = value;
+        for (bit, lanes) in self.bits.iter_mut().enumerate() {
+            *lanes = if number >> bit & 1 == 1 { *lanes | agents } else { *lanes & !agents };
+        }
+        true
+    }
+}
+
+impl<T: Copy + Ord> Sparse<T> {
     /// As `default`, for a constant.
     pub const fn empty(zero: T) -> Sparse<T> {
-        Sparse { present: AgentMask::NONE, uniform: zero, mixed: None }
+        Sparse { present: AgentMask::NONE, values: Values::Same(zero) }
     }
 
     /// The agents that have a value.
@@ -28,9 +78,13 @@ impl<T: Copy + PartialEq> Sparse<T> {
         self.present.has(lane).then(|| self.value(lane))
     }
 
-    #[inline]
+    #[inline(always)]
     fn value(&self, lane: usize) -> T {
-        self.mixed.as_ref().map_or(self.uniform, |values| values[lane % BLOCK])
+        match &self.values {
+            Values::Same(value) => *value,
+            Values::Few(palette) => palette.values[palette.number_of(lane)],
+            Values::Many { lanes, .. } => lanes[lane % BLOCK],
+        }
     }
 
     #[inline]
@@ -40,18 +94,33 @@ impl<T: Copy + PartialEq> Sparse<T> {
 
     #[inline]
     pub fn set(&mut self, agents: AgentMask, value: T) {
-        if agents.is_empty() {
-            return;
-        }
-        if self.mixed.is_none() && ((self.present & !agents).is_empty() || self.uniform == value) {
-            self.uniform = value;
-        } else {
-            let values = self.mixed.get_or_insert_with(|| Box::new([self.uniform; BLOCK]));
-            for lane in agents.lanes() {
-                values[lane] = value;
+        let others = self.present & !agents;
+        match &mut self.values {
+            _ if agents.is_empty() => {}
+            Values::Same(same) if others.is_empty() || *same == value => *same = value,
+            Values::Same(same) => {
+                let (values, bits) = ([*same, value, value, value], [agents, AgentMask::NONE]);
+                self.values = Values::Few(Palette { values, bits });
+            }
+            Values::Few(palette) => {
+                if !palette.set(agents, value, others) {
+                    self.spread_out(agents, value);
+                }
+            }
+            Values::Many { lanes, floor } => {
+                *floor = value.min(*floor);
+                for lane in agents.lanes() {
+                    lanes[lane] = value;
+                }
             }
         }
         self.present |= agents;
+    }
+
+    #[cold]
+    fn spread_out(&mut self, agents: AgentMask, value: T) {
+        let lanes = Box::new(std::array::from_fn(|lane| if agents.has(lane) { value } else { self.value(lane) }));
+        self.values = Values::Many { floor: lanes.iter().copied().fold(value, T::min), lanes };
     }
 
     /// Replaces each agent's value, or the lack of one.
@@ -61,41 +130,52 @@ impl<T: Copy + PartialEq> Sparse<T> {
         }
     }
 
-    /// Those of `agents` that have a value which passes the test.
-    #[inline]
+    /// Those of `agents` that have a value which passes the test. It may also be tried on values that no one has.
+    #[inline(always)]
     pub fn matching(&self, agents: AgentMask, test: impl Fn(T) -> bool) -> AgentMask {
-        let agents = agents & self.present;
-        match &self.mixed {
-            None if test(self.uniform) => agents,
-            None => AgentMask::NONE,
-            // Testing every lane is quicker than picking many out, since the compiler vectorises it.
-            Some(values) if agents.has_many() => {
-                agents & AgentMask::from_bytes(std::array::from_fn(|lane| test(values[lane]).into()))
+        let (agents, all_or_none) =
+            (agents & self.present, |value| if test(value) { AgentMask::ALL } else { AgentMask::NONE });
+        match &self.values {
+            Values::Same(value) => agents & all_or_none(*value),
+            Values::Few(palette) => {
+                let groups = palette.groups().into_iter().zip(palette.values);
+                agents & groups.fold(AgentMask::NONE, |all, (group, value)| all | (group & all_or_none(value)))
             }
-            Some(values) => {
-                AgentMask(agents.lanes().fold(0, |bits, lane| bits | u64::from(test(values[lane])) << lane))
-            }
+            Values::Many { lanes, .. } => matching_lanes(lanes, agents, test),
         }
     }
 
-    /// The same agents, with other values. `None` if a value has no counterpart.
-    pub fn try_map<U: Copy + Default>(&self, new_value: impl Fn(T) -> Option<U>) -> Option<Sparse<U>> {
-        let mut mapped = Sparse { present: self.present, ..Sparse::default() };
-        match &self.mixed {
-            _ if self.present.is_empty() => {}
-            None => mapped.uniform = new_value(self.uniform)?,
-            Some(values) => {
-                let mixed = mapped.mixed.insert(Box::new([U::default(); BLOCK]));
-                for lane in self.present.lanes() {
-                    mixed[lane] = new_value(values[lane])?;
-                }
+    /// For deadlines: takes away the values of those of `agents` whose value is at most `now`, and returns those agents.
+    /// On most ticks there are none, and the array is not read.
+    #[inline]
+    pub fn take_due(&mut self, agents: AgentMask, now: T) -> AgentMask {
+        let due = match &mut self.values {
+            Values::Many { floor, .. } if *floor > now || (agents & self.present).is_empty() => AgentMask::NONE,
+            Values::Many { lanes, floor } => {
+                let due = matching_lanes(lanes, agents & self.present, |value| value <= now);
+                *floor = (self.present & !due).lanes().map(|lane| lanes[lane]).min().unwrap_or(now);
+                due
             }
+            _ => self.matching(agents, |value| value <= now),
+        };
+        self.clear(due);
+        due
+    }
+
+    /// The same agents, with other values. `None` if a value has no counterpart.
+    pub fn try_map<U: Copy + Ord + Default>(&self, new_value: impl Fn(T) -> Option<U>) -> Option<Sparse<U>> {
+        let (mut mapped, mut left) = (Sparse::default(), self.present);
+        if self.shared().is_none() {
+            mapped.values = Values::Few(Palette { values: [U::default(); 4], bits: [AgentMask::NONE; 2] });
+        }
+        while let Some((group, value)) = self.take_group(&mut left) {
+            mapped.set(group, new_value(value)?);
         }
         Some(mapped)
     }
 
     /// Takes from `agents` a group that has one value in common. Those with no value are left.
-    #[inline]
+    #[inline(always)]
     pub fn take_group(&self, agents: &mut AgentMask) -> Option<(AgentMask, T)> {
         let value = self.value((*agents & self.present).lanes().next()?);
         let group = self.matching(*agents, |other| other == value);
@@ -103,8 +183,52 @@ impl<T: Copy + PartialEq> Sparse<T> {
         Some((group, value))
     }
 
-    /// Every lane's value, present or not; or else the one value of them all.
-    pub fn values(&self) -> Result<&[T; BLOCK], T> {
-        self.mixed.as_deref().ok_or(self.uniform)
+    /// The value of them all, if no two have ever differed.
+    pub fn shared(&self) -> Option<T> {
+        if let Values::Same(value) = self.values { Some(value) } else { None }
+    }
+
+    /// Every lane's value, present or not.
+    pub fn to_array(&self) -> [T; BLOCK] {
+        match &self.values {
+            Values::Many { lanes, .. } => **lanes,
+            _ => std::array::from_fn(|lane| self.value(lane)),
+        }
+    }
+}
+
+fn matching_lanes<T: Copy>(lanes: &[T; BLOCK], agents: AgentMask, test: impl Fn(T) -> bool) -> AgentMask {
+    // Testing every lane is quicker than picking many out, where the compiler can vectorise it.
+    if size_of::<T>() < 8 && agents.has_many() {
+        return agents & AgentMask::from_bytes(std::array::from_fn(|lane| test(lanes[lane]).into()));
+    }
+    AgentMask(agents.lanes().fold(0, |bits, lane| bits | u64::from(test(lanes[lane])) << lane))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_agrees_with_an_array_in_each_of_its_forms() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for distinct in [1, 2, 4, 5, 40].repeat(20) {
+            let (mut sparse, mut array) = (Sparse::<u64>::default(), [None; BLOCK]);
+            for _ in 0..200 {
+                let (agents, value) = (AgentMask(rng.u64(..) & rng.u64(..)), rng.u64(..distinct));
+                let at_most = AgentMask::from_answers(array.iter().map(|it| it.is_some_and(|it| it <= value))) & agents;
+                assert_eq!(sparse.matching(agents, |it| it <= value), at_most);
+                if rng.u8(..4) == 0 {
+                    assert_eq!(sparse.take_due(agents, value), at_most);
+                    at_most.lanes().for_each(|lane| array[lane] = None);
+                } else {
+                    sparse.set(agents, value);
+                    agents.lanes().for_each(|lane| array[lane] = Some(value));
+                }
+                let doubled = sparse.try_map(|it| Some(it * 2)).unwrap();
+                assert_eq!(std::array::from_fn(|lane| doubled.get(lane).map(|it| it / 2)), array);
+            }
+            assert_eq!(matches!(sparse.values, Values::Many { .. }), distinct > 4);
+        }
     }
 }

@@ -65,17 +65,13 @@ fn declare_drive(layout: &mut Layout, id: DriveId, drive: &Drive) -> DriveRegist
     let (own, ramp) = (|field| plain(Owner::Drive(id), field), drive.ramp);
     let is_ramp = drive.arbiter == Arbiter::Ramp;
     let has_steps = !matches!(drive.target, Target::Action(_));
-    let has_clocks = drive.levels.iter().any(|level| level.has_for || level.has_timeout);
     let outer_levels = &drive.levels[..drive.levels.len().saturating_sub(1)];
 
-    let mut scopes: Vec<_> = outer_levels
+    let scopes = outer_levels
         .iter()
         .enumerate()
         .map(|(depth, level)| declare_scope(layout, Owner::Level(id, depth), level))
         .collect();
-    // The clocks go with the outermost scope.
-    let paused_at =
-        scopes.first_mut().filter(|_| has_clocks).map(|it| listed(layout, &mut it.closed, own("paused_at")));
 
     let [mut end_action, mut drop, mut disarm] = Default::default();
     // The climb sets it back to its base, so no verb does.
@@ -93,8 +89,7 @@ fn declare_drive(layout: &mut Layout, id: DriveId, drive: &Drive) -> DriveRegist
         losing_since: layout.declare(Declaration { varies: drive.arbiter != Arbiter::None, ..own("losing_since") }),
         forgetting: drive
             .forget_after
-            .map(|_| (listed(layout, &mut disarm, own("forget_after")), listed(layout, &mut disarm, own("wanted_at")))),
-        paused_at,
+            .map(|_| (listed(layout, &mut disarm, own("forget_after")), listed(layout, &mut disarm, own("forget_at")))),
         levels: drive.levels.iter().enumerate().map(|(depth, level)| declare_level(layout, id, depth, level)).collect(),
         scopes,
         cleared_by: [end_action, drop, disarm],

@@ -154,10 +154,8 @@ pub(crate) struct DriveRegisters {
     pub gave_up_at: Register<u64>,
     /// Since when it has been able to run, and has lost. Only for people to see.
     pub losing_since: Register<Stamp>,
-    /// Its `forget_after` in ticks, and the last tick on which it was armed or selected, unless that is the latest.
+    /// Its `forget_after` in ticks, and the tick on which that runs out, unless it has just been armed or selected.
     pub forgetting: Option<(Register<u64>, Register<u64>)>,
-    /// The first tick that its scopes' clocks have missed. Only a drive with clocks has it.
-    pub paused_at: Option<Register<u64>>,
     /// From its own inwards.
     pub levels: Vec<LevelRegisters>,
     /// One fewer than the levels: each is open in the level of its number, and opens the next.
@@ -194,7 +192,7 @@ pub(crate) struct ScopeRegisters {
     /// Its step holds, whatever its level has.
     pub always_holds: Register<Flag>,
     pub protects: Option<Register<Flag>>,
-    /// The ticks on which its `for` and its `timeout` run out, if the drive keeps control.
+    /// The ticks on which its `for` and its `timeout` run out. `engine/phases/scopes.rs` says how they pause.
     pub done_at: Option<Register<u64>>,
     pub fails_at: Option<Register<u64>>,
     /// In ticks, as it was worked out on entering.

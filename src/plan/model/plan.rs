@@ -118,6 +118,7 @@ impl Plan {
         self.source.files.iter().map(|(path, text)| (path.as_str(), text.as_str()))
     }
 
+    #[cfg(feature = "server")]
     pub(crate) fn file_name(&self) -> &str {
         &self.source.file_name
     }

@@ -7,7 +7,6 @@ use crate::engine::snapshot::bytes::{Reader, Writer};
 use crate::engine::snapshot::masks::{read_masks, require, write_masks};
 use crate::engine::storage::{AgentMask, BlockId, DriveFlags, DriveState, Shard, Stored, with_kind};
 use crate::plan::Plan;
-use crate::plan::ids::StepId;
 use crate::plan::model::{Drive, Flag, Kind, Stamp, Step};
 
 pub fn write_block(shard: &Shard, block: BlockId, out: &mut Writer) {
@@ -72,7 +71,7 @@ fn fits(plan: &Plan, drive: &Drive, state: DriveState) -> bool {
     let mut open = flags.armed;
     for (depth, level) in state.declared.levels.iter().enumerate() {
         let place = state.get(level.place);
-        misfits |= place.matching(AgentMask::ALL, |step| !matches!(plan.steps[StepId(step)], Step::Run(_)));
+        misfits |= place.matching(AgentMask::ALL, |step| !matches!(plan.steps.get(step as usize), Some(Step::Run(_))));
         misfits |= (place.present() | state.failing(depth) | state.in_scope(depth)) & !open;
         open = state.in_scope(depth);
         misfits |= state.protected_from(depth) & !open;

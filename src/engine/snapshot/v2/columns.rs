@@ -42,7 +42,7 @@ impl<T: Pod + Into<f64>> SavedColumn for Dense<T> {
 
 impl<T> SavedColumn for Optional<Sparse<T>>
 where
-    T: Pod + PartialEq + Default + Into<u64> + TryFrom<u64>,
+    T: Pod + Ord + Default + Into<u64> + TryFrom<u64>,
     Sparse<T>: Cell,
 {
     fn write(&self, block: BlockId, _: AgentMask, out: &mut Writer) {
@@ -82,7 +82,7 @@ impl SavedColumn for Optional<AgentMask> {
     }
 }
 
-fn write_optional<T: Pod + PartialEq>(values: &Sparse<T>, out: &mut Writer) {
+fn write_optional<T: Pod + Ord>(values: &Sparse<T>, out: &mut Writer) {
     let mut others = values.present();
     write_masks([others], out);
     match values.take_group(&mut others) {
@@ -95,7 +95,7 @@ fn write_optional<T: Pod + PartialEq>(values: &Sparse<T>, out: &mut Writer) {
     }
 }
 
-fn read_optional<T: Pod + PartialEq + Default>(within: AgentMask, input: &mut Reader) -> Result<Sparse<T>, LoadError> {
+fn read_optional<T: Pod + Ord + Default>(within: AgentMask, input: &mut Reader) -> Result<Sparse<T>, LoadError> {
     let [present] = read_masks(within, input)?;
     read_sparse(present, input, |_| true)
 }
