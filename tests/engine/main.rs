@@ -3,6 +3,7 @@
 mod batches;
 mod diagnostics;
 mod golden;
+mod language;
 mod lap;
 mod model;
 mod property;

@@ -66,7 +66,8 @@ impl<T: Copy + PartialEq> Sparse<T> {
     pub fn matching(&self, agents: AgentMask, test: impl Fn(T) -> bool) -> AgentMask {
         let agents = agents & self.present;
         match &self.mixed {
-            None if test(self.uniform) => agents,
+            // A value that no agent has may be an index into an empty table.
+            None if agents.any() && test(self.uniform) => agents,
             None => AgentMask::NONE,
             // Testing every lane is quicker than picking many out, since the compiler vectorises it.
             Some(values) if agents.has_many() => {
