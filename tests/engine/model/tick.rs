@@ -20,7 +20,7 @@ pub struct Tick<'a> {
 impl Tick<'_> {
     pub fn take_samples(&mut self) {
         for sample in &self.version.samples {
-            let Expr::Sample { function, argument, text } = sample else { unreachable!() };
+            let Expr::Sample { function, argument, text, .. } = sample else { unreachable!() };
             match (*function, self.value(argument, Site::Plan, "") != 0.0) {
                 ("since", true) => _ = self.mind.samples.insert(text.clone(), self.now),
                 ("since", false) => {}

@@ -25,11 +25,12 @@ pub enum Expr {
     Minus(Box<Expr>),
     Binary(Box<Expr>, &'static str, Box<Expr>),
     Call(&'static str, Vec<Expr>),
-    /// `since` or `held`. The text of the whole call is what identifies it.
+    /// `since` or `held`. The text of the whole call, without the padding, is what identifies it.
     Sample {
         function: &'static str,
         argument: Box<Expr>,
         text: String,
+        is_padded: bool,
     },
 }
 
@@ -48,8 +49,13 @@ impl Expr {
         Expr::Binary(left.into(), operator, right.into())
     }
 
-    pub fn sample(function: &'static str, argument: Expr) -> Expr {
-        Expr::Sample { function, text: format!("{function}({})", argument.text(0)), argument: argument.into() }
+    pub fn sample(function: &'static str, argument: Expr, is_padded: bool) -> Expr {
+        Expr::Sample {
+            function,
+            text: format!("{function}({})", argument.text(0)),
+            argument: argument.into(),
+            is_padded,
+        }
     }
 
     pub fn parts(&self) -> Vec<&Expr> {
@@ -99,6 +105,9 @@ impl Expr {
             Expr::Call(function, arguments) => {
                 let arguments: Vec<String> = arguments.iter().map(|argument| argument.text(0)).collect();
                 (8, format!("{function}({})", arguments.join(", ")))
+            }
+            Expr::Sample { function, argument, is_padded: true, .. } => {
+                (8, format!("{function}( {} )", argument.text(0)))
             }
             Expr::Sample { text, .. } => (8, text.clone()),
         };

@@ -46,7 +46,7 @@ impl Author<'_> {
     }
 
     fn sample(&mut self, depth: u32) -> Expr {
-        Expr::sample(self.pick(&["since", "held"]), self.truth(depth, Allow::NEITHER))
+        Expr::sample(self.pick(&["since", "held"]), self.truth(depth, Allow::NEITHER), self.chance(30))
     }
 
     fn use_of_define(&mut self, allow: Allow) -> Option<Expr> {
