@@ -6,7 +6,7 @@ use ergo_proto::v1::{self as proto, run_request::Request};
 use prost::Message;
 
 use crate::engine::{Batch, Catalog, Frame, Precision, Signal, SignalKind, World, seal, survey, trace};
-use crate::plan::tools::{lap_to_toml, to_mermaid};
+use crate::plan::tools::{coverage, lap_to_toml, to_mermaid};
 use crate::plan::{EXAMPLE_PLANS, Plan};
 use crate::protocol::read_frame;
 use crate::protocol::recording::outcome;
@@ -32,6 +32,7 @@ fn run_alone(plan: Plan) {
     let (name, mut catalog, mut world) = (plan.name().to_owned(), Catalog::new(), World::new(0, 0));
     let senses = plan.senses().to_vec();
     to_mermaid(&plan);
+    coverage::parts(&plan);
     catalog.add(plan);
     let mut frame = Frame::new();
     frame.spawn(&name, &[1, 2]).senses(2, senses.iter().map(|sense| (sense.name.as_str(), 1.0)));
@@ -39,9 +40,15 @@ fn run_alone(plan: Plan) {
     exercise(&mut world, &catalog);
 }
 
-/// A TOML plan is refused, or runs.
+/// A TOML plan is refused, or runs. After each form feed comes a file that it may use: `1`, `2` and so on.
 pub fn plan(bytes: &[u8]) {
-    Plan::from_bytes(bytes, "fuzz.toml").map_or_else(|error| assert!(!error.to_string().is_empty()), run_alone);
+    let files: Vec<&[u8]> = bytes.split(|byte| *byte == b'\x0c').collect();
+    let read = |path: &str| {
+        let file = path.parse().ok().and_then(|number: usize| files.get(number));
+        file.map(|file| file.to_vec()).ok_or(std::io::ErrorKind::NotFound.into())
+    };
+    let plan = Plan::from_bytes_with(files[0], "fuzz.toml", read);
+    plan.map_or_else(|error| assert!(!error.to_string().is_empty()), run_alone);
 }
 
 /// A .lap plan is refused, or runs and converts to the same plan.
@@ -57,7 +64,9 @@ pub fn lap(bytes: &[u8]) {
 static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
     let mut catalog = Catalog::new();
     let other_guard = EXAMPLE_PLANS[0].1.replace("\"antelope\"", "\"guard\"");
-    for text in EXAMPLE_PLANS.iter().map(|(_, text)| *text).chain([other_guard.as_str()]) {
+    let boss = include_str!("../plans/characters/boss.toml");
+    let other_boss = include_str!("../plans/characters/town_guard.toml").replace("town_guard", "boss");
+    for text in EXAMPLE_PLANS.iter().map(|(_, text)| *text).chain([&other_guard, boss, &other_boss]) {
         catalog.add(Plan::parse(text, "").expect("the example plans compile"));
     }
     catalog

@@ -6,22 +6,14 @@ use crate::harness::{Ran, Server, repository};
 use crate::wire::*;
 
 /// Runs a command in a folder that has these files.
-fn with_files(files: &[(&str, &str)], arguments: &[&str]) -> (Ran, Server) {
+pub fn with_files(files: &[(&str, &str)], arguments: &[&str]) -> (Ran, Server) {
     let place = Server::prepare(&[]);
     files.iter().for_each(|(name, text)| std::fs::write(place.path(name), text).unwrap());
     (place.cli(arguments), place)
 }
 
-fn json(ran: Ran) -> Value {
+pub fn json(ran: Ran) -> Value {
     serde_json::from_str(&ran.succeeded()).unwrap()
-}
-
-#[test]
-fn every_bundled_plan_passes_its_scenarios() {
-    for (file, _) in ergo::plan::EXAMPLE_PLANS {
-        let scenarios = repository("plans/tests").join(file.replace(".toml", ".test.toml"));
-        assert!(with_files(&[], &["test", scenarios.to_str().unwrap()]).0.succeeded().ends_with(" passed, 0 failed\n"));
-    }
 }
 
 #[test]

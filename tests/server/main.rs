@@ -3,8 +3,10 @@
 
 mod access;
 mod as_typed;
+mod characters;
 mod cluster;
 mod commands;
+mod cookbook;
 mod crash;
 mod designers;
 mod durability;
