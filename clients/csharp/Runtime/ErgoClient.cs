@@ -1,5 +1,6 @@
 #nullable enable
 using System;
+using System.Collections.Generic;
 using System.Linq;
 using System.Net.Http;
 using System.Threading;
@@ -58,7 +59,25 @@ namespace Ergo
 
         /// <summary>Adds a plan, or a new version of one. A file name that ends in <c>.lap</c> means the POSH format.</summary>
         public Task<PutPlanResult> PutPlanAsync(string source, string fileName, CancellationToken cancellation = default) =>
-            RunAsync(cancellation, caller => Responses.PutPlan(caller.Unary("PutPlan", Requests.PutPlan(source, fileName))));
+            PutPlanWithAsync(source, fileName, new Dictionary<string, string>(), cancellation);
+
+        /// <summary>
+        /// As <see cref="PutPlanAsync"/>, with the text of each file that the plan uses, directly or not. The keys are paths
+        /// from the plan's folder, with <c>/</c> between the parts and <c>..</c> only at the start.
+        /// </summary>
+        public Task<PutPlanResult> PutPlanWithAsync(
+            string source, string fileName, IReadOnlyDictionary<string, string> files, CancellationToken cancellation = default)
+        {
+            KeyValuePair<string, string>[] copy = files.ToArray();
+            return RunAsync(cancellation, caller => caller.PutPlan(source, fileName, copy));
+        }
+
+        /// <summary>As <see cref="PutPlanAsync"/>, for a file. It reads those that the plan uses too; an unreadable one is a mistake.</summary>
+        public Task<PutPlanResult> PutPlanFileAsync(string path, CancellationToken cancellation = default) => RunAsync(cancellation, caller =>
+        {
+            (string source, Dictionary<string, string> files) = PlanFiles.Read(path);
+            return caller.PutPlan(source, path, files);
+        });
 
         /// <summary>Fetches a plan for <see cref="ErgoWorld.UsePlan"/>. Version 0 means the latest.</summary>
         public Task<Plan> GetPlanAsync(string name, ulong version = 0, CancellationToken cancellation = default) =>

@@ -3,7 +3,7 @@ using System.Collections.Generic;
 
 namespace Ergo
 {
-    /// <summary>The first reason why a drive was or was not chosen.</summary>
+    /// <summary>The first reason why a drive was or was not chosen. A newer server may give a number that is not listed.</summary>
     public enum Verdict
     {
         /// <summary>The agent has finished.</summary>
@@ -12,7 +12,7 @@ namespace Ergo
         Selected = 1,
         /// <summary>Its <c>when</c> has not armed it.</summary>
         NotArmed = 2,
-        /// <summary>It waits for its <c>cooldown</c> or <c>every</c>.</summary>
+        /// <summary>It waits for its <c>cooldown</c>, <c>retry_after</c>, <c>delay</c> or <c>every</c>.</summary>
         Waiting = 3,
         /// <summary>Its <c>only_if</c> is false.</summary>
         OnlyIfFalse = 4,
@@ -22,6 +22,8 @@ namespace Ergo
         LowerPriority = 6,
         /// <summary>A drive of the same priority was chosen.</summary>
         Suppressed = 7,
+        /// <summary>A drive of lower priority is in a step that cannot be interrupted.</summary>
+        Uninterruptible = 8,
     }
 
     /// <summary>Why an agent chose as it did.</summary>

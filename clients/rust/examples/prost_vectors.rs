@@ -100,10 +100,10 @@ fn requests() {
         ..Default::default()
     };
     print("open", &RunRequest { request: Some(Request::Open(open)) }.encode_to_vec());
+    let files = [("../b.toml".into(), "# b".into())].into();
     print(
         "put-plan",
-        &PutPlanRequest { source: "# 🔥\n".repeat(30), file_name: "a.toml".into(), ..Default::default() }
-            .encode_to_vec(),
+        &PutPlanRequest { source: "# 🔥\n".repeat(30), file_name: "a.toml".into(), files }.encode_to_vec(),
     );
     print("get-plan", &GetPlanRequest { plan: Some(guard_version()) }.encode_to_vec());
     print("explain", &ExplainRequest { world: "w".into(), agent: 16_384 }.encode_to_vec());

@@ -1,6 +1,5 @@
 using System;
 using System.Collections.Generic;
-using System.IO;
 using System.Linq;
 using System.Threading;
 using System.Threading.Tasks;
@@ -22,7 +21,7 @@ internal sealed class Runner
     public object? Obey(string[] words) => words[0] switch
     {
         "open" => Open(words[1], words[2..]),
-        "put" => Wait(client.PutPlanAsync(File.ReadAllText(words[1]), words[1])).Plan.Version,
+        "put" => Wait(client.PutPlanFileAsync(words[1])).Plan.Version,
         "load" => Wait(client.LoadAsync(words[1], saved, replace: true)),
         "explain" => Explain(ulong.Parse(words[1])),
         "notices" => TakeNotices(),

@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.IO;
 using System.Linq;
 using Ergo;
 
@@ -109,6 +110,21 @@ internal static class WorldTests
         using ErgoWorld second = server.Connect().OpenAsync("w").Get();
         Check.Equal(true, Check.Fails(ErrorKind.TakenOver, first.Tick).IsFinal);
         Check.Listed("0 1", second.Agents("guard").ToArray());
+    }
+
+    public static void AMissingUsedFileIsNamed()
+    {
+        const string Source = "name = 'p'\nuse = ['parts/rest.toml']";
+        using var server = new Server();
+        ErgoClient client = server.Connect();
+        string path = Path.GetTempFileName();
+        File.WriteAllText(path, Source);
+        ErgoException unread = Check.Fails(ErrorKind.Mistake, () => client.PutPlanFileAsync(path).Get());
+        File.Delete(path);
+        Check.Equal(true, unread.Message.Contains("parts/rest.toml"));
+        Check.Equal(true, Check.Fails(ErrorKind.Refused, () => client.PutPlanAsync(Source, "p.toml").Get()).Message.Contains("parts/rest.toml"));
+        var files = new Dictionary<string, string> { ["parts/rest.toml"] = "[[drive]]\nname = 'rest'" };
+        Check.Equal(1UL, client.PutPlanWithAsync(Source, "p.toml", files).Get().Plan.Version);
     }
 
     public static void UnusableSettingsAreMistakes()

@@ -60,6 +60,9 @@ namespace Ergo
             }
         }
 
+        public PutPlanResult PutPlan(string source, string fileName, IEnumerable<KeyValuePair<string, string>> files) =>
+            Responses.PutPlan(Unary("PutPlan", Requests.PutPlan(source, fileName, files)));
+
         public Plan GetPlan(string name, ulong version) => Responses.GetPlan(Unary("GetPlan", Requests.GetPlan(name, version)));
 
         public ReadOnlyMemory<byte> Unary(string method, ReadOnlyMemory<byte> request) => Repeatable(Connection.Service + method, request, Only);

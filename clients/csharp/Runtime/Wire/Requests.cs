@@ -1,5 +1,6 @@
 #nullable enable
 using System;
+using System.Collections.Generic;
 
 namespace Ergo
 {
@@ -20,10 +21,17 @@ namespace Ergo
             writer.End(open);
         });
 
-        public static ReadOnlyMemory<byte> PutPlan(string source, string fileName) => Encode(writer =>
+        public static ReadOnlyMemory<byte> PutPlan(string source, string fileName, IEnumerable<KeyValuePair<string, string>> files) => Encode(writer =>
         {
             writer.Text(1, source);
             writer.Text(2, fileName);
+            foreach (KeyValuePair<string, string> file in files)
+            {
+                int entry = writer.Begin(3);
+                writer.Text(1, file.Key);
+                writer.Text(2, file.Value);
+                writer.End(entry);
+            }
         });
 
         public static ReadOnlyMemory<byte> GetPlan(string name, ulong version) => Encode(writer => PlanVersion(writer, 1, name, version));
