@@ -48,7 +48,8 @@ std::string_view first_token(std::string_view text) {
     while (end < text.size() && !starts_with(text.substr(end), quotes)) {
         end += first == '"' && text[end] == '\\' ? 2U : 1U;
     }
-    return text.substr(0, text.find_first_not_of(first, end));
+    const bool closed = end < text.size() && (quotes.size() == 3 || end < text.find('\n'));
+    return text.substr(0, closed ? text.find_first_not_of(first, end) : 1);
 }
 
 std::string unquoted(std::string_view token) {
@@ -65,6 +66,7 @@ std::vector<std::string> listed_in(std::string_view text) {
     while (!text.empty() && !(statement.empty() && text.front() == '[')) {
         const char first = text.front();
         const std::string_view token = first_token(text);
+        const bool is_string = token.size() > 1 && first != '#';
         text.remove_prefix(token.size());
         if (first == '[' || first == '{') {
             ++depth;
@@ -74,7 +76,7 @@ std::vector<std::string> listed_in(std::string_view text) {
             statement.clear();
         } else if (depth == 0 && std::string_view("# \t\r").find(first) == std::string_view::npos) {
             statement += unquoted(token);
-        } else if (depth == 1 && statement == "use=" && (first == '"' || first == '\'')) {
+        } else if (depth == 1 && is_string && statement == "use=") {
             listed.push_back(unquoted(token));
         }
     }

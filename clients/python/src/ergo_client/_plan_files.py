@@ -32,10 +32,10 @@ def read_text(path: Path) -> str:
         # As bytes, since other line ends would make another version of the plan.
         data = path.read_bytes()
         return data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
-    except OSError as error:
-        raise MistakeError(f"cannot read {path}: {error.strerror}") from error
     except UnicodeError:
         raise MistakeError(f"cannot read {path}: it is not UTF-8, or UTF-16 with a byte-order mark") from None
+    except (OSError, ValueError) as error:
+        raise MistakeError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from error
 
 
 def uses(user: str, text: str) -> Iterator[str]:
@@ -50,7 +50,7 @@ def listed_in(text: str) -> Iterator[str]:
     """The strings of the top-level `use`, with their escapes left in."""
     statement, depth = "", 0
     for token in TOKEN.findall(text):
-        is_string = token[0] in "\"'"
+        is_string = len(token) > 1 and token[0] in "\"'"
         if token in ("[", "{"):
             # A table's heading ends the top level.
             if not statement:
