@@ -44,6 +44,7 @@ describe() {
 # compare FOLDER PACKAGE LIBRARY [FLAG...]
 compare() {
   describe "$ROOT/target/released" "$2" "$3" released.json "${@:4}"
+  python3 .ci/open_messages.py "$work/released.json"
   describe "$1" "$2" "$3" today.json "${@:4}"
   "$checker/bin/cargo-semver-checks" semver-checks --release-type minor \
     --baseline-rustdoc "$work/released.json" --current-rustdoc "$work/today.json"

@@ -138,6 +138,18 @@ class Inspector(unittest.TestCase):
         self.assertNotEqual(self.browser.title, "hacked")
         self.assert_no_script_failed()
 
+    def test_a_plan_is_edited_with_the_files_that_it_uses(self):
+        self.serve()
+        self.ergo("plans", "put", ROOT / "plans/characters/elite_guard.toml")
+        self.browser.get(f"{self.url}/#plan=elite_guard")
+        heading = "use = ['town_guard.toml']\nname = 'elite_guard'\n"
+        self.type_plan(heading + "senses.called = 0")
+        self.until(lambda: "town_guard.toml, line" in self.text("#mistakes"))
+        self.apply_plan(heading + "define.reach = 9")
+        for words in ["timeout 6s", "set called = false", "Uses town_guard.toml"]:
+            self.assertIn(words.lower(), self.text("main").lower())
+        self.assert_no_script_failed()
+
     def test_a_token_is_given_as_the_password(self):
         self.serve("--set=read_token=a-long-enough-read-token")
         self.browser.get(self.url.replace("//", "//designer:a-long-enough-read-token@") + "/#plan=guard")
@@ -160,11 +172,13 @@ class Inspector(unittest.TestCase):
 class Schema(unittest.TestCase):
     def test_it_takes_good_plans_and_refuses_bad_ones(self):
         schema = json.loads(subprocess.check_output([ERGO, "schema"]))
-        plans = [*ROOT.glob("plans/*.toml"), *ROOT.glob("plans/experiment/*"), *ROOT.glob("fuzz/seeds/plan/*.toml")]
-        self.assertGreater(len(plans), 10)
+        folders = ["plans", "plans/characters", "plans/experiment", "fuzz/seeds/plan", "tests/fixtures/*/golden/**"]
+        plans = [path for folder in folders for path in ROOT.glob(f"{folder}/*.toml")]
+        self.assertGreater(len(plans), 18)
         for path in plans:
             jsonschema.validate(tomllib.loads(path.read_text()), schema)
-        for drive in [{"priorty": 1}, {"arbiter": "latch"}, {"every": "2 weeks"}, {"ramp": {"increment": 0}}]:
+        drives = [{"priorty": 1}, {"arbiter": "latch"}, {"every": "2 weeks"}, {"ramp": {"increment": 0}}]
+        for drive in [*drives, {"delay": "2"}, {"steps": [{"do": "x", "wait": "1s"}]}, {"steps": [{"tries": 1}]}]:
             with self.assertRaises(jsonschema.ValidationError):
                 jsonschema.validate({"name": "p", "drive": [{"name": "d", **drive}]}, schema)
 
