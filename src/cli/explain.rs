@@ -63,12 +63,12 @@ fn row(drive: &DriveReport) -> Vec<String> {
         Verdict::Unspecified => "the agent has finished",
         Verdict::Selected => "selected",
         Verdict::NotArmed => "not armed",
+        Verdict::Waiting if drive.behind_uninterruptible => "a lower drive is in an uninterruptible step",
         Verdict::Waiting => "waiting, by `cooldown`, `retry_after`, `delay` or `every`",
         Verdict::OnlyIfFalse => "its `only_if` is false",
         Verdict::NoAction => "leads to no action",
         Verdict::LowerPriority => "a higher priority runs",
         Verdict::Suppressed => "a drive of its own priority won",
-        Verdict::Uninterruptible => "a lower drive is in an uninterruptible step",
     };
     let for_ramps = |text: String| if drive.activation > 0.0 { text } else { "-".to_owned() };
     let urgent = if drive.urgent { "yes" } else { "no" };

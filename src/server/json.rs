@@ -37,6 +37,7 @@ pub(crate) fn explanation(explanation: &ExplainResponse) -> Value {
         json!({
             "name": drive.name,
             "verdict": word(drive.verdict().as_str_name()),
+            "behind_uninterruptible": drive.behind_uninterruptible,
             "armed": drive.armed,
             "urgent": drive.urgent,
             "activation": drive.activation,

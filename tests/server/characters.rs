@@ -178,7 +178,10 @@ async fn explain_lists_memory_and_says_when_a_step_cannot_be_interrupted() {
     run.tick(frame().spawn("boss", [1]).set(1, "health", 50.0).set(1, "roars", 2.0).set(1, "foe_distance", 1.0)).await;
     run.tick(frame().set(1, "staggered", 1.0)).await;
     let agent = server.client().await.explain("w", 1).await.unwrap();
-    assert_eq!((agent.senses["phase"], agent.drives[2].verdict()), (2.0, Verdict::Uninterruptible));
+    assert_eq!(
+        (agent.senses["phase"], agent.drives[2].verdict(), agent.drives[2].behind_uninterruptible),
+        (2.0, Verdict::Waiting, true)
+    );
     assert!(server.cli(&["explain", "w", "1"]).succeeded().contains("uninterruptible step"));
 }
 

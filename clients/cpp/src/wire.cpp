@@ -223,8 +223,10 @@ Result<Explanation> explain_response(const std::string& bytes) {
         said.senses[sense.first] = sense.second;
     }
     for (const auto& drive : response.drives()) {
-        said.drives.push_back({drive.name(), static_cast<Verdict>(drive.verdict()), drive.armed(), drive.urgent(),
-                               drive.activation(), drive.stickiness()});
+        const auto verdict =
+            drive.behind_uninterruptible() ? Verdict::Uninterruptible : static_cast<Verdict>(drive.verdict());
+        said.drives.push_back(
+            {drive.name(), verdict, drive.armed(), drive.urgent(), drive.activation(), drive.stickiness()});
     }
     return said;
 }

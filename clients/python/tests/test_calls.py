@@ -164,7 +164,9 @@ def test_an_error_can_leave_a_worker_process(error):
 def test_an_enum_matches_the_protocols(enum):
     zero, *values = _wire.DESCRIPTOR.enum_types_by_name[enum.__name__].values
     prefix = zero.name.removesuffix("UNSPECIFIED")
-    assert {prefix + it.name: it.value for it in enum if it} == {it.name: it.number for it in values}
+    # The protocol says this one with a field of its own.
+    on_the_wire = [it for it in enum if it and it is not ergo.Verdict.UNINTERRUPTIBLE]
+    assert {prefix + it.name: it.value for it in on_the_wire} == {it.name: it.number for it in values}
 
 
 def test_a_value_from_a_newer_server_is_unspecified():

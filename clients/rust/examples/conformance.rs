@@ -69,8 +69,11 @@ impl Runner {
             ["notices"] => return Ok(joined(self.notices.lock().unwrap().drain(..))),
             ["explain", agent] => {
                 let said = self.client.explain(&self.name, parse(agent))?;
-                let drives =
-                    said.drives.iter().map(|drive| format!("{}:{}:{:.3}", drive.name, drive.verdict, drive.activation));
+                let drives = said.drives.iter().map(|drive| {
+                    // The other clients have a verdict of their own for this.
+                    let verdict = if drive.behind_uninterruptible { 8 } else { drive.verdict };
+                    format!("{}:{verdict}:{:.3}", drive.name, drive.activation)
+                });
                 let senses = said.senses.iter().map(|(name, value)| format!("{name}={value:.2}"));
                 return Ok(format!(
                     "{} {} {} {}",

@@ -179,8 +179,15 @@ fn other_responses() {
 
     let (drive, action) = ("attack".to_owned(), "chase".to_owned());
     let verdict = Verdict::Suppressed.into();
-    let report =
-        DriveReport { name: drive.clone(), verdict, armed: true, urgent: true, activation: 1.1, stickiness: 3 };
+    let report = DriveReport {
+        name: drive.clone(),
+        verdict,
+        armed: true,
+        urgent: true,
+        activation: 1.1,
+        stickiness: 3,
+        ..Default::default()
+    };
     let explained = ExplainResponse {
         tick: 12,
         plan: "guard".into(),

@@ -4,8 +4,8 @@ use fearless_simd::dispatch;
 
 use super::context::TickContext;
 use super::kernel::{Inputs, Machine};
-use crate::engine::storage::{AgentMask, BLOCK, BlockId, Registers};
-use crate::plan::expr::{Condition, Formula};
+use crate::engine::storage::{AgentMask, BLOCK, BlockId, Registers, kernels};
+use crate::plan::expr::{Condition, Formula, Term};
 use crate::plan::ids::WritesId;
 use crate::plan::model::Register;
 
@@ -13,12 +13,14 @@ use crate::plan::model::Register;
 #[derive(Debug, Default)]
 pub struct Workings {
     machine: Machine,
-    /// Rises with each block and each write.
+    /// Rises with each block, and each write that changes something.
     version: u64,
     /// By lazy condition: the version for which its mask is right.
     versions: Vec<u64>,
     /// A condition can be thousands of tests deep, so those that wait for their parts stack up on the heap.
     pending: Vec<Condition>,
+    /// What a `set` is about to write.
+    new_values: Vec<[f32; BLOCK]>,
     /// By `set` table: it has run at some time. This tells something only where there has been one plan.
     pub has_written: Vec<bool>,
 }
@@ -106,6 +108,9 @@ impl<'a> Evaluator<'a> {
     /// A formula's value in each lane.
     pub fn values(&mut self, formula: Formula, registers: &Registers) -> [f32; BLOCK] {
         let terms = self.context.plan.program.formula(formula);
+        if let [Term::Number(bits)] = terms {
+            return [f32::from_bits(*bits); BLOCK];
+        }
         for condition in terms.iter().filter_map(|term| term.condition()) {
             self.holds(condition, AgentMask::ALL, registers);
         }
@@ -117,22 +122,28 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Carries out a `set` for these agents.
+    #[inline(always)]
     pub fn write(&mut self, writes: WritesId, agents: AgentMask, registers: &mut Registers) {
-        if agents.is_empty() {
-            return;
+        if agents.any() {
+            self.write_now(writes, agents, registers);
         }
-        let has_written = &mut self.workings.has_written;
-        has_written.resize(has_written.len().max(self.context.plan.writes.len()), false);
-        has_written[writes] = true;
-        let writes = &self.context.plan.writes[writes];
-        let values: Vec<[f32; BLOCK]> = writes.iter().map(|(_, formula)| self.values(*formula, registers)).collect();
-        for ((memory, _), values) in writes.iter().zip(&values) {
+    }
+
+    fn write_now(&mut self, id: WritesId, agents: AgentMask, registers: &mut Registers) {
+        let (writes, has_written) = (&self.context.plan.writes, &mut self.workings.has_written);
+        has_written.resize(has_written.len().max(writes.len()), false);
+        has_written[id] = true;
+
+        let mut new_values = std::mem::take(&mut self.workings.new_values);
+        new_values.extend(writes[id].iter().map(|(_, formula)| self.values(*formula, registers)));
+        for ((memory, _), values) in writes[id].iter().zip(&new_values) {
             let column = &mut registers[Register::of_sense(*memory)].0[self.block];
-            for lane in agents.lanes().filter(|lane| !values[*lane].is_nan()) {
-                column[lane] = values[lane];
-            }
+            // Many a rule writes the same on every tick, which leaves every condition as it was.
+            let has_changed = dispatch!(self.context.level, simd => kernels::overwrite(simd, column, values, agents));
+            self.workings.version += u64::from(has_changed);
         }
-        self.workings.version += 1;
+        new_values.clear();
+        self.workings.new_values = new_values;
     }
 
     /// One agent's draw at a site, or for a tie at a drive's position.

@@ -6,6 +6,7 @@ use super::context::TickContext;
 use crate::engine::storage::kernels::{self, Operand};
 use crate::engine::storage::{AgentMask, BLOCK, BlockId, Registers};
 use crate::plan::expr::{Operator, Term, Test};
+use crate::plan::ids::SampleId;
 use crate::plan::model::Register;
 
 /// All that an expression may read.
@@ -38,9 +39,16 @@ impl Machine {
             Test::Or(left, right) => self.masks[left.index()] | self.masks[right.index()],
             Test::Doing(id) => *registers[context.plan.layout.doing[*id]].at(block),
             Test::Compare(left, comparison, right) => {
-                if let ([Term::Sense(sense)], [Term::Number(bits)]) = (&left[..], &right[..]) {
-                    let column = &registers[Register::of_sense(*sense)].0[block];
-                    return kernels::compare(simd, column, *comparison, Operand::Number(f32::from_bits(*bits)));
+                match (&left[..], &right[..]) {
+                    ([Term::Sense(sense)], [Term::Number(bits)]) => {
+                        let column = &registers[Register::of_sense(*sense)].0[block];
+                        return kernels::compare(simd, column, *comparison, Operand::Number(f32::from_bits(*bits)));
+                    }
+                    ([Term::Sample(id)], [Term::Number(bits)]) => {
+                        let column = &seconds(*id, inputs);
+                        return kernels::compare(simd, column, *comparison, Operand::Number(f32::from_bits(*bits)));
+                    }
+                    _ => {}
                 }
                 self.stack.clear();
                 for terms in [left, right] {
@@ -76,18 +84,14 @@ impl Machine {
 
     /// Puts an operand's values in place of the zeros on top of the stack.
     #[inline(always)]
-    fn fill<S: Simd>(&mut self, simd: S, operand: Term, Inputs { context, ids, registers, block }: Inputs) {
+    fn fill<S: Simd>(&mut self, simd: S, operand: Term, inputs: Inputs) {
+        let Inputs { context, ids, registers, block } = inputs;
         let Some(values) = self.stack.last_mut() else { return };
         match operand {
             Term::Number(bits) => values.fill(f32::from_bits(bits)),
             Term::Sense(sense) => *values = registers[Register::of_sense(sense)].0[block],
             Term::Truth(condition) => kernels::blend(simd, values, &[1.0; BLOCK], self.masks[condition.index()]),
-            Term::Sample(id) => {
-                let rate = f64::from(context.tick_rate);
-                for (value, ticks) in values.iter_mut().zip(&registers[context.plan.layout.samples[id]].0[block]) {
-                    *value = (if *ticks > 0.0 { *ticks } else { 0.0 } / rate) as f32;
-                }
-            }
+            Term::Sample(id) => *values = seconds(id, inputs),
             Term::Random(site) => {
                 self.has_drawn = true;
                 for (value, agent) in values.iter_mut().zip(ids) {
@@ -97,6 +101,15 @@ impl Machine {
             Term::Negate | Term::Abs | Term::Apply(_) | Term::If(_) => {}
         }
     }
+}
+
+#[inline(always)]
+fn seconds(sample: SampleId, Inputs { context, registers, block, .. }: Inputs) -> [f32; BLOCK] {
+    let (rate, mut seconds) = (f64::from(context.tick_rate), [0.0; BLOCK]);
+    for (seconds, ticks) in seconds.iter_mut().zip(&registers[context.plan.layout.samples[sample]].0[block]) {
+        *seconds = (if *ticks > 0.0 { *ticks } else { 0.0 } / rate) as f32;
+    }
+    seconds
 }
 
 /// Each operator has a loop of its own, so that the compiler can vectorise it.

@@ -50,6 +50,9 @@ pub fn tick_shard(
 ) {
     shard.tick = context.tick;
     shard.registers.warm();
+    std::hint::black_box(
+        shard.drive_flags.iter().fold(AgentMask::NONE, |all, flags| all | flags.armed | flags.failing),
+    );
     if context.tick.is_multiple_of(SWITCH_HALF_LIFE) {
         for count in shard.switches.as_flattened_mut() {
             *count /= 2;

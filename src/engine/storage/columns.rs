@@ -2,6 +2,7 @@
 
 use super::ids::{BlockId, ShardSeat};
 use super::mask::{AgentMask, BLOCK};
+use super::prefetch::stream_in;
 use super::sparse::Sparse;
 use super::stamps::Stamps;
 
@@ -16,8 +17,8 @@ pub trait Column: Default {
     fn copy_agent(&mut self, seat: ShardSeat, source: &Self, source_seat: ShardSeat);
     /// Replaces each value, if every agent has one.
     fn map_numbers(&mut self, _new_value: impl Fn(f64) -> f64) {}
-    /// Has the processor fetch it ahead of a tick, if it is too short for that to happen by itself.
-    fn warm(&self) {}
+    /// Has the processor fetch it ahead of a tick.
+    fn warm(&self);
     /// The most that a block can come to take.
     fn block_bytes(varies: bool) -> usize;
 }
@@ -47,6 +48,11 @@ macro_rules! dense_columns {
                 for value in self.0.as_flattened_mut() {
                     *value = new_value((*value).into()) as $type;
                 }
+            }
+
+            #[inline]
+            fn warm(&self) {
+                stream_in(self.0.as_flattened());
             }
 
             fn block_bytes(_varies: bool) -> usize {
@@ -234,7 +240,7 @@ impl<C: Cell> Column for Optional<C> {
 
     #[inline]
     fn warm(&self) {
-        std::hint::black_box(self.0.iter().step_by(2).fold(AgentMask::NONE, |all, cell| all | cell.holders()));
+        std::hint::black_box(self.0.iter().fold(AgentMask::NONE, |all, cell| all | cell.holders()));
     }
 
     fn block_bytes(varies: bool) -> usize {

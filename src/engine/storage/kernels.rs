@@ -111,6 +111,14 @@ pub fn blend<S: Simd>(simd: S, values: &mut [f32; BLOCK], others: &[f32; BLOCK],
     }
 }
 
+/// As `blend`, but for the NaNs in `others`. Returns whether any bit changed.
+#[inline(always)]
+pub fn overwrite<S: Simd>(simd: S, values: &mut [f32; BLOCK], others: &[f32; BLOCK], lanes: AgentMask) -> bool {
+    let old = *values;
+    blend(simd, values, others, lanes & compare(simd, others, Comparison::Equal, Operand::Column(others)));
+    old.iter().zip(values).fold(0, |changed, (old, new)| changed | (old.to_bits() ^ new.to_bits())) != 0
+}
+
 /// Raises `best` to `activations` in the given lanes.
 #[inline(always)]
 pub fn raise<S: Simd>(simd: S, best: &mut [f64; BLOCK], activations: &[f64; BLOCK], lanes: AgentMask) {

@@ -139,9 +139,10 @@ impl Registers {
         }
     }
 
-    /// Fetches the short columns all at once. A tick would otherwise wait for each of their cache lines in turn.
+    /// Fetches the columns all at once, or a tick would wait for each of their cache lines in turn. The senses that it
+    /// reads have mostly just been written.
     pub fn warm(&self) {
-        for kind in Kind::ALL {
+        for kind in Kind::ALL.into_iter().filter(|kind| *kind != Kind::F32) {
             with_kind!(kind, T => for column in T::columns(self) {
                 column.warm();
             });

@@ -117,7 +117,7 @@ def explanation_from(said: wire.ExplainResponse) -> Explanation:
     drives = (
         DriveReport(
             name=it.name,
-            verdict=Verdict(it.verdict),
+            verdict=Verdict.UNINTERRUPTIBLE if it.behind_uninterruptible else Verdict(it.verdict),
             armed=it.armed,
             urgent=it.urgent,
             activation=it.activation,

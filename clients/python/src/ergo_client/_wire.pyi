@@ -64,7 +64,6 @@ class Verdict(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     VERDICT_NO_ACTION: _ClassVar[Verdict]
     VERDICT_LOWER_PRIORITY: _ClassVar[Verdict]
     VERDICT_SUPPRESSED: _ClassVar[Verdict]
-    VERDICT_UNINTERRUPTIBLE: _ClassVar[Verdict]
 
 class DriveEventKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -109,7 +108,6 @@ VERDICT_ONLY_IF_FALSE: Verdict
 VERDICT_NO_ACTION: Verdict
 VERDICT_LOWER_PRIORITY: Verdict
 VERDICT_SUPPRESSED: Verdict
-VERDICT_UNINTERRUPTIBLE: Verdict
 DRIVE_EVENT_KIND_UNSPECIFIED: DriveEventKind
 DRIVE_EVENT_KIND_GOAL: DriveEventKind
 DRIVE_EVENT_KIND_INTERRUPTED: DriveEventKind
@@ -443,20 +441,22 @@ class ExplainResponse(_message.Message):
     def __init__(self, tick: _Optional[int] = ..., plan: _Optional[str] = ..., decision: _Optional[_Union[Decision, _Mapping]] = ..., senses: _Optional[_Mapping[str, float]] = ..., drives: _Optional[_Iterable[_Union[DriveReport, _Mapping]]] = ..., plan_version: _Optional[int] = ...) -> None: ...
 
 class DriveReport(_message.Message):
-    __slots__ = ("name", "verdict", "armed", "urgent", "activation", "stickiness")
+    __slots__ = ("name", "verdict", "armed", "urgent", "activation", "stickiness", "behind_uninterruptible")
     NAME_FIELD_NUMBER: _ClassVar[int]
     VERDICT_FIELD_NUMBER: _ClassVar[int]
     ARMED_FIELD_NUMBER: _ClassVar[int]
     URGENT_FIELD_NUMBER: _ClassVar[int]
     ACTIVATION_FIELD_NUMBER: _ClassVar[int]
     STICKINESS_FIELD_NUMBER: _ClassVar[int]
+    BEHIND_UNINTERRUPTIBLE_FIELD_NUMBER: _ClassVar[int]
     name: str
     verdict: Verdict
     armed: bool
     urgent: bool
     activation: float
     stickiness: int
-    def __init__(self, name: _Optional[str] = ..., verdict: _Optional[_Union[Verdict, str]] = ..., armed: _Optional[bool] = ..., urgent: _Optional[bool] = ..., activation: _Optional[float] = ..., stickiness: _Optional[int] = ...) -> None: ...
+    behind_uninterruptible: bool
+    def __init__(self, name: _Optional[str] = ..., verdict: _Optional[_Union[Verdict, str]] = ..., armed: _Optional[bool] = ..., urgent: _Optional[bool] = ..., activation: _Optional[float] = ..., stickiness: _Optional[int] = ..., behind_uninterruptible: _Optional[bool] = ...) -> None: ...
 
 class DeleteWorldRequest(_message.Message):
     __slots__ = ("world", "lease")

@@ -20,6 +20,11 @@ function unarmed(written) {
   return written.until ? ["Not wanted while ", code(written.until), "."] : ["Not wanted on this tick."];
 }
 
+function waiting(drive, now) {
+  if (drive.behind_uninterruptible) return [`Waiting for ${now.drive} to finish a step that cannot be interrupted.`];
+  return ["Wanted, but resting until its ", code("cooldown"), " or another of its waits is over."];
+}
+
 function suppressed(drive, now) {
   const winner = now.drives.find(({ verdict }) => verdict === "selected");
   if (drive.activation === 0) return [`Waiting for ${winner.name}, which has the same priority and is ahead of it.`];
@@ -35,11 +40,10 @@ export function reason(drive, now) {
   const sentences = {
     selected: () => running(drive, written, now),
     not_armed: () => unarmed(written),
-    waiting: () => ["Wanted, but resting until its ", code("cooldown"), " or another of its waits is over."],
+    waiting: () => waiting(drive, now),
     only_if_false: () => ["Wanted, but it can run only if ", code(written.only_if), "."],
     no_action: () => [`Wanted, but ${written.target} has no step that can run.`],
     lower_priority: () => [`Waiting for ${now.drive}, which has a higher priority.`],
-    uninterruptible: () => [`Waiting for ${now.drive} to finish a step that cannot be interrupted.`],
     suppressed: () => suppressed(drive, now),
     unspecified: () => ["The agent has finished."],
   };
