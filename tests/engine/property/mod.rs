@@ -97,8 +97,8 @@ fn full_plans_use_every_key_and_function() {
     let text: String = (0..100).map(|_| random_plan("one", Language::Full, &mut rng).text()).collect();
     let keys = "use steps delay forget_after retry_after on_fail breaks_in doubling gain wait check set when until for \
                 fail_if timeout repeat optional cooldown interruptible weight no_repeat choose";
-    let others = "[define] [memory] [events] [[rule]] min( max( abs( if( since( held( doing( random hit.damage s..0 /s\" \
-                  0.002min 0.00005h \"always\" \"once\" \"forget\"";
+    let others = "[define] [memory] [events] [[rule]] min( max( abs( if( since( held( doing( random hit.damage \
+                  s..0 /s\" 0.002min 0.00005h \"always\" \"once\" \"forget\"";
     let words = keys.split(' ').map(|key| format!("{key} = ")).chain(others.split(' ').map(str::to_owned));
     let missing: Vec<String> = words.filter(|word| !text.contains(word)).collect();
     assert!(missing.is_empty(), "{missing:?}");

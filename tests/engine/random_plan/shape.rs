@@ -40,8 +40,8 @@ impl Plan {
         self.reach(self.drives.iter().map(|drive| drive.target))
     }
 
-    /// The expressions of the goal, the rules, the drives and some definitions, with those of the defines that they use.
-    /// Each comes after its parts.
+    /// The expressions of the goal, the rules, the drives and some definitions, with those of the defines that they
+    /// use. Each comes after its parts.
     pub fn expressions_in<'a>(&'a self, definitions: impl Iterator<Item = &'a Definition>) -> Vec<&'a Expr> {
         let mut wholes: Vec<&Expr> = self.goal.iter().collect();
         let mut durations: Vec<&Duration> = Vec::new();
