@@ -84,7 +84,7 @@ impl<'a> Selection<'a> {
     /// The agents for which one of these drives is in an uninterruptible step.
     #[inline(always)]
     fn protected<'d>(&self, drives: impl IntoIterator<Item = &'d DriveId>) -> AgentMask {
-        if self.evaluator.context.plan.scopes.is_empty() {
+        if !self.evaluator.context.plan.layout.can_protect {
             return AgentMask::NONE;
         }
         drives.into_iter().fold(AgentMask::NONE, |all, drive| all | self.state(*drive).protected_from(0))

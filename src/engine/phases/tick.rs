@@ -9,7 +9,7 @@ use crate::engine::api::StaleResult;
 use crate::engine::evaluate::{Evaluator, TickContext, Workings};
 use crate::engine::steps::Search;
 use crate::engine::storage::{
-    AgentMask, BlockEvent, BlockId, DriveEvent, DriveFlags, Registers, SWEEP_EVERY, Shard, ShardSignal,
+    AgentMask, BLOCKS_AHEAD, BlockEvent, BlockId, DriveEvent, DriveFlags, Registers, SWEEP_EVERY, Shard, ShardSignal,
 };
 use crate::plan::model::{Register, Slope};
 
@@ -39,20 +39,20 @@ pub struct TickOutcome {
     pub has_drawn: bool,
 }
 
-/// The senses have their new values already. `slopes` are by drive, and `signals` are sorted by seat.
+/// `take_senses` gives a block's senses their new values. `slopes` are by drive, and `signals` are sorted by seat.
 pub fn tick_shard(
     shard: &mut Shard,
     context: &TickContext,
     slopes: &[Slope],
+    mut take_senses: impl FnMut(&mut Registers, BlockId),
     mut signals: &[ShardSignal],
     scratch: &mut Scratch,
     outcome: &mut TickOutcome,
 ) {
     shard.tick = context.tick;
-    shard.registers.warm();
-    std::hint::black_box(
-        shard.drive_flags.iter().fold(AgentMask::NONE, |all, flags| all | flags.armed | flags.failing),
-    );
+    for block in 0..BLOCKS_AHEAD {
+        shard.prefetch(block.into());
+    }
     if context.tick.is_multiple_of(SWITCH_HALF_LIFE) {
         for count in shard.switches.as_flattened_mut() {
             *count /= 2;
@@ -67,6 +67,8 @@ pub fn tick_shard(
     scratch.signals.resize(context.plan.drives.len(), Signalled::default());
     scratch.happened.resize(context.plan.drives.len(), Happened::default());
     for block in (0..shard.blocks.len()).map(BlockId::from) {
+        take_senses(&mut shard.registers, block);
+        shard.prefetch(BlockId::from(block.index() + BLOCKS_AHEAD));
         let here;
         (here, signals) = signals.split_at(signals.iter().take_while(|it| it.seat.block() == block).count());
         tick_block(shard, block, (context, slopes), here, scratch, outcome);

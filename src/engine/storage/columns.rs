@@ -2,7 +2,7 @@
 
 use super::ids::{BlockId, ShardSeat};
 use super::mask::{AgentMask, BLOCK};
-use super::prefetch::stream_in;
+use super::prefetch::prefetch;
 use super::sparse::Sparse;
 use super::stamps::Stamps;
 
@@ -17,8 +17,7 @@ pub trait Column: Default {
     fn copy_agent(&mut self, seat: ShardSeat, source: &Self, source_seat: ShardSeat);
     /// Replaces each value, if every agent has one.
     fn map_numbers(&mut self, _new_value: impl Fn(f64) -> f64) {}
-    /// Has the processor fetch it ahead of a tick.
-    fn warm(&self);
+    fn prefetch(&self, block: BlockId);
     /// The most that a block can come to take.
     fn block_bytes(varies: bool) -> usize;
 }
@@ -50,9 +49,9 @@ macro_rules! dense_columns {
                 }
             }
 
-            #[inline]
-            fn warm(&self) {
-                stream_in(self.0.as_flattened());
+            #[inline(always)]
+            fn prefetch(&self, block: BlockId) {
+                prefetch(&self.0[block]);
             }
 
             fn block_bytes(_varies: bool) -> usize {
@@ -238,9 +237,11 @@ impl<C: Cell> Column for Optional<C> {
         }
     }
 
-    #[inline]
-    fn warm(&self) {
-        std::hint::black_box(self.0.iter().fold(AgentMask::NONE, |all, cell| all | cell.holders()));
+    #[inline(always)]
+    fn prefetch(&self, block: BlockId) {
+        if let Some(cell) = self.0.get(block.index()) {
+            prefetch(cell);
+        }
     }
 
     fn block_bytes(varies: bool) -> usize {

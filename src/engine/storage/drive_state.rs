@@ -89,6 +89,9 @@ impl<'a> DriveState<'a> {
     /// The agents that are protected by a scope of this level, or of one within it.
     #[inline(always)]
     pub fn protected_from(self, depth: usize) -> AgentMask {
+        if !self.declared.can_protect {
+            return AgentMask::NONE;
+        }
         let registers = self.declared.scopes.iter().skip(depth).filter_map(|scope| scope.protects);
         registers.fold(AgentMask::NONE, |all, protects| all | *self.get(protects)) & self.flags.active
     }

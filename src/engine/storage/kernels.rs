@@ -141,22 +141,18 @@ pub fn equal<S: Simd>(simd: S, left: &[f64; BLOCK], right: &[f64; BLOCK]) -> Age
     AgentMask(lanes)
 }
 
-/// Copies all but the NaNs, and says whether there were any. Left to the compiler to vectorise.
+/// Copies all but the NaNs, and says whether there were any.
 #[inline(always)]
-pub fn copy_numbers(senses: &mut [f32], values: &[[u8; 4]]) -> bool {
-    let values = values[..values.len().min(senses.len())].iter().map(|value| f32::from_le_bytes(*value));
-    // In one pass the compiler would use masked stores, which AMD's processors are slow at.
-    let has_nan = values.clone().fold(0, |any, value| any | u32::from(value.is_nan())) != 0;
-    if has_nan {
-        for (sense, value) in senses.iter_mut().zip(values).filter(|(_, value)| !value.is_nan()) {
-            *sense = value;
-        }
+pub fn copy_numbers<S: Simd>(simd: S, senses: &mut [f32; BLOCK], bytes: &[[u8; 4]; BLOCK]) -> bool {
+    let values: [u32; BLOCK] = bytemuck::cast(*bytes);
+    let values = &bytemuck::cast(if cfg!(target_endian = "big") { values.map(u32::swap_bytes) } else { values });
+    let numbers = compare(simd, values, Comparison::Equal, Operand::Column(values));
+    if numbers == AgentMask::ALL {
+        *senses = *values;
     } else {
-        for (sense, value) in senses.iter_mut().zip(values) {
-            *sense = value;
-        }
+        blend(simd, senses, values, numbers);
     }
-    has_nan
+    numbers != AgentMask::ALL
 }
 
 /// One byte for each lane: 1 or 0.

@@ -139,12 +139,11 @@ impl Registers {
         }
     }
 
-    /// Fetches the columns all at once, or a tick would wait for each of their cache lines in turn. The senses that it
-    /// reads have mostly just been written.
-    pub fn warm(&self) {
-        for kind in Kind::ALL.into_iter().filter(|kind| *kind != Kind::F32) {
+    #[inline]
+    pub fn prefetch(&self, block: BlockId) {
+        for kind in Kind::ALL {
             with_kind!(kind, T => for column in T::columns(self) {
-                column.warm();
+                column.prefetch(block);
             });
         }
     }

@@ -4,6 +4,7 @@ use super::columns::Column;
 use super::drive_state::{DriveFlags, DriveState};
 use super::ids::{BlockId, ShardSeat};
 use super::mask::{AgentMask, BLOCK};
+use super::prefetch::prefetch;
 use super::registers::Registers;
 use crate::engine::api::VersionedPlan;
 use crate::plan::ids::DriveId;
@@ -109,6 +110,17 @@ impl Shard {
     pub fn drive_states(&self, block: BlockId) -> impl Iterator<Item = DriveState<'_>> {
         let drives = self.drive_flags[self.drives_of(block)].iter().zip(&self.plan.plan.layout.drives);
         drives.map(move |(flags, declared)| DriveState { flags, declared, registers: &self.registers, block })
+    }
+
+    /// Has the processor begin to fetch a block's state. It is in more columns than the processor would follow by itself.
+    #[inline]
+    pub fn prefetch(&self, block: BlockId) {
+        if let Some(drives) = self.drive_flags.get(self.drives_of(block)) {
+            for flags in drives {
+                prefetch(flags);
+            }
+            self.registers.prefetch(block);
+        }
     }
 
     pub fn spawn(&mut self, seat: ShardSeat, agent: u64) {

@@ -56,6 +56,7 @@ pub(super) fn lay_out(plan: &Plan) -> Layout {
     }
     for (id, drive) in numbered(&plan.drives) {
         let registers = declare_drive(&mut layout, id, drive);
+        layout.can_protect |= registers.can_protect;
         layout.drives.push(registers);
     }
     layout
@@ -92,6 +93,7 @@ fn declare_drive(layout: &mut Layout, id: DriveId, drive: &Drive) -> DriveRegist
             .map(|_| (listed(layout, &mut disarm, own("forget_after")), listed(layout, &mut disarm, own("forget_at")))),
         levels: drive.levels.iter().enumerate().map(|(depth, level)| declare_level(layout, id, depth, level)).collect(),
         scopes,
+        can_protect: drive.levels.iter().any(|level| level.has_uninterruptible),
         cleared_by: [end_action, drop, disarm],
     }
 }

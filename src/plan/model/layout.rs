@@ -160,6 +160,8 @@ pub(crate) struct DriveRegisters {
     pub levels: Vec<LevelRegisters>,
     /// One fewer than the levels: each is open in the level of its number, and opens the next.
     pub scopes: Vec<ScopeRegisters>,
+    /// Some scope of it can be uninterruptible.
+    pub can_protect: bool,
     /// By [`Verb`]: the registers that it clears.
     pub cleared_by: [Slots; 3],
 }
@@ -218,6 +220,8 @@ pub(crate) struct Layout {
     pub last_entered: Vec<Option<Register<u32>>>,
     /// By drive.
     pub drives: Vec<DriveRegisters>,
+    /// Some drive can.
+    pub can_protect: bool,
 }
 
 impl Layout {
