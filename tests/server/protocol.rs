@@ -113,7 +113,8 @@ async fn explain_gives_each_drive_its_verdict() {
             armed: true,
             urgent: true,
             activation: 2.0,
-            stickiness: 4
+            stickiness: 4,
+            ..Default::default()
         }
     );
     assert_eq!((explained.tick, explained.senses["no"], explained.drives[6].activation), (1, 0.0, 0.0));

@@ -1,6 +1,7 @@
 //! Reads a plan's file, and those that it uses. The server checks them, and so reports a circle or a bad path.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::path::Path;
 
 use toml::de::DeTable;
@@ -15,10 +16,10 @@ pub(crate) fn read(plan: &Path) -> Result<(String, BTreeMap<String, String>), Er
     let (source, mut files) = (read_text(plan)?, BTreeMap::new());
     let mut pending = uses("", &source);
     while let Some(path) = pending.pop().filter(|_| files.len() < MOST_FILES) {
-        if !files.contains_key(&path) {
-            let text = read_text(&plan.with_file_name(&path))?;
-            pending.extend(uses(&path, &text));
-            files.insert(path, text);
+        if let Entry::Vacant(unread) = files.entry(path) {
+            let text = read_text(&plan.with_file_name(unread.key()))?;
+            pending.extend(uses(unread.key(), &text));
+            unread.insert(text);
         }
     }
     Ok((source, files))

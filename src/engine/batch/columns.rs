@@ -1,15 +1,14 @@
-//! Writes a batch's senses into a block.
+//! Writes a batch's senses into a shard.
 
 use fearless_simd::{Level, dispatch};
 
 use super::matching::Matching;
 use crate::engine::api::Values;
-use crate::engine::storage::{BLOCK, BLOCKS_AHEAD, Seat, kernels, prefetch, stream_in};
+use crate::engine::storage::{Seat, kernels, stream_in};
 
-/// Takes one block's part of a column, and says whether it met a NaN. With no `matching`, position n is seat n.
-#[inline]
+/// Takes one shard's part of a column, and says whether it met a NaN. With no `matching`, position n is seat n.
 pub fn write_column(
-    senses: &mut [f32; BLOCK],
+    senses: &mut [f32],
     first_seat: Seat,
     values: &Values,
     matching: Option<&Matching>,
@@ -20,9 +19,7 @@ pub fn write_column(
     match (values, matching) {
         (Values::Floats(bytes), None) => {
             let values = bytes.as_chunks().0.get(first..).unwrap_or_default();
-            let Some((whole, later)) = values.split_first_chunk() else { return write_last(senses, values, level) };
-            later.as_chunks::<BLOCK>().0.get(BLOCKS_AHEAD).inspect(|later| prefetch(*later));
-            dispatch!(level, simd => kernels::copy_numbers(simd, senses, whole))
+            dispatch!(level, simd => kernels::copy_numbers(simd, senses, values))
         }
         (Values::Floats(bytes), Some(matching)) => gather_numbers(senses, bytes.as_chunks().0, positions, matching),
         (Values::Bools(bytes), None) => {
@@ -41,13 +38,6 @@ pub fn write_column(
             false
         }
     }
-}
-
-/// For a block in which the batch ends, or that lies beyond it.
-fn write_last(senses: &mut [f32; BLOCK], values: &[[u8; 4]], level: Level) -> bool {
-    let mut padded = senses.map(f32::to_le_bytes);
-    padded[..values.len()].copy_from_slice(values);
-    dispatch!(level, simd => kernels::copy_numbers(simd, senses, &padded))
 }
 
 /// Fetches a column that this thread is about to read in no order.

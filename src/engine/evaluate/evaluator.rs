@@ -4,7 +4,8 @@ use fearless_simd::dispatch;
 
 use super::context::TickContext;
 use super::kernel::{Inputs, Machine};
-use crate::engine::storage::{AgentMask, BLOCK, BlockId, Registers, kernels};
+use crate::engine::storage::kernels::{self, Operand};
+use crate::engine::storage::{AgentMask, BLOCK, BlockId, Registers};
 use crate::plan::expr::{Condition, Formula, Term};
 use crate::plan::ids::WritesId;
 use crate::plan::model::Register;
@@ -52,20 +53,22 @@ impl<'a> Evaluator<'a> {
     ) -> Evaluator<'a> {
         let (program, machine) = (&context.plan.program, &mut workings.machine);
         workings.version += 1;
-        workings.versions.resize(program.tests().len(), 0);
-        machine.masks.resize(program.tests().len(), AgentMask::NONE);
-        machine.masks[Condition::ALWAYS.index()] = AgentMask::ALL;
+        if machine.masks.len() < program.tests().len() {
+            workings.versions.resize(program.tests().len(), 0);
+            machine.masks.resize(program.tests().len(), AgentMask::NONE);
+            machine.masks[Condition::ALWAYS.index()] = AgentMask::ALL;
+        }
         let inputs = Inputs { context, ids, registers, block };
-        dispatch!(context.level, simd => for condition in program.eager() {
-            machine.masks[condition.index()] = machine.test(simd, &program.tests()[condition.index()], inputs);
+        dispatch!(context.level, simd => {
+            for &(condition, (sense, comparison, number)) in program.thresholds() {
+                let column = &registers[Register::of_sense(sense)].0[block];
+                machine.masks[condition.index()] = kernels::compare(simd, column, comparison, Operand::Number(number));
+            }
+            for condition in program.eager() {
+                machine.masks[condition.index()] = machine.test(simd, &program.tests()[condition.index()], inputs);
+            }
         });
         Evaluator { context, block, ids, workings }
-    }
-
-    /// The same, for a shorter time.
-    #[inline(always)]
-    pub fn lend(&mut self) -> Evaluator<'_> {
-        Evaluator { context: self.context, block: self.block, ids: self.ids, workings: self.workings }
     }
 
     /// Those of `agents` for which a condition holds.
@@ -85,23 +88,22 @@ impl<'a> Evaluator<'a> {
     #[inline(never)]
     fn work_out(&mut self, condition: Condition, registers: &Registers) {
         let inputs = Inputs { context: self.context, ids: self.ids, registers, block: self.block };
-        self.workings.pending.push(condition);
-        while let Some(&next) = self.workings.pending.last() {
-            let (test, waiting) = (&self.context.plan.program.tests()[next.index()], self.workings.pending.len());
-            if self.is_stale(next) {
-                for part in test.parts() {
-                    if self.is_stale(part) {
-                        self.workings.pending.push(part);
-                    }
+        let (program, Workings { machine, version, versions, pending, .. }) =
+            (&self.context.plan.program, &mut *self.workings);
+        pending.push(condition);
+        while let Some(&next) = pending.last() {
+            let (test, waiting) = (&program.tests()[next.index()], pending.len());
+            if versions[next.index()] != *version {
+                for part in program.lazy_parts(next).iter().filter(|part| versions[part.index()] != *version) {
+                    pending.push(*part);
                 }
-                if self.workings.pending.len() > waiting {
+                if pending.len() > waiting {
                     continue;
                 }
-                let machine = &mut self.workings.machine;
                 machine.masks[next.index()] = dispatch!(self.context.level, simd => machine.test(simd, test, inputs));
-                self.workings.versions[next.index()] = self.workings.version;
+                versions[next.index()] = *version;
             }
-            self.workings.pending.pop();
+            pending.pop();
         }
     }
 

@@ -27,8 +27,8 @@ impl Observer for StepsTaken {
 }
 
 /// One of an agent's open levels.
-struct OpenLevel<'c, 'a> {
-    context: &'c mut SearchContext<'a>,
+struct OpenLevel<'c, 'a, 'e> {
+    context: &'c mut SearchContext<'a, 'e>,
     agent: AgentMask,
     depth: usize,
     /// Its `do`.
@@ -44,7 +44,7 @@ pub fn path(shard: &Shard, seat: ShardSeat, (seed, tick_rate): (u64, u32)) -> Op
     let behaviour = state.get(state.declared.action).get(lane)?;
     let tick = TickContext { plan, seed, tick: shard.tick, tick_rate, level: Level::baseline() };
     let workings = &mut Workings::default();
-    let evaluator = Evaluator::new(&tick, block, &shard.ids[block], &shard.registers, workings);
+    let evaluator = &mut Evaluator::new(&tick, block, &shard.ids[block], &shard.registers, workings);
     let context = &mut SearchContext { plan, drive, evaluator, state };
 
     let (mut steps, mut start) = (Vec::new(), drive.target);
@@ -62,7 +62,7 @@ pub fn path(shard: &Shard, seat: ShardSeat, (seed, tick_rate): (u64, u32)) -> Op
     Some(steps)
 }
 
-impl OpenLevel<'_, '_> {
+impl OpenLevel<'_, '_, '_> {
     fn way_to_action(&mut self, behaviour: u16) -> Option<Vec<AnyStep>> {
         if let Some(steps) = self.observe(Some(self.start), behaviour) {
             return Some(steps);

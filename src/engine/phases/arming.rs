@@ -16,7 +16,7 @@ pub fn apply(turn: &mut DriveTurn, was_armed: AgentMask) {
     flags.urgent = urgent | (flags.urgent & !running);
     flags.armed |= arming;
     if let Some(delay) = drive.delay {
-        cooldown::put_off(&mut turn.evaluator, &mut turn.state, arming & !was_armed, delay);
+        cooldown::put_off(turn.evaluator, &mut turn.state, arming & !was_armed, delay);
     }
     if drive.arbiter == Arbiter::None {
         turn.state.disarm(running & !arming & !protected);

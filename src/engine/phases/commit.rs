@@ -8,11 +8,11 @@ use crate::engine::evaluate::Evaluator;
 use crate::engine::steps::{Change, Way, Ways};
 use crate::engine::storage::{AgentMask, BLOCK, BlockFlags, DriveFlags, DriveStateMut, Registers};
 use crate::plan::Plan;
-use crate::plan::model::{Arbiter, Drive, FINISHED, IDLE};
+use crate::plan::model::{Arbiter, Drive, FINISHED, IDLE, Target};
 
 /// One block, as the commit sees it.
-pub struct Commit<'a> {
-    pub evaluator: Evaluator<'a>,
+pub struct Commit<'a, 'e> {
+    pub evaluator: &'a mut Evaluator<'e>,
     pub status: &'a mut BlockFlags,
     pub behaviours: &'a mut [u16; BLOCK],
     pub flags: &'a mut [DriveFlags],
@@ -20,11 +20,11 @@ pub struct Commit<'a> {
     pub running: AgentMask,
 }
 
-impl Commit<'_> {
+impl Commit<'_, '_> {
     /// `idle` are the agents that no drive won. Returns those that took up another drive.
     #[inline]
     pub fn run(self, entrants: &[Entrant], ways: &Ways, idle: AgentMask) -> AgentMask {
-        let Commit { mut evaluator, status, behaviours, flags, registers, running } = self;
+        let Commit { evaluator, status, behaviours, flags, registers, running } = self;
         let (plan, tick, block) = (evaluator.context.plan, evaluator.context.tick, evaluator.block);
         let (mut switched, mut waiting) = (AgentMask::NONE, AgentMask::NONE);
         for entrant in entrants {
@@ -39,13 +39,13 @@ impl Commit<'_> {
                 note_losing(state, entrant.leading & entrant.readiness.ready & !won, tick);
             }
             let lost = state.flags.active & running & !won & !lacks_only_readiness;
-            lose_control(&mut evaluator, state, drive, lost, entrant.protected);
+            lose_control(evaluator, state, drive, lost, entrant.protected);
             scopes::pause_or_resume(state, won, running, tick);
 
             let started = keep_actions(plan, state, ways, entrant, behaviours);
             if started.any() {
                 state.get_mut(declared.action_started).set(started, tick);
-                cooldown::start_every(&mut evaluator, state, started, drive.every);
+                cooldown::start_every(evaluator, state, started, drive.every);
                 status.started |= started;
             }
             if let Some((_, forget_at)) = declared.forgetting {
@@ -59,7 +59,7 @@ impl Commit<'_> {
             let declared = &plan.layout.drives[entrant.drive];
             let state = &mut DriveStateMut { flags: &mut flags[entrant.drive], declared, registers, block };
             for (way, agents) in winning(ways, entrant) {
-                run_way(&mut evaluator, state, ways, way, agents);
+                run_way(evaluator, state, ways, way, agents);
             }
         }
 
@@ -130,6 +130,9 @@ fn lose_control(
     lost: AgentMask,
     protected: AgentMask,
 ) {
+    if lost.is_empty() {
+        return;
+    }
     state.rewind(if drive.resume { lost & protected } else { lost });
     if drive.arbiter == Arbiter::FlexibleLatch {
         let holding = evaluator.holds(drive.hold_if, lost, state.registers);
@@ -145,7 +148,7 @@ fn winning<'w>(ways: &'w Ways, entrant: &Entrant) -> impl Iterator<Item = (&'w W
 }
 
 /// Rule 6.4: the winners keep the action and the way that were found. Returns those whose action starts.
-#[inline]
+#[inline(always)]
 fn keep_actions(
     plan: &Plan,
     state: &mut DriveStateMut,
@@ -153,20 +156,32 @@ fn keep_actions(
     entrant: &Entrant,
     behaviours: &mut [u16; BLOCK],
 ) -> AgentMask {
-    let (action, mut started) = (state.declared.action, AgentMask::NONE);
-    state.flags.instant = AgentMask::NONE;
+    let (drive, action) = (&plan.drives[entrant.drive], state.declared.action);
+    let mut start = |state: &mut DriveStateMut, agents: AgentMask, behaviour| {
+        state.assign(action, agents, Some(behaviour));
+        for lane in agents.lanes() {
+            behaviours[lane] = behaviour;
+        }
+        agents
+    };
+    if let Target::Action(only) = drive.target {
+        state.flags.instant = if plan.actions[only].instant { entrant.ahead } else { AgentMask::NONE };
+        return start(
+            state,
+            entrant.ahead & !(state.flags.active & state.get(action).present()),
+            drive.first_behaviour,
+        );
+    }
+    let (mut started, mut instant) = (AgentMask::NONE, AgentMask::NONE);
     for (way, agents) in winning(ways, entrant) {
         let going_on = agents & state.flags.active & !keep_levels(plan, state, ways, way, agents);
-        let starting = agents & !state.get(action).matching(going_on, |it| it == way.behaviour);
-        state.assign(action, starting, Some(way.behaviour));
-        for lane in starting.lanes() {
-            behaviours[lane] = way.behaviour;
-        }
-        started |= starting;
+        started |=
+            start(state, agents & !state.get(action).matching(going_on, |it| it == way.behaviour), way.behaviour);
         if way.instant {
-            state.flags.instant |= agents;
+            instant |= agents;
         }
     }
+    state.flags.instant = instant;
     started
 }
 
@@ -185,8 +200,11 @@ fn keep_levels(plan: &Plan, state: &mut DriveStateMut, ways: &Ways, way: &Way, a
             state.assign(level.blame, agents, choice.map(|choice| choice.0));
         }
         if way.scope.is_none_or(|entry| !entry.is_open) {
-            changed |= agents & state.read_only().in_scope(depth);
-            state.close_scopes(depth, agents);
+            let closing = agents & state.read_only().in_scope(depth);
+            if closing.any() {
+                state.close_scopes(depth, closing);
+                changed |= closing;
+            }
             if let Some(entry) = way.scope {
                 scopes::open(plan, state, depth, entry.scope, agents);
                 changed = agents;

@@ -12,6 +12,9 @@ pub fn apply(turn: &mut DriveTurn, signalled: &Signalled) {
     let until = turn.holds(turn.drive.until_done, tested & done) | turn.holds(turn.drive.until, tested & !done);
     let by_signal = signalled.of(SignalKind::GoalReached);
     let reached = until | by_signal;
+    if reached.is_empty() {
+        return;
+    }
     turn.note(DriveEvent::Goal, reached & turn.state.flags.armed);
 
     let reached = reached & !spend_stickiness(turn, reached);

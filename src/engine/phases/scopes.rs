@@ -70,7 +70,7 @@ fn enter(evaluator: &mut Evaluator, state: &mut DriveStateMut, depth: usize, id:
 #[inline]
 pub fn pause_or_resume(state: &mut DriveStateMut, won: AgentMask, running: AgentMask, tick: u64) {
     let (pausing, resuming) = (state.flags.selected & running & !won, won & !state.flags.selected);
-    if (pausing | resuming).is_empty() {
+    if state.declared.scopes.is_empty() || (pausing | resuming).is_empty() {
         return;
     }
     for clock in state.declared.scopes.iter().flat_map(|scope| [scope.done_at, scope.fails_at]).flatten() {

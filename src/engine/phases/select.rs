@@ -34,14 +34,14 @@ pub struct Entrant {
 }
 
 /// One block, as selection sees it.
-pub struct Selection<'a> {
-    pub evaluator: Evaluator<'a>,
+pub struct Selection<'a, 'e> {
+    pub evaluator: &'a mut Evaluator<'e>,
     pub flags: &'a [DriveFlags],
     pub registers: &'a Registers,
     pub running: AgentMask,
 }
 
-impl<'a> Selection<'a> {
+impl<'a> Selection<'a, '_> {
     /// Fills `entrants` with every drive, highest priority first. Returns the agents that no drive won.
     #[inline]
     pub fn run(&mut self, search: &mut Search, entrants: &mut Vec<Entrant>) -> AgentMask {
@@ -105,7 +105,7 @@ impl<'a> Selection<'a> {
         let (armed, protected) = (state.flags.armed & self.running, state.protected_from(0) & self.running);
         let allowed = self.evaluator.holds(drive.only_if, armed, self.registers) | (armed & protected);
         let first = search.ways.found.len();
-        let leading = search.run(&mut SearchContext { plan, drive, evaluator: self.evaluator.lend(), state }, allowed);
+        let leading = search.run(&mut SearchContext { plan, drive, evaluator: self.evaluator, state }, allowed);
         let barred = if drive.breaks_in { AgentMask::NONE } else { protected_below };
         let (competing, found) = (leading & readiness.ready & undecided & !barred, first..search.ways.found.len());
         Entrant { drive: id, protected, barred, armed, allowed, leading, competing, ahead: competing, readiness, found }

@@ -2,7 +2,7 @@
 
 use crate::engine::api::{SignalKind, StaleResult};
 use crate::engine::evaluate::TickContext;
-use crate::engine::storage::{AgentMask, DriveFlags, DriveState, Registers, ShardSignal};
+use crate::engine::storage::{AgentMask, BLOCK, DriveFlags, DriveState, Registers, ShardSignal};
 use crate::plan::Plan;
 use crate::plan::ids::{DriveId, ScopeId};
 
@@ -28,7 +28,7 @@ impl Signalled {
 #[inline]
 pub fn route(
     signal: &ShardSignal,
-    agent: u64,
+    ids: &[u64; BLOCK],
     context: &TickContext,
     (flags, registers): (&[DriveFlags], &Registers),
     by_drive: &mut [Signalled],
@@ -45,7 +45,7 @@ pub fn route(
             return;
         }
         if action_started.is_none_or(|started| answers != 0 && answers < started) {
-            return stale.push(StaleResult { agent, drive, kind, answers, action_started });
+            return stale.push(StaleResult { agent: ids[seat.lane()], drive, kind, answers, action_started });
         }
     }
     by_drive[drive].0[kind as usize] |= seat.mask();

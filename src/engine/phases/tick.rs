@@ -39,17 +39,17 @@ pub struct TickOutcome {
     pub has_drawn: bool,
 }
 
-/// `take_senses` gives a block's senses their new values. `slopes` are by drive, and `signals` are sorted by seat.
+/// The senses have their new values already. `slopes` are by drive, and `signals` are sorted by seat.
 pub fn tick_shard(
     shard: &mut Shard,
     context: &TickContext,
     slopes: &[Slope],
-    mut take_senses: impl FnMut(&mut Registers, BlockId),
     mut signals: &[ShardSignal],
     scratch: &mut Scratch,
     outcome: &mut TickOutcome,
 ) {
     shard.tick = context.tick;
+    shard.registers.warm(context.tick);
     for block in 0..BLOCKS_AHEAD {
         shard.prefetch(block.into());
     }
@@ -67,7 +67,6 @@ pub fn tick_shard(
     scratch.signals.resize(context.plan.drives.len(), Signalled::default());
     scratch.happened.resize(context.plan.drives.len(), Happened::default());
     for block in (0..shard.blocks.len()).map(BlockId::from) {
-        take_senses(&mut shard.registers, block);
         shard.prefetch(BlockId::from(block.index() + BLOCKS_AHEAD));
         let here;
         (here, signals) = signals.split_at(signals.iter().take_while(|it| it.seat.block() == block).count());
@@ -105,15 +104,19 @@ fn tick_block(
     perception::fire_rules(evaluator, running, registers);
 
     for signal in signals.iter().filter(|signal| running.has(signal.seat.lane())) {
-        route(signal, ids[signal.seat.lane()], context, (flags, registers), signalled, &mut outcome.stale);
+        route(signal, ids, context, (flags, registers), signalled, &mut outcome.stale);
     }
-    let mut drives = Drives { evaluator, flags, registers, signalled, happened, running };
+    let mut drives =
+        Drives { evaluator, flags, registers, signalled, happened, has_signals: !signals.is_empty(), running };
     drives.take_results(search);
     drives.update(search, slopes, status.finished, &mut shard.events);
+    if !signals.is_empty() {
+        signalled.fill(Signalled::default());
+    }
 
     // Phase 6.
-    let idle = Selection { evaluator: evaluator.lend(), flags, registers, running }.run(search, entrants);
-    let commit = Commit { evaluator: evaluator.lend(), status, behaviours, flags, registers, running };
+    let idle = Selection { evaluator, flags, registers, running }.run(search, entrants);
+    let commit = Commit { evaluator, status, behaviours, flags, registers, running };
     for lane in commit.run(entrants, &search.ways, idle).lanes() {
         shard.switches[block][lane] = shard.switches[block][lane].saturating_add(1);
         outcome.switches += 1;
@@ -128,17 +131,19 @@ struct Drives<'a, 'e> {
     evaluator: &'a mut Evaluator<'e>,
     flags: &'a mut [DriveFlags],
     registers: &'a mut Registers,
-    /// By drive. Both are left empty for the next block.
-    signalled: &'a mut [Signalled],
+    /// By drive.
+    signalled: &'a [Signalled],
+    /// By drive. It is left empty for the next block.
     happened: &'a mut [Happened],
+    has_signals: bool,
     running: AgentMask,
 }
 
-impl Drives<'_, '_> {
+impl<'e> Drives<'_, 'e> {
     #[inline(always)]
-    fn turn(&mut self, drive: usize) -> DriveTurn<'_> {
+    fn turn(&mut self, drive: usize) -> DriveTurn<'_, 'e> {
         let (flags, happened) = (&mut self.flags[drive], &mut self.happened[drive]);
-        DriveTurn::new(drive.into(), self.evaluator.lend(), flags, self.registers, self.running, happened)
+        DriveTurn::new(drive.into(), self.evaluator, flags, self.registers, self.running, happened)
     }
 
     /// Phase 3. It can write memory, so every drive goes through it before any goes on.
@@ -160,14 +165,16 @@ impl Drives<'_, '_> {
     /// Phases 2, 4 and 5. No drive's part in them reads another's state, so each goes through them all in its turn.
     #[inline]
     fn update(&mut self, search: &mut Search, slopes: &[Slope], finished: AgentMask, events: &mut Vec<BlockEvent>) {
-        let block = self.evaluator.block;
+        let (block, has_signals) = (self.evaluator.block, self.has_signals);
         for (drive, slope) in slopes.iter().enumerate() {
-            let signalled = std::mem::take(&mut self.signalled[drive]);
+            let signalled = &self.signalled[drive];
             let turn = &mut self.turn(drive);
             let was_armed = turn.state.flags.armed | turn.happened.forgotten;
-            urgency::apply(turn, &signalled);
-            disturbances::apply(turn, &signalled);
-            goal::apply(turn, &signalled);
+            if has_signals {
+                urgency::apply(turn, signalled);
+                disturbances::apply(turn, signalled);
+            }
+            goal::apply(turn, signalled);
             arming::apply(turn, was_armed);
             dead_ends::apply(turn, search);
             climb::apply(turn, slope, finished);

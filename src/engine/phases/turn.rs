@@ -22,10 +22,10 @@ pub struct Happened {
     pub events: [AgentMask; DriveEvent::ALL.len()],
 }
 
-pub struct DriveTurn<'a> {
+pub struct DriveTurn<'a, 'e> {
     pub plan: &'a Plan,
     pub drive: &'a Drive,
-    pub evaluator: Evaluator<'a>,
+    pub evaluator: &'a mut Evaluator<'e>,
     pub state: DriveStateMut<'a>,
     /// The block's agents that have not finished.
     pub running: AgentMask,
@@ -33,19 +33,27 @@ pub struct DriveTurn<'a> {
     pub happened: &'a mut Happened,
 }
 
-impl<'a> DriveTurn<'a> {
+impl<'a, 'e> DriveTurn<'a, 'e> {
     #[inline(always)]
     pub fn new(
         drive: DriveId,
-        evaluator: Evaluator<'a>,
+        evaluator: &'a mut Evaluator<'e>,
         flags: &'a mut DriveFlags,
         registers: &'a mut Registers,
         running: AgentMask,
         happened: &'a mut Happened,
-    ) -> DriveTurn<'a> {
+    ) -> DriveTurn<'a, 'e> {
         let (plan, tick) = (evaluator.context.plan, evaluator.context.tick);
-        let state = DriveStateMut { flags, declared: &plan.layout.drives[drive], registers, block: evaluator.block };
-        DriveTurn { plan, drive: &plan.drives[drive], evaluator, state, running, tick, happened }
+        let (declared, drive, block) = (&plan.layout.drives[drive], &plan.drives[drive], evaluator.block);
+        DriveTurn {
+            plan,
+            drive,
+            evaluator,
+            state: DriveStateMut { flags, declared, registers, block },
+            running,
+            tick,
+            happened,
+        }
     }
 
     #[inline(always)]
@@ -60,13 +68,8 @@ impl<'a> DriveTurn<'a> {
     }
 
     #[inline(always)]
-    pub fn search_context(&mut self) -> SearchContext<'_> {
-        SearchContext {
-            plan: self.plan,
-            drive: self.drive,
-            evaluator: self.evaluator.lend(),
-            state: self.state.read_only(),
-        }
+    pub fn search_context(&mut self) -> SearchContext<'_, 'e> {
+        SearchContext { plan: self.plan, drive: self.drive, evaluator: self.evaluator, state: self.state.read_only() }
     }
 
     #[inline]
@@ -85,12 +88,12 @@ impl<'a> DriveTurn<'a> {
 
     #[inline]
     pub fn rest(&mut self, agents: AgentMask) {
-        cooldown::put_off(&mut self.evaluator, &mut self.state, agents, self.drive.cooldown);
+        cooldown::put_off(self.evaluator, &mut self.state, agents, self.drive.cooldown);
     }
 
     pub fn give_up(&mut self, agents: AgentMask) {
         self.drop(agents);
-        cooldown::put_off(&mut self.evaluator, &mut self.state, agents, self.drive.retry_after);
+        cooldown::put_off(self.evaluator, &mut self.state, agents, self.drive.retry_after);
         self.state.assign(self.state.declared.gave_up_at, agents, Some(self.tick));
         self.note(DriveEvent::GaveUp, agents);
         if self.drive.forgets_on_fail {

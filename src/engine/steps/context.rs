@@ -8,14 +8,14 @@ use crate::plan::ids::{ChoiceId, ScopeId};
 use crate::plan::model::{Drive, Run};
 
 /// One drive of one block.
-pub struct SearchContext<'a> {
+pub struct SearchContext<'a, 'e> {
     pub plan: &'a Plan,
     pub drive: &'a Drive,
-    pub evaluator: Evaluator<'a>,
+    pub evaluator: &'a mut Evaluator<'e>,
     pub state: DriveState<'a>,
 }
 
-impl SearchContext<'_> {
+impl SearchContext<'_, '_> {
     #[inline(always)]
     pub fn holds(&mut self, condition: Condition, agents: AgentMask) -> AgentMask {
         self.evaluator.holds(condition, agents, self.state.registers)

@@ -3,23 +3,20 @@
 use super::action;
 use super::context::SearchContext;
 use super::walk::{Observer, Onward, Search, Walk};
-use super::way::{Progress, Way};
+use super::way::Progress;
 use crate::engine::storage::AgentMask;
 use crate::plan::model::Target;
 
 impl<O: Observer> Search<O> {
-    /// Returns those of `agents` for which the drive leads to an action, and adds their ways to `found`.
+    /// Returns those of `agents` for which the drive leads to an action, and adds their ways to `found`. A drive that
+    /// names an action has no way to go.
     #[inline(always)]
     pub fn run(&mut self, context: &mut SearchContext, agents: AgentMask) -> AgentMask {
         match context.drive.target {
-            _ if agents.is_empty() => agents,
-            Target::Action(action) => {
-                let (behaviour, instant) = (context.drive.first_behaviour, context.plan.actions[action].instant);
-                let resume = Progress::GOING_ON.resume;
-                self.ways.found.push(Way { agents, behaviour, instant, resume, last_set: None, scope: None });
-                agents
+            Target::Competence(_) | Target::Pattern(_) if agents.any() => {
+                self.run_level(context, 0, context.drive.target, agents)
             }
-            target => self.run_level(context, 0, target, agents),
+            _ => agents,
         }
     }
 

@@ -2,7 +2,6 @@
 
 use super::ids::{BlockId, ShardSeat};
 use super::mask::{AgentMask, BLOCK};
-use super::prefetch::prefetch;
 use super::sparse::Sparse;
 use super::stamps::Stamps;
 
@@ -17,7 +16,8 @@ pub trait Column: Default {
     fn copy_agent(&mut self, seat: ShardSeat, source: &Self, source_seat: ShardSeat);
     /// Replaces each value, if every agent has one.
     fn map_numbers(&mut self, _new_value: impl Fn(f64) -> f64) {}
-    fn prefetch(&self, block: BlockId);
+    /// Has the processor fetch it ahead of a tick, if it is too short for that to happen by itself.
+    fn warm(&self) {}
     /// The most that a block can come to take.
     fn block_bytes(varies: bool) -> usize;
 }
@@ -47,11 +47,6 @@ macro_rules! dense_columns {
                 for value in self.0.as_flattened_mut() {
                     *value = new_value((*value).into()) as $type;
                 }
-            }
-
-            #[inline(always)]
-            fn prefetch(&self, block: BlockId) {
-                prefetch(&self.0[block]);
             }
 
             fn block_bytes(_varies: bool) -> usize {
@@ -192,6 +187,10 @@ impl<C: Cell> Optional<C> {
         self.0.resize_with(length, C::default);
     }
 
+    pub fn cells(&self) -> &[C] {
+        &self.0
+    }
+
     pub fn cells_mut(&mut self) -> &mut [C] {
         &mut self.0
     }
@@ -237,11 +236,9 @@ impl<C: Cell> Column for Optional<C> {
         }
     }
 
-    #[inline(always)]
-    fn prefetch(&self, block: BlockId) {
-        if let Some(cell) = self.0.get(block.index()) {
-            prefetch(cell);
-        }
+    #[inline]
+    fn warm(&self) {
+        std::hint::black_box(self.0.iter().fold(AgentMask::NONE, |all, cell| all | cell.holders()));
     }
 
     fn block_bytes(varies: bool) -> usize {

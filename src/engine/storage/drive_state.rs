@@ -80,7 +80,7 @@ impl<'a> DriveState<'a> {
     }
 
     /// Takes from `agents` a group that has the same scope open in this level. Those with none are left.
-    #[inline]
+    #[inline(always)]
     pub fn take_scope(self, depth: usize, agents: &mut AgentMask) -> Option<(AgentMask, ScopeId)> {
         let (group, scope) = self.get(self.declared.scopes.get(depth)?.open).take_group(agents)?;
         Some((group, ScopeId(scope)))

@@ -143,16 +143,26 @@ pub fn equal<S: Simd>(simd: S, left: &[f64; BLOCK], right: &[f64; BLOCK]) -> Age
 
 /// Copies all but the NaNs, and says whether there were any.
 #[inline(always)]
-pub fn copy_numbers<S: Simd>(simd: S, senses: &mut [f32; BLOCK], bytes: &[[u8; 4]; BLOCK]) -> bool {
-    let values: [u32; BLOCK] = bytemuck::cast(*bytes);
-    let values = &bytemuck::cast(if cfg!(target_endian = "big") { values.map(u32::swap_bytes) } else { values });
-    let numbers = compare(simd, values, Comparison::Equal, Operand::Column(values));
-    if numbers == AgentMask::ALL {
-        *senses = *values;
-    } else {
-        blend(simd, senses, values, numbers);
+pub fn copy_numbers<S: Simd>(simd: S, senses: &mut [f32], values: &[[u8; 4]]) -> bool {
+    let (whole_blocks, last) = values[..values.len().min(senses.len())].as_chunks::<BLOCK>();
+    let (mut has_nan, mut blocks) = (false, senses.as_chunks_mut::<BLOCK>().0.iter_mut());
+    for (bytes, senses) in whole_blocks.iter().zip(&mut blocks) {
+        let bits: [u32; BLOCK] = bytemuck::cast(*bytes);
+        let values = &bytemuck::cast(if cfg!(target_endian = "big") { bits.map(u32::swap_bytes) } else { bits });
+        // A plain store where it will do, since AMD's processors are slow at masked ones.
+        match compare(simd, values, Comparison::Equal, Operand::Column(values)) {
+            AgentMask::ALL => *senses = *values,
+            numbers => {
+                blend(simd, senses, values, numbers);
+                has_nan = true;
+            }
+        }
     }
-    numbers != AgentMask::ALL
+    for (sense, value) in blocks.flatten().zip(last.iter().map(|bytes| f32::from_le_bytes(*bytes))) {
+        has_nan |= value.is_nan();
+        *sense = if value.is_nan() { *sense } else { value };
+    }
+    has_nan
 }
 
 /// One byte for each lane: 1 or 0.

@@ -32,7 +32,7 @@ pub(super) use id_index::{Address, IdIndex, WARMED_AT_ONCE};
 pub(super) use ids::{BlockId, Seat, ShardSeat};
 pub(super) use mask::{AgentMask, BLOCK};
 pub(super) use migrate::migrate;
-pub(super) use prefetch::{BLOCKS_AHEAD, prefetch, stream_in};
+pub(super) use prefetch::{BLOCKS_AHEAD, stream_in};
 pub(super) use registers::{Registers, Stored, with_kind};
 pub(super) use seats::{Orders, Seats, ShardSignal};
 pub(crate) use shard::DriveEvent;

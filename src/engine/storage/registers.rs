@@ -5,6 +5,7 @@ use std::ops::{Index, IndexMut};
 use super::columns::{Column, Dense, Optional};
 use super::ids::{BlockId, ShardSeat};
 use super::mask::AgentMask;
+use super::prefetch::prefetch;
 use super::sparse::Sparse;
 use super::stamps::Stamps;
 use crate::plan::model::{Flag, Kind, Layout, Register, RegisterType, Stamp};
@@ -139,12 +140,26 @@ impl Registers {
         }
     }
 
-    #[inline]
-    pub fn prefetch(&self, block: BlockId) {
+    /// Fetches the short columns all at once. A tick would otherwise wait for each of their cache lines in turn.
+    pub fn warm(&self, now: u64) {
         for kind in Kind::ALL {
             with_kind!(kind, T => for column in T::columns(self) {
-                column.prefetch(block);
+                column.warm();
             });
+        }
+        for deadlines in self.u64s.iter().flat_map(Optional::cells) {
+            deadlines.prefetch_if_due(now);
+        }
+    }
+
+    /// For the long columns. The senses that a game sends have mostly just been written.
+    #[inline]
+    pub fn prefetch(&self, block: BlockId, senses_sent: usize) {
+        for column in &self.f32s[senses_sent..] {
+            prefetch(&column.0[block]);
+        }
+        for column in &self.f64s {
+            prefetch(&column.0[block]);
         }
     }
 

@@ -119,7 +119,10 @@ impl Shard {
             for flags in drives {
                 prefetch(flags);
             }
-            self.registers.prefetch(block);
+            prefetch(&self.blocks[block]);
+            prefetch(&self.behaviours[block]);
+            prefetch(&self.switches[block]);
+            self.registers.prefetch(block, self.plan.plan.events.end.into());
         }
     }
 

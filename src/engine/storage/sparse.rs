@@ -1,6 +1,7 @@
 //! State that most agents lack, or share.
 
 use super::mask::{AgentMask, BLOCK};
+use super::prefetch::prefetch;
 
 /// An optional value for each agent of a block. It needs no array until its agents hold many different values, which
 /// for most drives and most kinds of state is never.
@@ -152,14 +153,32 @@ impl<T: Copy + Ord> Sparse<T> {
         let due = match &mut self.values {
             Values::Many { floor, .. } if *floor > now || (agents & self.present).is_empty() => AgentMask::NONE,
             Values::Many { lanes, floor } => {
-                let due = matching_lanes(lanes, agents & self.present, |value| value <= now);
-                *floor = (self.present & !due).lanes().map(|lane| lanes[lane]).min().unwrap_or(now);
+                let (mut due, mut earliest) = (AgentMask::NONE, None);
+                for lane in self.present.lanes() {
+                    if lanes[lane] <= now && agents.has(lane) {
+                        due |= AgentMask::only(lane);
+                    } else {
+                        earliest = Some(earliest.map_or(lanes[lane], |earliest| lanes[lane].min(earliest)));
+                    }
+                }
+                *floor = earliest.unwrap_or(now);
                 due
             }
             _ => self.matching(agents, |value| value <= now),
         };
         self.clear(due);
         due
+    }
+
+    /// Has the processor begin to fetch the array, if `take_due` may need it.
+    #[inline]
+    pub fn prefetch_if_due(&self, now: T) {
+        if let Values::Many { lanes, floor } = &self.values
+            && *floor <= now
+            && self.present.any()
+        {
+            prefetch(&**lanes);
+        }
     }
 
     /// The same agents, with other values. `None` if a value has no counterpart.

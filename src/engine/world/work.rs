@@ -4,7 +4,7 @@ use crate::engine::api::{Values, VersionedPlan};
 use crate::engine::batch::{Matching, MovedAgents, ShardAnswers, warm_column, write_column};
 use crate::engine::evaluate::TickContext;
 use crate::engine::phases::{Scratch, TickOutcome, tick_shard};
-use crate::engine::storage::{BLOCK, BlockId, Orders, Registers, Seat, Shard, ShardSeat, SharedShard, migrate};
+use crate::engine::storage::{BLOCK, Orders, Seat, Shard, ShardSeat, SharedShard, migrate};
 use crate::plan::model::{Register, Slope};
 
 /// What all shards of a population have in common on one tick.
@@ -42,24 +42,16 @@ impl Work<'_> {
             shard.despawn(seat);
         }
         self.seat_newcomers(shard, job.first_seat);
-        let (mut rows, mut signals) = (std::mem::take(&mut job.orders.senses), std::mem::take(&mut job.orders.signals));
-        // Of two values for one sense, the later must stay later.
-        rows.sort_by_key(|(seat, ..)| seat.block());
+        for (sense, values) in self.columns {
+            let senses = shard.registers[Register::of_sense(*sense)].0.as_flattened_mut();
+            outcome.saw_nan |= write_column(senses, job.first_seat, values, self.matching, self.context.level);
+        }
+        for (seat, sense, value) in std::mem::take(&mut job.orders.senses) {
+            shard.registers[Register::of_sense(sense)].0.as_flattened_mut()[seat] = value;
+        }
+        let mut signals = std::mem::take(&mut job.orders.signals);
         signals.sort_unstable_by_key(|signal| signal.seat);
-        let (mut rows, mut saw_nan) = (rows.into_iter().peekable(), false);
-        // Block by block, so that one's senses are on their way from memory while the one before it ticks.
-        let take_senses = |registers: &mut Registers, block: BlockId| {
-            let first_seat = Seat::from(job.first_seat.index() + block.index() * BLOCK);
-            for (sense, values) in self.columns {
-                let senses = &mut registers[Register::of_sense(*sense)].0[block];
-                saw_nan |= write_column(senses, first_seat, values, self.matching, self.context.level);
-            }
-            while let Some((seat, sense, value)) = rows.next_if(|(seat, ..)| seat.block() == block) {
-                registers[Register::of_sense(sense)].0[block][seat.lane()] = value;
-            }
-        };
-        tick_shard(shard, &self.context, self.slopes, take_senses, &signals, scratch, outcome);
-        outcome.saw_nan |= saw_nan;
+        tick_shard(shard, &self.context, self.slopes, &signals, scratch, outcome);
         if let Some(answers) = job.answers {
             answers.copy_from(shard);
         }

@@ -6,7 +6,7 @@
 
 use fastrand::Rng;
 
-use crate::plan::expr::{Comparison, Condition, Term, Test};
+use crate::plan::expr::{Comparison, Condition, Test};
 use crate::plan::{Plan, SenseKind};
 
 /// A tick's movement as a share of a sense's range. These give the papers' rates for the survival plan.
@@ -52,10 +52,8 @@ fn comparisons(plan: &Plan, root: Condition, holds: bool) -> Vec<Wish> {
 }
 
 fn wish(test: &Test, holds: bool) -> Option<Wish> {
-    let Test::Compare(left, comparison, right) = test else { return None };
-    let ([Term::Sense(sense)], [Term::Number(bits)]) = (&left[..], &right[..]) else { return None };
-    let number = Some(f32::from_bits(*bits)).filter(|number| number.abs() < 1e30)?;
-    Some(Wish { sense: usize::from(*sense), comparison: *comparison, number, holds })
+    let (sense, comparison, number) = test.threshold().filter(|(.., number)| number.abs() < 1e30)?;
+    Some(Wish { sense: usize::from(sense), comparison, number, holds })
 }
 
 impl Wish {

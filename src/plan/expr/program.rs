@@ -75,7 +75,16 @@ pub(crate) enum Test {
     Doing(DoingId),
 }
 
+/// A sense, and how it is compared with which number.
+pub(crate) type Threshold = (u16, Comparison, f32);
+
 impl Test {
+    pub fn threshold(&self) -> Option<Threshold> {
+        let Test::Compare(left, comparison, right) = self else { return None };
+        let ([Term::Sense(sense)], [Term::Number(bits)]) = (&left[..], &right[..]) else { return None };
+        Some((*sense, *comparison, f32::from_bits(*bits)))
+    }
+
     /// Those of both sides, if it is a comparison.
     pub fn terms(&self) -> impl Iterator<Item = Term> {
         let (left, right): (&[Term], &[Term]) =
@@ -173,8 +182,12 @@ impl Comparison {
 #[derive(Debug)]
 pub(crate) struct Program {
     tests: Vec<Test>,
-    /// The tests that are not lazy, but for the two constants.
+    /// Of the tests that are not lazy, those that compare a sense with a number, which most do.
+    thresholds: Vec<(Condition, Threshold)>,
+    /// The others that are not lazy, but for the two constants.
     eager: Vec<Condition>,
+    /// By test.
+    lazy_parts: Vec<Vec<Condition>>,
     formulas: Vec<Vec<Term>>,
     samples: Vec<Sample>,
     /// The names that `doing` is asked about.
@@ -202,7 +215,9 @@ impl Program {
     pub fn new(first_memory: usize) -> Program {
         Program {
             tests: vec![Test::Constant(false), Test::Constant(true)],
+            thresholds: Vec::new(),
             eager: Vec::new(),
+            lazy_parts: vec![Vec::new(); 2],
             formulas: Vec::new(),
             samples: Vec::new(),
             doing: Vec::new(),
@@ -215,8 +230,17 @@ impl Program {
         &self.tests
     }
 
+    pub fn thresholds(&self) -> &[(Condition, Threshold)] {
+        &self.thresholds
+    }
+
     pub fn eager(&self) -> &[Condition] {
         &self.eager
+    }
+
+    /// The lazy ones among the tests that a condition is made of.
+    pub fn lazy_parts(&self, condition: Condition) -> &[Condition] {
+        &self.lazy_parts[condition.index()]
     }
 
     /// In postfix order.
@@ -290,7 +314,12 @@ impl Program {
         *self.known.tests.entry(test).or_insert_with_key(|test| {
             let condition = Condition(self.tests.len() as u32 | if is_lazy { LAZY } else { 0 });
             self.tests.push(test.clone());
-            self.eager.extend((!is_lazy).then_some(condition));
+            self.lazy_parts.push(test.parts().filter(|part| part.is_lazy()).collect());
+            match test.threshold() {
+                _ if is_lazy => {}
+                Some(threshold) => self.thresholds.push((condition, threshold)),
+                None => self.eager.push(condition),
+            }
             condition
         })
     }

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::program::{Comparison, Condition, Program, SampleKind, Term, Test};
+use super::program::{Condition, Program, SampleKind, Term, Test};
 
 /// These bound the work for one question, so that no plan is slow to check.
 const MOST_TESTS: usize = 48;
@@ -33,7 +33,7 @@ impl Program {
         let mut trials: BTreeMap<Unknown, Vec<f32>> = BTreeMap::new();
         for &condition in &involved {
             if let test @ (Test::Compare(..) | Test::Doing(_)) = &self.tests()[condition.index()] {
-                match threshold(test) {
+                match test.threshold() {
                     Some((sense, _, at)) => {
                         trials.entry(Unknown::Sense(sense)).or_default().extend([at.next_down(), at, at.next_up()])
                     }
@@ -147,7 +147,7 @@ impl Program {
                 Test::Not(inner) => !outcomes[inner],
                 Test::And(left, right) => outcomes[left] && outcomes[right],
                 Test::Or(left, right) => outcomes[left] || outcomes[right],
-                test @ (Test::Compare(..) | Test::Doing(_)) => match threshold(test) {
+                test @ (Test::Compare(..) | Test::Doing(_)) => match test.threshold() {
                     Some((sense, comparison, at)) => comparison.holds(values[&Unknown::Sense(sense)], at),
                     None => values[&Unknown::Outcome(condition)] != 0.0,
                 },
@@ -155,13 +155,5 @@ impl Program {
             outcomes.insert(condition, holds);
         }
         outcomes
-    }
-}
-
-fn threshold(test: &Test) -> Option<(u16, Comparison, f32)> {
-    let Test::Compare(left, comparison, right) = test else { return None };
-    match (&left[..], &right[..]) {
-        ([Term::Sense(sense)], [Term::Number(bits)]) => Some((*sense, *comparison, f32::from_bits(*bits))),
-        _ => None,
     }
 }
