@@ -57,7 +57,6 @@ pub struct Watch {
     has_called: bool,
     search_left: u16,
     noise_left: u16,
-    walked: u16,
     look_left: u16,
     stand_left: u16,
 }
@@ -79,13 +78,12 @@ impl Watch {
     }
 
     fn forget_noise(&mut self) {
-        (self.noise_left, self.walked, self.look_left) = (0, 0, 0);
+        (self.noise_left, self.look_left) = (0, 0);
     }
 
     fn investigate(&mut self) -> u16 {
         let action = if self.look_left > 0 { LOOK_AROUND } else { WALK_TO_NOISE };
-        (self.noise_left, self.walked) = (300, self.walked + u16::from(action == WALK_TO_NOISE));
-        if self.look_left == 1 || (action == WALK_TO_NOISE && self.walked == 180) {
+        if self.look_left == 1 {
             self.forget_noise();
         }
         self.look_left = self.look_left.saturating_sub(1);
@@ -118,7 +116,7 @@ impl Blackboard for Watch {
         self.has_called &= self.search_left > 0;
         self.noise_left = self.noise_left.saturating_sub(1);
         let hears = senses[NOISE][agent] != 0.0;
-        if self.noise_left == 0 || (hears && self.look_left > 0) {
+        if self.noise_left == 0 || hears {
             self.forget_noise();
         }
         if hears {

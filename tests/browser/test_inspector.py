@@ -146,7 +146,7 @@ class Inspector(unittest.TestCase):
         self.type_plan(heading + "senses.called = 0")
         self.until(lambda: "town_guard.toml, line" in self.text("#mistakes"))
         self.apply_plan(heading + "define.reach = 9")
-        for words in ["timeout 6s", "set called = false", "Uses town_guard.toml"]:
+        for words in ["for 2s..4s", "set called = false", "Uses town_guard.toml"]:
             self.assertIn(words.lower(), self.text("main").lower())
         self.assert_no_script_failed()
 
