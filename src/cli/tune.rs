@@ -1,5 +1,6 @@
 //! `ergo tune`
 
+use std::collections::HashSet;
 use std::io::Write;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -33,6 +34,9 @@ pub(super) struct Arguments {
     /// Also search a [define], as a number or as a time such as patience=2s..8s; may be repeated
     #[arg(long, value_name = "NAME=LOW..HIGH", value_parser = named_range)]
     define: Vec<NamedRange>,
+    /// Leave the ramps as they are, and search only what --define and --sense name
+    #[arg(long)]
+    keep_ramps: bool,
     /// How many plans to try
     #[arg(long, default_value_t = 400, value_parser = clap::value_parser!(u32).range(SWARM as i64..=1_000_000))]
     budget: u32,
@@ -87,7 +91,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Passed> {
         "a .lap file has no ramps; make it TOML with `ergo convert` first"
     );
     let plan = check::read_plan(&arguments.plan)?;
-    let knobs = Knobs::new(&plan, &arguments.sense, &arguments.define)?;
+    let knobs = Knobs::new(&plan, &arguments.sense, &arguments.define, arguments.keep_ramps)?;
     let out = arguments.out.clone().unwrap_or_else(|| arguments.plan.with_extension("tuned.toml"));
     ensure!(folder_of(&out).is_some(), "there is no folder for {}", out.display());
     ensure!(
@@ -129,6 +133,10 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Passed> {
         out.display(),
         if best > untuned { "" } else { ", unchanged: no plan that was tried did better" }
     );
+    let old_lines: HashSet<&str> = plan.source().lines().collect();
+    for line in tuned.lines().filter(|line| !old_lines.contains(line) && !line.is_empty()) {
+        say!("  {line}");
+    }
     say!("\nOn {} that the search never saw:", output::counted(test_trials as usize, "seed"));
     verdicts
         .iter()
@@ -156,7 +164,7 @@ impl Arguments {
                 seeds.map(|seed| score_by(command, &source.text, &folder, seed)).collect::<anyhow::Result<Vec<_>>>()?;
             return Ok((Estimate::of_mean(&scores), Vec::new()));
         }
-        let plan = Arc::new(playable(plan)?);
+        let plan = Arc::new(playable(plan).context("without --score, a plan is tuned in the survival world")?);
         let (mut scores, mut rows) = (vec![0.0; seeds.clone().count()], Vec::new());
         for &interrupts in &self.interrupts {
             let trials = Trials {

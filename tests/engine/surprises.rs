@@ -21,6 +21,16 @@ fn a_drive_that_would_surprise_gets_a_warning_that_names_the_line_to_add() {
         let text = format!("drive = [{{ name = 'go', when = 'a', until = 'not a' @}}, IDLER]\n{part}");
         warns_until(&text, ", retry_after = '5s'", "gives up ... retry_after");
     }
+    let chase = |when: &str, keys: &str| {
+        format!("drive = [{{ name = 'go', when = '{when}', steps = [{{ do = 'x', timeout = '9s' }}] {keys} @}}, IDLER]")
+    };
+    warns_until(&chase("a", ", on_fail = 'forget'"), ", retry_after = '5s'", "gives up ... retry_after");
+    warns_until(&format!("events.hit = {{}}\n{}", chase("hit", "")), ", on_fail = 'forget'", "gives up ... on_fail");
+    for keys in ["", "arbiter = 'none',"] {
+        let text =
+            format!("drive = [{{ {keys} name = 'flee', when = 'a', until = 'b' }}, {{ {keys} name = 'idle' @}}]");
+        warns_until(&text, ", until = false", "`idle` has no end ... `flee` cannot take over ... priority = -1");
+    }
     let shout = "drive = [{ name = 'shout', arbiter = 'none', when = 'a', cooldown = '2s' @}, IDLER]";
     warns_until(shout, ", until = 'done'", "`cooldown` ... until = \"done\"");
     for line in [", until = 'not a'", ", until = false", ", arbiter = 'none'"] {
@@ -61,4 +71,16 @@ fn a_step_that_would_surprise_gets_a_warning_that_names_the_line_to_add() {
     warns_until(&last, "'y'", "finish for good");
     warns_until(&go("pattern.go.steps = [{ do = 'x', repeat = true @}, 'y']"), ", for = '1s'", "never reached");
     warns_until(&go("pattern.go.steps = [{ do = 'x', for = '5s', timeout = '@2s' }]"), "1", "before its own length");
+}
+
+#[test]
+fn comparing_values_of_different_lists_gets_a_warning() {
+    let plan = "name = 'p'\nsenses = { a = ['x', 'y'], b = [@] }\ndrive = [{ name = 'go', only_if = 'a == b' }]";
+    says(&plan.replace('@', "'y', 'x'"), &["warning ... `a` and `b` list different values"]);
+    says(&plan.replace('@', "'x', 'y', 'z'"), &[]);
+}
+
+#[test]
+fn a_drive_that_is_switched_off_gets_no_warning() {
+    says("name = 'p'\ndrive = [{ name = 'go', only_if = false }, { name = 'stay' }]", &[]);
 }

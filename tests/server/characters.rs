@@ -97,7 +97,7 @@ fn check_tells_a_file_that_is_only_for_use_from_a_plan_that_lacks_its_name() {
 fn a_graph_has_rules_and_the_keys_of_steps() {
     let graph = Server::prepare(&[]).cli(&["check", "--graph", &character("elite_guard")]).succeeded();
     for words in
-        ["r0[/\"when lost<br>set called = false\"/]", "forget after 10s", "step 2<br>for 2s..4s<br>fail if noise"]
+        ["r0[/\"when lost<br>set called = false\"/]", "forgotten if it fails", "step 2<br>for 2s..4s<br>fail if noise"]
     {
         assert!(graph.contains(words), "{words} is not in {graph}");
     }
@@ -116,6 +116,19 @@ fn a_define_of_a_used_file_can_be_tuned() {
     place.cli(&["tune", "p.toml", "--define=serch_time=1..2"]).failed_with("did you mean `search_time`?");
 }
 
+#[test]
+fn tuning_can_keep_the_ramps_and_prints_what_it_changed() {
+    let plan = "name = 'p'\ndefine.patience = 0\nsenses.a = 0\ndrive = [{ name = 'x', until = 'a > patience' }]\n";
+    let score = "awk '/^define/ { print $3 }'";
+    let (ran, place) = with_files(
+        &[("p.toml", plan)],
+        &["tune", "p.toml", "--define=patience=1..2", "--keep-ramps", "--score", score, "--budget=200"],
+    );
+    assert!(ran.succeeded().starts_with("wrote p.tuned.toml\n  define.patience = 2.0\n\nOn"));
+    assert_eq!(std::fs::read_to_string(place.path("p.tuned.toml")).unwrap(), plan.replace("ce = 0", "ce = 2.0"));
+    place.cli(&["tune", "p.toml"]).failed_with("without --score");
+}
+
 #[tokio::test]
 async fn a_plan_is_put_with_the_files_that_it_uses_and_the_server_opens_none() {
     let mut server = Server::start(&[]);
@@ -126,7 +139,7 @@ async fn a_plan_is_put_with_the_files_that_it_uses_and_the_server_opens_none() {
 
     let put = |server: &Server| server.cli(&["plans", "put", "elite_guard.toml"]).succeeded();
     assert_eq!([put(&server), put(&server)], ["elite_guard is at version 1\n"; 2]);
-    std::fs::write(server.path("town_guard.toml"), TOWN_GUARD.replace("6s", "7s")).unwrap();
+    std::fs::write(server.path("town_guard.toml"), TOWN_GUARD.replace("4s", "7s")).unwrap();
     assert_eq!(put(&server), "elite_guard is at version 2\n");
 
     server.restart();

@@ -48,9 +48,9 @@ fn between(low: f64, high: f64, turn: f64) -> f64 {
 }
 
 impl Knobs {
-    pub fn new(plan: &Plan, senses: &[NamedRange], defines: &[NamedRange]) -> anyhow::Result<Knobs> {
+    pub fn new(plan: &Plan, senses: &[NamedRange], defines: &[NamedRange], keeps_ramps: bool) -> anyhow::Result<Knobs> {
         let mut knobs = Vec::new();
-        for drive in plan.drives.iter().filter(|drive| drive.arbiter == Arbiter::Ramp) {
+        for drive in plan.drives.iter().filter(|drive| drive.arbiter == Arbiter::Ramp && !keeps_ramps) {
             let keys = [RampKey::Increment, RampKey::Multiplier, RampKey::Stickiness];
             knobs.extend(keys.map(|key| Knob::Ramp(key, drive.name.clone(), drive.ramp)));
         }

@@ -1,5 +1,6 @@
 //! Drives that do as the tick rules say, and so surprise their authors. docs/cookbook.md has a recipe for each.
 
+use super::never::is_always_able;
 use crate::plan::diagnostic::Report;
 use crate::plan::expr::{Condition, Term};
 use crate::plan::model::{Arbiter, Drive, Span, Step, Target};
@@ -36,6 +37,7 @@ pub fn lint(draft: &Draft, plan: &Plan, report: &mut Report) {
             let checks = [
                 stays_armed_for_ever,
                 starves_a_rival,
+                never_gives_way,
                 retries_at_once,
                 never_rests,
                 puts_a_trigger_off,
@@ -60,6 +62,21 @@ impl Setting<'_> {
         self.drive.until != self.drive.until_done
     }
 
+    fn outclimbs(&self, rival: &Drive) -> bool {
+        let ramp = self.drive.ramp;
+        rival.urgent == Condition::NEVER
+            && rival.gain.is_none()
+            && rival.ramp.increment <= ramp.increment * ramp.multiplier.max(1.0)
+            && rival.ramp.ceiling <= ramp.ceiling
+    }
+
+    /// An event without which `when` cannot hold.
+    fn event_that_arms(&self) -> Option<u16> {
+        let (program, when) = (&self.plan.program, self.drive.when);
+        let is_event = |sense: u16| self.plan.senses()[usize::from(sense)].kind == SenseKind::Event;
+        program.senses_read(when).into_iter().find(|&sense| is_event(sense) && program.needs(when, sense))
+    }
+
     fn is_one_instant_action(&self) -> bool {
         matches!(self.drive.target, Target::Action(action) if self.plan.actions[action].instant)
     }
@@ -76,19 +93,13 @@ fn stays_armed_for_ever(it: &Setting) -> Finding {
 }
 
 fn starves_a_rival(it: &Setting) -> Finding {
-    let (until, ramp) = (it.written.until.as_ref()?, it.drive.ramp);
+    let until = it.written.until.as_ref()?;
     let can_stick = it.drive.arbiter == Arbiter::Ramp
         && it.drive.when == Condition::ALWAYS
         && it.drive.until != Condition::NEVER
         && !it.ends_when_done()
         && matches!(it.drive.target, Target::Action(_));
-    let never_catches_up = |rival: &&&Drive| {
-        rival.urgent == Condition::NEVER
-            && rival.gain.is_none()
-            && rival.ramp.increment <= ramp.increment * ramp.multiplier.max(1.0)
-            && rival.ramp.ceiling <= ramp.ceiling
-    };
-    let rival = it.rivals.iter().find(never_catches_up).filter(|_| can_stick)?;
+    let rival = it.rivals.iter().find(|rival| it.outclimbs(rival)).filter(|_| can_stick)?;
     let message = format!(
         "outclimbs {} for as long as its `until` fails to come true; limit its time, as in \
          `steps = [{{ do = \"{}\", timeout = \"30s\" }}]`",
@@ -96,6 +107,24 @@ fn starves_a_rival(it: &Setting) -> Finding {
         it.plan.target_name(it.drive.target),
     );
     Some((until.at, message))
+}
+
+/// Those who know behaviour trees expect the file's order to rank the drives.
+fn never_gives_way(it: &Setting) -> Finding {
+    if !(it.has_no_until() && is_always_able(it.plan, it.drive)) {
+        return None;
+    }
+    let rival = it.rivals.iter().find(|rival| match it.drive.arbiter {
+        Arbiter::Ramp => rival.when != Condition::ALWAYS && rival.until_done != Condition::NEVER && it.outclimbs(rival),
+        _ => rival.when != Condition::ALWAYS,
+    })?;
+    let message = format!(
+        "has no end, so once it runs, {} cannot take over, whatever their order in the file; give it `priority = {}`, \
+         or write `until = false` if the game signals its goal",
+        quoted(&rival.name),
+        it.drive.priority.saturating_sub(1),
+    );
+    Some((it.written.name.at, message))
 }
 
 fn retries_at_once(it: &Setting) -> Finding {
@@ -113,11 +142,17 @@ fn retries_at_once(it: &Setting) -> Finding {
             })
         }
     };
-    let has_chosen = written.retry_after.is_some() || written.cooldown.is_some() || it.drive.forgets_on_fail;
+    // Forgetting is no help while `when` goes on holding.
+    let can_forget =
+        it.event_that_arms().is_some() || it.has_random[it.drive.when.index()] || it.drive.when == Condition::NEVER;
+    let has_chosen =
+        written.retry_after.is_some() || written.cooldown.is_some() || (can_forget && it.drive.forgets_on_fail);
     (can_give_up && !has_chosen && it.is_above_another && it.rivals.is_empty()).then(|| {
-        let message = "begins again on the tick that it gives up, so no lower drive gets a turn; add \
-                       `retry_after = \"5s\"`, or `on_fail = \"forget\"`";
-        (written.target().at, message.to_owned())
+        let message = format!(
+            "begins again on the tick that it gives up, so no lower drive gets a turn; add `retry_after = \"5s\"`{}",
+            if can_forget { ", or `on_fail = \"forget\"`" } else { "" }
+        );
+        (written.target().at, message)
     })
 }
 
@@ -176,10 +211,9 @@ fn dithers_by_chance(it: &Setting) -> Finding {
 
 fn lasts_only_for_an_event(it: &Setting) -> Finding {
     let (plan, when) = (it.plan, it.written.when.as_ref().filter(|_| it.drive.arbiter == Arbiter::None)?);
-    let is_event = |sense: &u16| plan.senses()[usize::from(*sense)].kind == SenseKind::Event;
-    let event = plan.program.senses_read(it.drive.when).into_iter().find(is_event)?;
+    let event = it.event_that_arms()?;
     let can_outlast_it = it.is_one_instant_action() || it.drive.levels.iter().any(|level| level.has_uninterruptible);
-    (plan.program.needs(it.drive.when, event) && !can_outlast_it).then(|| {
+    (!can_outlast_it).then(|| {
         let event = quoted(&plan.senses()[usize::from(event)].name);
         (when.at, format!("runs for one tick, since {event} holds no longer; make it a latch with `until = \"done\"`"))
     })

@@ -12,10 +12,15 @@ use crate::plan::{Plan, quoted};
 pub fn lint(draft: &Draft, plan: &Plan, report: &mut Report) {
     finished_at_spawn(draft, plan, report);
     numbers_that_name_no_value(draft, plan, report);
+    values_of_different_lists(draft, plan, report);
     unreachable_choices(draft, plan, report);
     steps_after_an_endless_one(draft, plan, report);
     let always_able = plan.drives.iter().filter(|drive| is_always_able(plan, drive)).max_by_key(|drive| drive.priority);
     for (drive, written) in plan.drives.iter().zip(&draft.drives) {
+        // This is how a variant switches off a drive of a file that it uses.
+        if written.only_if.as_ref().is_some_and(|only_if| only_if.value == "false") {
+            continue;
+        }
         let name = quoted(&drive.name);
         if let Some(why) = why_never_runs(plan, drive, always_able) {
             report.warning(written.name.at, format!("the drive {name} can never run: {why}"));
@@ -50,6 +55,21 @@ fn numbers_that_name_no_value(draft: &Draft, plan: &Plan, report: &mut Report) {
             let name = quoted(&sense.name.value);
             report
                 .warning(sense.name.at, format!("{name} is compared with {number}, which is none of its named values"));
+        }
+    }
+}
+
+fn values_of_different_lists(draft: &Draft, plan: &Plan, report: &mut Report) {
+    for test in plan.program.tests() {
+        if let Test::Compare(left, _, right) = test
+            && let ([Term::Sense(left)], [Term::Sense(right)]) = (&left[..], &right[..])
+            && let [left, right] = [left, right].map(|sense| usize::from(*sense))
+            && plan.senses[left].choices.iter().zip(&plan.senses[right].choices).any(|(left, right)| left != right)
+        {
+            let [one, other] = [left, right].map(|sense| quoted(&plan.senses[sense].name));
+            let message =
+                format!("{one} and {other} list different values, and are compared by place in the list, not by name");
+            report.warning(draft.senses[left].name.at, message);
         }
     }
 }
