@@ -39,7 +39,7 @@ pub(super) struct Arguments {
     /// How long to measure, after a second of warming up [default: 10s, or 3s for each try of --find-capacity]
     #[arg(long, value_name = "TIME", value_parser = duration)]
     duration: Option<Duration>,
-    /// A plan file, or the name of a plan that the server has
+    /// The name of a plan that the server has, or a plan file, which becomes that plan's latest version
     #[arg(long, default_value = "survival")]
     plan: String,
     /// Send senses by name, a row for each agent, in place of batches
@@ -105,6 +105,9 @@ pub(super) async fn run(arguments: Arguments) -> anyhow::Result<Passed> {
         None => start_server(&arguments, folder.path()).await.map(|(child, client)| (Some(child), client))?,
     };
     let (plan, version) = fetch_plan(&client, &arguments.plan).await?;
+    if own_server.is_none() && is_a_file(&arguments.plan) {
+        output::complain(format_args!("the server keeps this file as version {version} of {}", plan.name()));
+    }
     let job = Job {
         plan: Arc::new(plan),
         version,
@@ -250,10 +253,13 @@ fn print(figures: &Figures, baseline: Option<&Figures>) {
     output::table(&["", "ERGO", "BASELINE"][..=columns.len()], rows);
 }
 
+fn is_a_file(plan: &str) -> bool {
+    let path = Path::new(plan);
+    path.extension().is_some_and(|extension| extension == "toml" || extension == "lap") || path.is_file()
+}
+
 async fn fetch_plan(client: &Client, plan: &str) -> anyhow::Result<(Plan, u64)> {
-    if Path::new(plan).extension().is_some_and(|extension| extension == "toml" || extension == "lap")
-        || Path::new(plan).is_file()
-    {
+    if is_a_file(plan) {
         let plan = check::read_plan(Path::new(plan))?;
         let version = put_source(client, &plan.source).await?.plan.unwrap_or_default().version;
         return Ok((plan, version));

@@ -84,3 +84,25 @@ fn comparing_values_of_different_lists_gets_a_warning() {
 fn a_drive_that_is_switched_off_gets_no_warning() {
     says("name = 'p'\ndrive = [{ name = 'go', only_if = false }, { name = 'stay' }]", &[]);
 }
+
+#[test]
+fn a_line_that_does_not_say_what_it_seems_to_gets_a_warning() {
+    for (line, slip, meant, expected) in [
+        ("when = '@'", "b and since(a)", "b and since(a) < 5s", "`since` is a time"),
+        ("steps = [{ do = 'x', until = '@' }]", "held(hit) > 1s", "held(not hit) > 1s", "lasts one tick"),
+        ("when = '@'", "random < 30", "random < 0.3", "random < 0.3"),
+        ("steps = ['x', { set.phase = @ }]", "2", "1", "`phase` is set to 2"),
+        ("do = '@'", "Attack()", "Attack", "without the brackets"),
+        ("do = '@'", "aim, fire", "aim at it", "list a sequence"),
+        ("do = '@'", "wait 2s", "wait here", "a pause is a step"),
+    ] {
+        let until = if line.starts_with("when") { "until = 'done'," } else { "" };
+        let plan = format!(
+            "name = 'p'\nsenses = {{ a = 0, b = 0 }}\nevents.hit = {{}}\nmemory.phase = ['one', 'two']\n\
+             goal = 'a + b + hit + phase > 9'\nrule = [{{ when = 'a', set.phase = 0 }}]\n\
+             drive = [{{ name = 'go', {until} {line} }}]"
+        );
+        says(&plan.replace('@', slip), &[&format!("warning ... {expected}")]);
+        says(&plan.replace('@', meant), &[]);
+    }
+}

@@ -5,6 +5,7 @@
 //! - A warning about a design says which line to write instead, and is silent once the designer has chosen.
 
 mod drives;
+mod expressions;
 mod names;
 mod never;
 mod steps;
@@ -23,6 +24,7 @@ pub(super) fn lint(draft: &Draft, plan: &Plan, file_name: &str, report: &mut Rep
         return;
     }
     unused::lint(draft, plan, report);
+    expressions::lint(draft, plan, report);
     never::lint(draft, plan, report);
     // Their advice is to write keys that POSH does not have.
     if !is_lap(file_name) {

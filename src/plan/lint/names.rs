@@ -4,6 +4,7 @@ use foldhash::HashSet;
 
 use crate::plan::Plan;
 use crate::plan::diagnostic::Report;
+use crate::plan::duration::Duration;
 use crate::plan::source::Text;
 use crate::plan::syntax::draft::{Draft, StepDraft};
 use crate::plan::wording::{did_you_mean, nearest, quoted};
@@ -14,6 +15,7 @@ const MOST_NAMES_COMPARED: usize = 256;
 pub fn lint(draft: &Draft, plan: &Plan, report: &mut Report) {
     near_miss_actions(draft, plan, report);
     conditions_as_actions(draft, plan, report);
+    code_as_actions(draft, plan, report);
 }
 
 fn near_miss_actions(draft: &Draft, plan: &Plan, report: &mut Report) {
@@ -33,6 +35,21 @@ fn near_miss_actions(draft: &Draft, plan: &Plan, report: &mut Report) {
             name.at,
             format!("`instant` lists {}, which is not an action of this plan{hint}", quoted(&name.value)),
         );
+    }
+}
+
+fn code_as_actions(draft: &Draft, plan: &Plan, report: &mut Report) {
+    let actions: HashSet<&str> = plan.actions.iter().map(|action| action.name.as_str()).collect();
+    for name in draft.targets().filter(|name| actions.contains(name.value.as_str())) {
+        let advice = match name.value.as_str() {
+            text if text.ends_with("()") => "write it without the brackets",
+            text if text.contains(", ") && !text.contains('(') => "list a sequence as `steps = [\"a\", \"b\"]`",
+            text if text.strip_prefix("wait ").is_some_and(|rest| Duration::parse(rest).is_ok()) => {
+                "a pause is a step such as { wait = \"2s\" }"
+            }
+            _ => continue,
+        };
+        report.warning(name.at, format!("{} is taken as the name of one action; {advice}", quoted(&name.value)));
     }
 }
 

@@ -4,15 +4,13 @@ use foldhash::HashSet;
 
 use crate::plan::diagnostic::Report;
 use crate::plan::duration::Duration;
-use crate::plan::expr::{Comparison, Condition, Term, Test};
+use crate::plan::expr::Condition;
 use crate::plan::model::{Arbiter, Choice, Choosing, Drive, Repeat, Run, Span, Step, Target};
 use crate::plan::syntax::draft::{Draft, DriveDraft, StepDraft};
 use crate::plan::{Plan, quoted};
 
 pub fn lint(draft: &Draft, plan: &Plan, report: &mut Report) {
     finished_at_spawn(draft, plan, report);
-    numbers_that_name_no_value(draft, plan, report);
-    values_of_different_lists(draft, plan, report);
     unreachable_choices(draft, plan, report);
     steps_after_an_endless_one(draft, plan, report);
     let always_able = plan.drives.iter().filter(|drive| is_always_able(plan, drive)).max_by_key(|drive| drive.priority);
@@ -38,39 +36,6 @@ fn finished_at_spawn(draft: &Draft, plan: &Plan, report: &mut Report) {
         let message = "the plan's `goal` holds on the senses' starting values, so an agent finishes for good unless the \
                        frame that spawns it also sets them";
         report.warning(goal.at, message);
-    }
-}
-
-fn numbers_that_name_no_value(draft: &Draft, plan: &Plan, report: &mut Report) {
-    for test in plan.program.tests() {
-        let Test::Compare(left, Comparison::Equal | Comparison::NotEqual, right) = test else { continue };
-        let (([Term::Sense(sense)], [Term::Number(bits)]) | ([Term::Number(bits)], [Term::Sense(sense)])) =
-            (&left[..], &right[..])
-        else {
-            continue;
-        };
-        let (sense, number) = (&draft.senses[usize::from(*sense)], f32::from_bits(*bits));
-        let names_one = number.fract() == 0.0 && (0.0..sense.choices.len() as f32).contains(&number);
-        if !sense.choices.is_empty() && !names_one {
-            let name = quoted(&sense.name.value);
-            report
-                .warning(sense.name.at, format!("{name} is compared with {number}, which is none of its named values"));
-        }
-    }
-}
-
-fn values_of_different_lists(draft: &Draft, plan: &Plan, report: &mut Report) {
-    for test in plan.program.tests() {
-        if let Test::Compare(left, _, right) = test
-            && let ([Term::Sense(left)], [Term::Sense(right)]) = (&left[..], &right[..])
-            && let [left, right] = [left, right].map(|sense| usize::from(*sense))
-            && plan.senses[left].choices.iter().zip(&plan.senses[right].choices).any(|(left, right)| left != right)
-        {
-            let [one, other] = [left, right].map(|sense| quoted(&plan.senses[sense].name));
-            let message =
-                format!("{one} and {other} list different values, and are compared by place in the list, not by name");
-            report.warning(draft.senses[left].name.at, message);
-        }
     }
 }
 
@@ -157,7 +122,9 @@ fn why_never_runs(plan: &Plan, drive: &Drive, always_able: Option<&Drive>) -> Op
         Some("its `only_if` never holds".to_owned())
     } else if always(plan, drive.until) {
         Some("its `until` always holds".to_owned())
-    } else if drive.arbiter == Arbiter::None && plan.program.is_impossible(&[(drive.when, true), (drive.only_if, true)])
+    } else if drive.arbiter == Arbiter::None
+        && !never(plan, drive.when)
+        && plan.program.is_impossible(&[(drive.when, true), (drive.only_if, true)])
     {
         Some("its `when` and `only_if` never hold together".to_owned())
     } else if !(cannot_arm_by(drive.when) && cannot_arm_by(drive.urgent)) {

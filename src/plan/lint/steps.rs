@@ -140,7 +140,7 @@ fn tested_on_the_way(plan: &Plan, step: Step) -> Vec<Condition> {
     }
 }
 
-fn runs<'a>(draft: &'a Draft, plan: &'a Plan) -> impl Iterator<Item = (Run, &'a RunDraft)> {
+pub fn runs<'a>(draft: &'a Draft, plan: &'a Plan) -> impl Iterator<Item = (Run, &'a RunDraft)> {
     plan.definitions().flat_map(|definition| plan.runs(definition)).map(|(_, run)| run).zip(draft.runs())
 }
 

@@ -8,6 +8,7 @@ const HINTS: &[(&[&str], &[&str], &str)] = &[
     (&[PLAN], &["include", "import", "extends", "inherit", "uses"], "to build on other files, write `use = [\"guard.toml\"]`"),
     (&[PLAN], &["blackboard", "variables", "vars", "state"], "what a plan writes is declared under [memory]"),
     (&[PLAN], &["constants", "const", "params", "parameters"], "names for numbers and expressions go under [define]"),
+    (&[PLAN], &["sequence", "selector"], "a sequence is a [pattern.NAME], and a selector is a [competence.NAME]"),
     (&[DRIVE], &["while", "as_long_as", "guard"], "to run only while something holds, use `only_if`"),
     (&[DRIVE], &["if", "condition", "trigger", "precondition"], "the condition that starts a drive is `when`"),
     (&[DRIVE], &["unless"], "write `only_if = \"not (...)\"`"),
