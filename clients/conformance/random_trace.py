@@ -1,4 +1,4 @@
-"""A long trace drawn from a seed: two plans, churn, arrays, single senses, signals and reloads."""
+"""Long traces drawn from a seed: two plans, churn, arrays, single senses, signals and reloads."""
 
 import random
 
@@ -64,4 +64,22 @@ def lines(seed: int) -> list[str]:
         else:
             commands.append("tick")
         commands += ["decisions", "started", "notices", "agents scout"]
+    return [f"> {command}" for command in [*commands, "close"]]
+
+
+def lines_ahead(seed: int) -> list[str]:
+    """Up to 16 frames are in flight. It picks its own versions, since news of one could come with any of those."""
+    game = Game(seed)
+    commands = ["put plans/scout-1.toml", f"open random fresh stay flight=16 seed={seed} plan=scout plan=survival"]
+    commands += ["put plans/scout-2.toml", game.spawn("scout", 70), game.spawn("survival", 30)]
+    in_flight = 0
+    for burst in range(40):
+        commands += [f"use scout {2 - burst // 10 % 2}"] if burst % 10 == 5 else []
+        for _ in range(game.below(17 - in_flight)):
+            commands += [*(command for _ in range(6) for command in game.change()), "send"]
+            in_flight += 1
+        for _ in range(in_flight if burst == 39 else game.below(in_flight + 1)):
+            commands += ["wait", "stopped", "started", "notices", *game.change()]
+            in_flight -= 1
+        commands += ["decisions", "flying"]
     return [f"> {command}" for command in [*commands, "close"]]

@@ -1,8 +1,9 @@
 """A real server on loopback, which can be killed and started again."""
 
-import os
 import subprocess
 from pathlib import Path
+
+from runner import own_variables
 
 TOKEN = "conformance-token-0123456789"
 
@@ -29,7 +30,7 @@ class Server:
         self.port = 0
         self.process: subprocess.Popen[str] | None = None
         self.settings = [f"data_dir={folder / 'data'}", "log=error", "checkpoint_interval=50ms", *settings]
-        self.variables = {name: value for name, value in os.environ.items() if not name.startswith("ERGO_")}
+        self.variables = own_variables()
         if secure:
             make_certificates(folder)
             self.settings += [f"tls_cert={folder / 'server.pem'}", f"tls_key={folder / 'server.key'}"]
