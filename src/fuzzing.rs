@@ -124,8 +124,9 @@ fn assert_read_as_prost_does(message: &proto::Frame) {
 fn frame_from(message: &proto::Frame) -> Frame<'_> {
     use SignalKind::*;
 
-    let proto::Frame { tick, plans, despawn, spawn, batches, agents, signals } = message;
+    let proto::Frame { tick, plans, despawn, spawn, batches, agents, signals, unanswered } = message;
     let mut frame = Frame::new();
+    frame.unanswered = *unanswered;
     frame.for_tick(*tick);
     for proto::PlanVersion { name, version } in plans {
         frame.use_plan(name, *version);
@@ -180,6 +181,7 @@ mod tests {
         ];
         super::assert_read_as_prost_does(&proto::Frame {
             tick: 6,
+            unanswered: 3,
             plans: vec![proto::PlanVersion { name: name("p"), version: 7 }],
             despawn: vec![8, u64::MAX],
             spawn: vec![proto::Spawn { plan: name("q"), agents: vec![9, 10] }],

@@ -1,8 +1,8 @@
 //! Behaviour selection for game agents: POSH plans with the Extended Ramp Goal model.
 //!
 //! With `default-features = false` this crate is the engine alone, for a Rust game to embed. The feature
-//! `protocol` adds the gRPC protocol's `Run` call as bytes in and bytes out, still with no tokio or tonic.
-//! To use a server instead, see the `ergo-client` crate.
+//! `protocol` adds the protocol, still with no tokio or tonic: `protocol` answers the `Run` call from bytes to bytes,
+//! and `embedded` stands in for a server behind the `ergo-client` crate.
 //!
 //! ```
 //! use ergo::engine::{Catalog, Frame, World};
@@ -32,6 +32,8 @@
 #[cfg(feature = "server")]
 #[doc(hidden)]
 pub mod cli;
+#[cfg(feature = "protocol")]
+pub mod embedded;
 pub mod engine;
 #[cfg(any(feature = "fuzzing", all(test, feature = "server")))]
 #[doc(hidden)]

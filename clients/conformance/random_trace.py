@@ -83,3 +83,8 @@ def lines_ahead(seed: int) -> list[str]:
             in_flight -= 1
         commands += ["decisions", "flying"]
     return [f"> {command}" for command in [*commands, "close"]]
+
+
+def lines_saved(seed: int) -> list[str]:
+    """With no kills: loading a checkpoint seats the agents anew, which changes a later save's bytes and no decision."""
+    return ["! no-kills", *lines_ahead(seed)[:-1], "> world-save", "> checksum", "> close"]

@@ -20,3 +20,8 @@ pub mod v1 {
 pub mod server {
     include!(concat!(env!("OUT_DIR"), "/server/ergo.v1.rs"));
 }
+
+#[doc(hidden)]
+pub mod in_process;
+#[doc(hidden)]
+pub mod refusal;

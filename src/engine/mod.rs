@@ -33,6 +33,6 @@ pub(crate) use world::{Checked, Precision, SizeEstimate};
 pub(crate) use {
     api::tick_rate_or_default,
     inspect::{Ranked, Survey, Trace, explain, survey, trace},
-    snapshot::{Format, Reader, SavedPlan, Writer, read as read_saved_world, seal},
+    snapshot::{Format, KeptAnswer, Reader, SavedPlan, Writer, read as read_saved_world, seal},
     storage::{Directory, DriveEvent},
 };

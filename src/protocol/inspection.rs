@@ -1,9 +1,24 @@
-//! The answers to Explain, Watch and Survey, as protobuf messages.
+//! The messages of the calls about plans, and of Explain, Watch and Survey.
 
 use ergo_proto::v1 as proto;
 
-use super::reply::{behaviour, row};
-use crate::engine::{DriveEvent, Explanation, Ranked, Survey, Trace, Verdict};
+use super::reply::{plan_info, row};
+use crate::engine::{Explanation, Verdict, VersionedPlan};
+use crate::plan::source::Source;
+#[cfg(feature = "server")]
+use {
+    super::reply::behaviour,
+    crate::engine::{DriveEvent, Ranked, Survey, Trace},
+};
+
+pub(crate) fn source(proto::PutPlanRequest { source, file_name, files }: proto::PutPlanRequest) -> Source {
+    Source { file_name: if file_name.is_empty() { "plan.toml".to_owned() } else { file_name }, text: source, files }
+}
+
+pub(crate) fn plan(plan: &VersionedPlan) -> proto::GetPlanResponse {
+    let Source { file_name, text, files } = plan.plan.source.clone();
+    proto::GetPlanResponse { plan: Some(plan_info(plan)), source: text, file_name, files }
+}
 
 pub(crate) fn explanation(agent: u64, explanation: &Explanation) -> proto::ExplainResponse {
     let drives = explanation.drives.iter().map(|drive| proto::DriveReport {
@@ -40,6 +55,7 @@ pub(crate) fn explanation(agent: u64, explanation: &Explanation) -> proto::Expla
     }
 }
 
+#[cfg(feature = "server")]
 pub(crate) fn sample(agent: u64, trace: &Trace, skipped: u64) -> proto::WatchResponse {
     let events = trace.events.iter().map(|(drive, event)| proto::DriveEvent {
         drive: trace.explanation.drives[*drive].name.clone(),
@@ -59,6 +75,7 @@ pub(crate) fn sample(agent: u64, trace: &Trace, skipped: u64) -> proto::WatchRes
     }
 }
 
+#[cfg(feature = "server")]
 pub(crate) fn survey(world: proto::WorldInfo, survey: &Survey) -> proto::SurveyResponse {
     let headcounts = survey.headcounts.iter().flat_map(|(plan, counts)| {
         let present = plan.behaviours().iter().zip(counts).filter(|(_, count)| **count > 0);

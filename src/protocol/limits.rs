@@ -2,6 +2,9 @@
 
 use crate::engine::{RejectReason, Rejected, SizeEstimate};
 
+/// How many frames of one stream may await their answers.
+pub(crate) const MAX_IN_FLIGHT: u32 = 64;
+
 /// The most that a row takes besides its names, and that the problems and the rest of a reply take.
 const ROW_BYTES: usize = 26;
 const REPLY_BYTES: usize = 96 << 10;

@@ -9,7 +9,6 @@
 
 mod buffer;
 mod errors;
-#[cfg(feature = "server")]
 pub(crate) mod inspection;
 mod limits;
 #[cfg(feature = "server")]
@@ -22,9 +21,9 @@ mod stream;
 pub use errors::StreamError;
 pub use session::Session;
 #[cfg(feature = "server")]
+pub(crate) use {buffer::ReusedBuffer, limits::MAX_IN_FLIGHT, request::read_frame};
 pub(crate) use {
-    buffer::ReusedBuffer,
     limits::FrameLimits,
-    request::{OpenMode, open_mode, read_frame, read_open},
+    request::{OpenMode, open_mode, read_open},
     stream::StreamState,
 };

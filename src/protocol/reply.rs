@@ -3,6 +3,7 @@
 use ergo_proto::v1 as proto;
 
 use super::buffer::ReusedBuffer;
+use super::limits::MAX_IN_FLIGHT;
 use crate::engine::{
     Decision, Decisions, Problem, ProblemKind, RejectReason, Rejected, VersionedPlan, World, little_endian,
 };
@@ -32,7 +33,6 @@ pub(crate) fn plan_info(VersionedPlan { plan, version }: &VersionedPlan) -> prot
     }
 }
 
-#[cfg(feature = "server")]
 pub(crate) fn versions(plans: impl IntoIterator<Item = (String, u64)>) -> Vec<proto::PlanVersion> {
     plans.into_iter().map(|(name, version)| proto::PlanVersion { name, version }).collect()
 }
@@ -49,7 +49,23 @@ pub(crate) fn opened(world: &World, open: &proto::Open) -> proto::Opened {
         lease: open.lease,
         agent_count: world.agent_count() as u64,
         populations: populations.collect(),
+        tick_rate: world.tick_rate(),
+        max_in_flight: MAX_IN_FLIGHT,
         ..proto::Opened::default()
+    }
+}
+
+/// With `changes_only`, its rows are those of the agents whose action starts or whose status changes.
+pub(crate) fn decisions(decisions: Decisions, changes_only: bool, buffer: &mut ReusedBuffer) -> proto::Decisions {
+    let rows = if changes_only { decisions.changes() } else { decisions.agents() };
+    proto::Decisions {
+        tick: decisions.tick(),
+        batches: batches(decisions, buffer),
+        agents: rows.iter().map(decision).collect(),
+        problems: decisions.problems().iter().map(problem).collect(),
+        problem_count: decisions.problem_count(),
+        retry: decisions.is_retry(),
+        ..proto::Decisions::default()
     }
 }
 

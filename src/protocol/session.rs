@@ -1,14 +1,12 @@
 //! One `Run` call, answered in the caller's own process.
 
-use std::convert::Infallible;
-
 use ergo_proto::v1::{self as proto, run_response::Response};
 use prost::Message;
 
 use super::errors::StreamError;
 use super::limits::FrameLimits;
 use super::reply;
-use super::request::{OpenMode, open_mode, read_frame, read_open};
+use super::request::{OpenMode, open_mode, read_open};
 use super::stream::StreamState;
 use crate::engine::{Catalog, World};
 
@@ -61,7 +59,7 @@ impl Session {
     /// From an encoded `RunRequest` to an encoded `RunResponse`. An error changes nothing.
     pub fn answer(&mut self, request: &[u8], catalog: &Catalog) -> Result<Vec<u8>, StreamError> {
         let response = match (&mut self.world, &mut self.stream) {
-            (Some(world), Some(stream)) => tick(world, stream, request, catalog)?,
+            (Some(world), Some(stream)) => stream.answer_from(catalog, world, request)?,
             _ => Response::Opened(self.open(read_open(request)?)?),
         };
         Ok(proto::RunResponse { response: Some(response) }.encode_to_vec())
@@ -78,27 +76,4 @@ impl Session {
         self.stream = Some(StreamState::new(open, FrameLimits::default()));
         Ok(opened)
     }
-}
-
-fn tick(
-    world: &mut World,
-    stream: &mut StreamState,
-    request: &[u8],
-    catalog: &Catalog,
-) -> Result<Response, StreamError> {
-    let frame = read_frame(request, FrameLimits::default().max_message_entries)?;
-    let Ok(mut response) =
-        stream.answer(world, &frame, |name, version| catalog.find(name, version), |_| Ok::<_, Infallible>(()));
-    if let Response::Decisions(decisions) = &mut response {
-        stream.forget_newer_plans();
-        for used in world.plans() {
-            // A loaded world's numbers come from another catalog, so a lower one may have the later text.
-            let latest = catalog.find(used.plan.name(), 0);
-            if let Some(latest) = latest.filter(|latest| latest.version > used.version || !latest.has_text_of(used)) {
-                stream.note_newer_plan(used.plan.name(), latest.version, Some(&latest));
-            }
-        }
-        stream.add_newer_plans(decisions);
-    }
-    Ok(response)
 }

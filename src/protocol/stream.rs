@@ -1,13 +1,17 @@
 //! From one frame of an open stream to its reply.
 
+use std::convert::Infallible;
+
 use ergo_proto::v1::{self as proto, run_response::Response};
 use foldhash::HashMap;
 use prost::Message;
 
 use super::buffer::ReusedBuffer;
+use super::errors::StreamError;
 use super::limits::FrameLimits;
 use super::reply;
-use crate::engine::{Checked, Frame, Precision, Rejected, SizeEstimate, VersionedPlan, World};
+use super::request::read_frame;
+use crate::engine::{Catalog, Checked, Frame, Precision, Rejected, SizeEstimate, VersionedPlan, World};
 
 /// What a stream asked for when it opened, and what it has been told since.
 #[derive(Default)]
@@ -58,6 +62,31 @@ impl StreamState {
         }
     }
 
+    /// Reads and answers a request, for a caller that has all of its plans in a catalog and no budget of memory.
+    pub fn answer_from(
+        &mut self,
+        catalog: &Catalog,
+        world: &mut World,
+        request: &[u8],
+    ) -> Result<Response, StreamError> {
+        let frame = read_frame(request, self.limits.max_message_entries)?;
+        let Ok(mut response) =
+            self.answer(world, &frame, |name, version| catalog.find(name, version), |_| Ok::<_, Infallible>(()));
+        if let Response::Decisions(decisions) = &mut response {
+            self.forget_newer_plans();
+            for used in world.plans() {
+                // A loaded world's numbers come from another catalog, so a lower one may have the later text.
+                let latest = catalog.find(used.plan.name(), 0);
+                if let Some(latest) = latest.filter(|latest| latest.version > used.version || !latest.has_text_of(used))
+                {
+                    self.note_newer_plan(used.plan.name(), latest.version, Some(&latest));
+                }
+            }
+            self.add_newer_plans(decisions);
+        }
+        Ok(response)
+    }
+
     fn admit<E>(
         &self,
         world: &World,
@@ -74,17 +103,8 @@ impl StreamState {
     fn apply(&mut self, world: &mut World, frame: &Frame, checked: Checked) -> proto::Decisions {
         let is_first = !std::mem::replace(&mut self.has_had_decisions, true);
         let plans_may_be_new = is_first || !checked.adopt.is_empty();
-        let decisions = world.apply(frame, checked);
-        let rows = if self.open.changes_only && !is_first { decisions.changes() } else { decisions.agents() };
-        let mut reply = proto::Decisions {
-            tick: decisions.tick(),
-            batches: reply::batches(decisions, &mut self.batch_buffer),
-            agents: rows.iter().map(reply::decision).collect(),
-            problems: decisions.problems().iter().map(reply::problem).collect(),
-            problem_count: decisions.problem_count(),
-            retry: decisions.is_retry(),
-            ..proto::Decisions::default()
-        };
+        let changes_only = self.open.changes_only && !is_first;
+        let mut reply = reply::decisions(world.apply(frame, checked), changes_only, &mut self.batch_buffer);
         for plan in world.plans().filter(|_| plans_may_be_new) {
             let told = self.plans_told.insert(plan.plan.name().to_owned(), plan.clone());
             if told.is_none_or(|told| !told.is_same(plan)) {

@@ -16,10 +16,10 @@ use tonic_health::ServingStatus;
 
 use super::inspector::{self, DemoMap};
 use super::prepare::Prepared;
-use super::runtime::settings::{Findings, Settings};
+use super::runtime::settings::Settings;
 use super::runtime::{Context, Folder};
 use super::transport::net::{self, Protocol};
-use super::transport::{Peers, Service, grpc_routes, http};
+use super::transport::{Peers, Service, Tokens, grpc_routes, http};
 use crate::plan::{EXAMPLE_PLANS, Plan};
 use crate::store::{Origin, Store};
 
@@ -56,37 +56,13 @@ impl Server {
             None => Store::in_folder(&settings.data_dir)
                 .with_context(|| format!("cannot use the data folder {}", settings.data_dir.display()))?,
         };
-        let own_address = peers.as_ref().map(|peers| peers.own_address.clone()).unwrap_or_default();
-        let context = Arc::new(Context::new(settings, store, own_address));
-        context.store.remove_orphans(|owner| owner == context.hosts.own_address).await?;
-        context.store.note_server(&context.hosts.own_address, true).await?;
-        let stored = context.plans.refresh().await?;
-        let folder = match context.settings.plans.clone() {
-            Some(path) => Some(Folder::open(path, &stored, &context).await),
-            None => None,
-        };
-        for (file_name, source) in EXAMPLE_PLANS.iter().filter(|_| context.settings.builtin_plans) {
-            let plan = Arc::new(Plan::parse(source, file_name)?);
-            if stored.iter().all(|(name, _)| name != plan.name())
-                && let Err(error) = context.plans.put(plan, Origin::BuiltIn).await
-            {
-                tracing::warn!(file_name, %error, "cannot add a built-in plan");
-            }
-        }
-        let service = Service { context, tokens: Arc::new(tokens), peers };
+        let (service, folder) = start_service(settings, store, tokens, peers).await?;
         Ok(Server { grpc_address, http_address, demo_map: DemoMap::default(), service, grpc, http, tls, folder })
     }
 
     /// A server with these settings and the defaults, whatever the environment says.
     pub async fn with_only(settings: &[(&str, &str)]) -> anyhow::Result<Server> {
-        let flags: Vec<_> = settings.iter().map(|(key, value)| ((*key).to_owned(), (*value).to_owned())).collect();
-        let mut findings = Findings::default();
-        match Settings::load(None, std::iter::empty(), &flags, &mut findings)
-            .map(|settings| Prepared::new(settings, &mut findings))
-        {
-            Some(prepared) if findings.faults.is_empty() => Server::start(prepared).await,
-            _ => bail!("{}", findings.list_faults("; ")),
-        }
+        Server::start(Prepared::with_only(settings)?).await
     }
 
     pub fn http_url(&self) -> String {
@@ -157,13 +133,40 @@ impl Server {
     }
 }
 
+/// All of a server but its ports, with its plans loaded.
+pub(super) async fn start_service(
+    settings: Settings,
+    store: Store,
+    tokens: Tokens,
+    peers: Option<Arc<Peers>>,
+) -> anyhow::Result<(Service, Option<Folder>)> {
+    let own_address = peers.as_ref().map(|peers| peers.own_address.clone()).unwrap_or_default();
+    let context = Arc::new(Context::new(settings, store, own_address));
+    context.store.remove_orphans(|owner| owner == context.hosts.own_address).await?;
+    context.store.note_server(&context.hosts.own_address, true).await?;
+    let stored = context.plans.refresh().await?;
+    let folder = match context.settings.plans.clone() {
+        Some(path) => Some(Folder::open(path, &stored, &context).await),
+        None => None,
+    };
+    for (file_name, source) in EXAMPLE_PLANS.iter().filter(|_| context.settings.builtin_plans) {
+        let plan = Arc::new(Plan::parse(source, file_name)?);
+        if stored.iter().all(|(name, _)| name != plan.name())
+            && let Err(error) = context.plans.put(plan, Origin::BuiltIn).await
+        {
+            tracing::warn!(file_name, %error, "cannot add a built-in plan");
+        }
+    }
+    Ok((Service { context, tokens: Arc::new(tokens), peers }, folder))
+}
+
 /// How this machine reaches an address that is being listened on.
 fn from_here(address: SocketAddr) -> SocketAddr {
     let loopback: IpAddr = if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() };
     if address.ip().is_unspecified() { SocketAddr::new(loopback, address.port()) } else { address }
 }
 
-async fn sweep(context: Arc<Context>) {
+pub(super) async fn sweep(context: Arc<Context>) {
     loop {
         tokio::time::sleep(SWEEP_INTERVAL).await;
         if let Err(error) = context.store.sweep().await.and(context.plans.refresh().await) {

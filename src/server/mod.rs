@@ -1,6 +1,6 @@
 //! The service around the engine: two ports, the worlds in memory, and an orderly end.
 //!
-//! Imports go one way: `lifecycle`, `inspector`, `transport`, `runtime`, `host`, and then the files here.
+//! Imports go one way: `in_process`, `lifecycle`, `inspector`, `transport`, `runtime`, `host`, and then the files here.
 //!
 //! Invariants:
 //! - No tick waits for the store, but for a frame that names a plan version which is not in memory.
@@ -10,6 +10,7 @@
 mod error;
 pub(crate) mod files;
 mod host;
+mod in_process;
 mod inspector;
 pub(crate) mod json;
 mod lifecycle;
@@ -20,6 +21,7 @@ mod share;
 mod tests;
 mod transport;
 
+pub(crate) use in_process::InProcess;
 pub(crate) use lifecycle::Server;
 pub(crate) use prepare::Prepared;
 pub(crate) use runtime::settings::{self, Findings, Settings};

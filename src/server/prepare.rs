@@ -45,6 +45,17 @@ impl Prepared {
         let peer_tls = findings.passed(tls::for_peers(&settings)).flatten();
         Prepared { settings, tokens, tls, database, peer_tls }
     }
+
+    /// These settings and the defaults, whatever the environment says.
+    pub(super) fn with_only(settings: &[(&str, &str)]) -> anyhow::Result<Prepared> {
+        let flags: Vec<_> = settings.iter().map(|(key, value)| ((*key).to_owned(), (*value).to_owned())).collect();
+        let mut findings = Findings::default();
+        let settings = Settings::load(None, std::iter::empty(), &flags, &mut findings);
+        match settings.map(|settings| Prepared::new(settings, &mut findings)) {
+            Some(prepared) if findings.faults.is_empty() => Ok(prepared),
+            _ => anyhow::bail!("{}", findings.list_faults("; ")),
+        }
+    }
 }
 
 fn database(settings: &Settings) -> Result<Option<PostgresOptions>, StorageFault> {

@@ -8,12 +8,15 @@ use sources::Sources;
 
 /// For each of these modules, its parts from the top down. A part may use only parts on later lines.
 const LAYERS: [(&str, &[&str]); 4] = [
-    ("crate", &["cli fuzzing", "lab", "server", "protocol store", "engine", "plan"]),
+    ("crate", &["cli fuzzing embedded", "lab", "server", "protocol store", "engine", "plan"]),
     (
         "crate::engine",
         &["world", "snapshot", "state", "inspect batch", "phases", "steps", "evaluate", "storage", "api"],
     ),
-    ("crate::server", &["lifecycle", "prepare inspector", "transport", "runtime", "host", "share json files", "error"]),
+    (
+        "crate::server",
+        &["in_process", "lifecycle", "prepare inspector", "transport", "runtime", "host", "share json files", "error"],
+    ),
     (
         "crate::plan",
         &[
@@ -59,7 +62,7 @@ fn imports_go_down_through_the_layers() {
 
 #[test]
 fn no_files_use_each_other_in_a_circle() {
-    for folder in ["src", "clients/rust/src"] {
+    for folder in ["src", "clients/core/src", "clients/rust/src"] {
         let mut imports = Sources::read(folder).imports();
         assert!(imports.len() > 20);
         // What is left, once files that use nothing or that nothing uses have been taken away, is the circles.
@@ -81,6 +84,7 @@ fn each_part_keeps_clear_of_what_it_must_not_know() {
         ("crate::plan", format!("{pure} prost ergo_proto")),
         ("crate::engine", format!("{pure} prost ergo_proto")),
         ("crate::protocol", format!("{pure} ergo_client")),
+        ("crate::embedded", format!("{pure} ergo_client")),
         ("crate::server::host", pure.clone()),
         ("crate::server::runtime", "tonic axum anyhow".to_owned()),
         ("crate::server", "ergo_client".to_owned()),

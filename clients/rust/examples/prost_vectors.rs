@@ -148,7 +148,16 @@ fn frames() {
 fn run_responses() {
     let run = |response| RunResponse { response: Some(response) };
     let populations = vec![Population { plan: guard(), agents: id_bytes(&[u64::MAX, 4]) }];
-    let opened = Opened { tick: 300, durable_tick: 290, lease: 5, agent_count: 2, ephemeral: true, populations };
+    let opened = Opened {
+        tick_rate: 0,
+        max_in_flight: 0,
+        tick: 300,
+        durable_tick: 290,
+        lease: 5,
+        agent_count: 2,
+        ephemeral: true,
+        populations,
+    };
     print_response("opened", run(Response::Opened(opened)), &[&[1, 6, 1, 3], &[1, 6, 1, 4]]);
 
     let batch = BatchDecisions { behaviours: vec![1, 0, 0, 1].into(), started: vec![1, 0].into() };
@@ -198,7 +207,7 @@ fn other_responses() {
     };
     print_response("explained", explained, &[&[3], &[4], &[5]]);
 
-    print_response("exported", ExportWorldResponse { chunk: (0..=255).collect() }, &[]);
+    print_response("exported", ExportWorldResponse { chunk: (0..=255).collect(), next_tick: 0 }, &[]);
     let world = WorldInfo { name: "w".into(), tick: 77, plans: vec![guard_version()], ..Default::default() };
     print_response("imported", ImportWorldResponse { world: Some(world) }, &[&[1, 8]]);
 }

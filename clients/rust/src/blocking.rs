@@ -1,4 +1,4 @@
-//! The same client for a game with no async runtime. It runs one thread of its own.
+//! The same client for a game with no async runtime. With a server, it runs one thread of its own.
 //!
 //! ```no_run
 //! use ergo_client::OpenOptions;
@@ -15,19 +15,34 @@ use std::collections::BTreeMap;
 use std::ops::{Deref, DerefMut};
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
+
+use ergo_proto::in_process::Service;
+use tokio::runtime::Builder;
 
 use crate::proto::{ExplainResponse, PutPlanResponse, WorldInfo};
 use crate::{ConnectOptions, Error, OpenOptions};
 
 /// Shuts down without waiting, so that dropping a client never holds up a frame.
-struct Runtime {
-    handle: tokio::runtime::Handle,
-    owned: Option<tokio::runtime::Runtime>,
+struct Runtime(Option<tokio::runtime::Runtime>);
+
+impl Runtime {
+    fn start(builder: &mut Builder) -> Result<Arc<Runtime>, Error> {
+        let runtime =
+            builder.build().map_err(|error| Error::Ended(format!("cannot start the client's thread: {error}")))?;
+        Ok(Arc::new(Runtime(Some(runtime))))
+    }
+
+    fn block_on<F: Future>(&self, call: F) -> F::Output {
+        self.0.as_ref().expect("only `drop` takes it").block_on(call)
+    }
 }
 
 impl Drop for Runtime {
     fn drop(&mut self) {
-        self.owned.take().into_iter().for_each(tokio::runtime::Runtime::shutdown_background);
+        if let Some(runtime) = self.0.take() {
+            runtime.shutdown_background();
+        }
     }
 }
 
@@ -46,14 +61,14 @@ impl Client {
 
     /// As [`crate::Client::connect_with`].
     pub fn connect_with(address: &str, options: ConnectOptions) -> Result<Client, Error> {
-        let runtime =
-            tokio::runtime::Builder::new_multi_thread().worker_threads(1).thread_name("ergo").enable_all().build();
-        let runtime = runtime.map_err(|error| Error::Ended(format!("cannot start the client's thread: {error}")))?;
-        let runtime = Runtime { handle: runtime.handle().clone(), owned: Some(runtime) };
-        Ok(Client {
-            client: runtime.handle.block_on(crate::Client::connect_with(address, options))?,
-            runtime: Arc::new(runtime),
-        })
+        let runtime = Runtime::start(Builder::new_multi_thread().worker_threads(1).thread_name("ergo").enable_all())?;
+        Ok(Client { client: runtime.block_on(crate::Client::connect_with(address, options))?, runtime })
+    }
+
+    /// As [`crate::Client::embedded`].
+    pub fn embedded(service: impl Service + 'static) -> Result<Client, Error> {
+        let runtime = Runtime::start(Builder::new_current_thread().enable_time())?;
+        Ok(Client { client: crate::Client::embedded(service), runtime })
     }
 
     /// As [`crate::Client::open`].
@@ -98,7 +113,7 @@ impl Client {
 
     /// Makes any other call, such as `client.call(|client| client.worlds())`.
     pub fn call<'a, F: Future>(&'a self, call: impl FnOnce(&'a crate::Client) -> F) -> F::Output {
-        self.runtime.handle.block_on(call(&self.client))
+        self.runtime.block_on(call(&self.client))
     }
 }
 
@@ -111,17 +126,32 @@ pub struct World {
 impl World {
     /// As [`crate::World::tick`].
     pub fn tick(&mut self) -> Result<(), Error> {
-        self.runtime.handle.block_on(self.world.tick())
+        self.runtime.block_on(self.world.tick())
+    }
+
+    /// As [`crate::World::wait`].
+    pub fn wait(&mut self, longest: Duration) -> Result<bool, Error> {
+        self.runtime.block_on(self.world.wait(longest))
+    }
+
+    /// As [`crate::World::save`].
+    pub fn save(&self) -> Result<Vec<u8>, Error> {
+        self.runtime.block_on(self.world.save())
+    }
+
+    #[doc(hidden)]
+    pub fn finish(&mut self) -> Result<(), Error> {
+        self.runtime.block_on(self.world.finish())
     }
 
     /// As [`crate::World::use_plan`].
     pub fn use_plan(&mut self, name: &str, version: u64) -> Result<(), Error> {
-        self.runtime.handle.block_on(self.world.use_plan(name, version))
+        self.runtime.block_on(self.world.use_plan(name, version))
     }
 
     /// As [`crate::World::close`].
     pub fn close(self) -> Result<(), Error> {
-        self.runtime.handle.block_on(self.world.close())
+        self.runtime.block_on(self.world.close())
     }
 }
 

@@ -3,21 +3,30 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
-use bytes::Bytes;
-use tonic::transport::Channel;
+use ergo_proto::in_process::Service;
+use prost::Message;
+use tonic::transport::{Channel, Endpoint};
 
-use crate::connection::{Connector, Stub};
+use crate::connection::{Connector, DEFAULT_DEADLINE};
+use crate::error::within;
+use crate::progress::OpenWorlds;
 use crate::proto::{self, ExplainResponse, GetPlanResponse, PlanVersion, PutPlanResponse, WorldInfo};
 use crate::{ConnectOptions, Error, plan_files};
 
-const CHUNK_BYTES: usize = 1 << 20;
-
-/// A connection to a server. Clones share it.
+/// A connection to a server, or ERGO in this process. Clones share it, and so do its worlds.
 #[derive(Clone)]
 pub struct Client {
-    pub(crate) connector: Arc<Connector>,
-    channel: Channel,
+    pub(crate) backend: Backend,
+    pub(crate) deadline: Duration,
+    pub(crate) open_worlds: Arc<OpenWorlds>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Backend {
+    Remote(Arc<Connector>),
+    InProcess(Arc<dyn Service>),
 }
 
 impl Client {
@@ -28,22 +37,45 @@ impl Client {
 
     /// Connects with a token or certificates.
     pub async fn connect_with(address: &str, options: ConnectOptions) -> Result<Client, Error> {
-        let connector = Connector::new(address, options)?;
-        Ok(Client { channel: connector.connect().await?, connector: Arc::new(connector) })
+        let deadline = options.deadline.unwrap_or(DEFAULT_DEADLINE);
+        let connector = within(deadline, Connector::connect(address, options)).await?;
+        Ok(Client { backend: Backend::Remote(Arc::new(connector)), deadline, open_worlds: Arc::default() })
     }
 
-    /// The same client on a connection of its own.
-    pub(crate) fn reconnected(&self) -> Client {
-        Client { channel: self.connector.fresh_channel(), connector: self.connector.clone() }
+    /// A client with no server, of what `ergo::embedded::start` gives. Its calls do their work before they return.
+    pub fn embedded(service: impl Service + 'static) -> Client {
+        Client {
+            backend: Backend::InProcess(Arc::new(service)),
+            deadline: DEFAULT_DEADLINE,
+            open_worlds: Arc::default(),
+        }
     }
 
-    /// The connection, for the standard health service. It does not add the token.
+    /// The connection, for the standard health service. It does not add the token. In-process, it reaches nothing.
     pub fn channel(&self) -> Channel {
-        self.channel.clone()
+        match &self.backend {
+            Backend::Remote(connector) => connector.connection().channel,
+            Backend::InProcess(_) => Endpoint::from_static("http://127.0.0.1:0").connect_lazy(),
+        }
     }
 
-    pub(crate) fn stub(&self) -> Stub {
-        self.connector.stub(self.channel.clone())
+    /// A call by its name in the protocol.
+    pub(crate) async fn call<Q, A>(&self, method: &str, request: Q) -> Result<A, Error>
+    where
+        Q: Message + Clone + 'static,
+        A: Message + Default + 'static,
+    {
+        match &self.backend {
+            Backend::Remote(connector) => {
+                let is_safe_to_repeat = !method.starts_with("Delete");
+                let call = connector.call(is_safe_to_repeat, |connection| connection.unary(method, request.clone()));
+                within(self.deadline, call).await
+            }
+            Backend::InProcess(service) => {
+                let response = service.call(method, &request.encode_to_vec()).map_err(Error::refused)?;
+                A::decode(bytes::Bytes::from(response)).map_err(|error| Error::Ended(error.to_string()))
+            }
+        }
     }
 
     /// Adds a plan, or a new version of one. `file_name` is what messages call it.
@@ -59,7 +91,7 @@ impl Client {
         files: BTreeMap<String, String>,
     ) -> Result<PutPlanResponse, Error> {
         let request = proto::PutPlanRequest { source: source.to_owned(), file_name: file_name.to_owned(), files };
-        Ok(self.stub().put_plan(request).await?.into_inner())
+        self.call("PutPlan", request).await
     }
 
     /// As [`Client::put_plan`], for a file. It reads those that the plan uses too.
@@ -71,26 +103,26 @@ impl Client {
     /// A plan's text, senses and behaviours. Version 0 means the latest.
     pub async fn get_plan(&self, name: &str, version: u64) -> Result<GetPlanResponse, Error> {
         let plan = Some(PlanVersion { name: name.to_owned(), version });
-        Ok(self.stub().get_plan(proto::GetPlanRequest { plan }).await?.into_inner())
+        self.call("GetPlan", proto::GetPlanRequest { plan }).await
     }
 
     /// The latest version of every plan.
     pub async fn plans(&self) -> Result<Vec<PlanVersion>, Error> {
-        Ok(self.stub().list_plans(proto::ListPlansRequest {}).await?.into_inner().plans)
+        let listed: proto::ListPlansResponse = self.call("ListPlans", proto::ListPlansRequest {}).await?;
+        Ok(listed.plans)
     }
 
     /// Removes a plan that no world uses.
     pub async fn delete_plan(&self, name: &str) -> Result<(), Error> {
-        self.stub().delete_plan(proto::DeletePlanRequest { name: name.to_owned() }).await?;
-        Ok(())
+        self.call("DeletePlan", proto::DeletePlanRequest { name: name.to_owned() }).await
     }
 
     /// Every world, by name.
     pub async fn worlds(&self) -> Result<Vec<WorldInfo>, Error> {
         let (mut worlds, mut page_token) = (Vec::new(), String::new());
         loop {
-            let page =
-                self.stub().list_worlds(proto::ListWorldsRequest { page_size: 0, page_token }).await?.into_inner();
+            let page: proto::ListWorldsResponse =
+                self.call("ListWorlds", proto::ListWorldsRequest { page_size: 0, page_token }).await?;
             worlds.extend(page.worlds);
             page_token = page.next_page_token;
             if page_token.is_empty() {
@@ -101,39 +133,18 @@ impl Client {
 
     /// Why an agent chose as it did on its world's latest tick.
     pub async fn explain(&self, world: &str, agent: u64) -> Result<ExplainResponse, Error> {
-        Ok(self.stub().explain(proto::ExplainRequest { world: world.to_owned(), agent }).await?.into_inner())
+        self.call("Explain", proto::ExplainRequest { world: world.to_owned(), agent }).await
     }
 
     /// Removes a world, and ends any stream that drives it.
     pub async fn delete_world(&self, world: &str) -> Result<(), Error> {
-        self.stub().delete_world(proto::DeleteWorldRequest { world: world.to_owned(), lease: 0 }).await?;
+        let () = self.call("DeleteWorld", proto::DeleteWorldRequest { world: world.to_owned(), lease: 0 }).await?;
+        self.open_worlds.supersede(world);
         Ok(())
     }
 
     /// The processor time and memory that the server's process has used.
     pub async fn usage(&self) -> Result<proto::GetUsageResponse, Error> {
-        Ok(self.stub().get_usage(proto::GetUsageRequest {}).await?.into_inner())
-    }
-
-    /// A world between two ticks, with the plans that it uses.
-    pub async fn save(&self, world: &str) -> Result<Vec<u8>, Error> {
-        let mut chunks =
-            self.stub().export_world(proto::ExportWorldRequest { world: world.to_owned() }).await?.into_inner();
-        let mut saved = Vec::new();
-        while let Some(part) = chunks.message().await? {
-            saved.extend_from_slice(&part.chunk);
-        }
-        Ok(saved)
-    }
-
-    /// Stores a saved world under a name, ready to be opened. Without `replace`, the name must be free.
-    pub async fn load(&self, world: &str, saved: Vec<u8>, replace: bool) -> Result<WorldInfo, Error> {
-        let saved = Bytes::from(saved);
-        let heading = proto::ImportWorldRequest { world: world.to_owned(), replace, chunk: Bytes::new() };
-        let parts = saved
-            .chunks(CHUNK_BYTES)
-            .map(|chunk| proto::ImportWorldRequest { chunk: saved.slice_ref(chunk), ..Default::default() });
-        let requests: Vec<_> = [heading].into_iter().chain(parts).collect();
-        Ok(self.stub().import_world(tokio_stream::iter(requests)).await?.into_inner().world.unwrap_or_default())
+        self.call("GetUsage", proto::GetUsageRequest {}).await
     }
 }

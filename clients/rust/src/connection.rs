@@ -1,24 +1,30 @@
 //! The channel to a server: its address, TLS and token.
 
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+use tonic::client::Grpc;
+use tonic::codegen::http::uri::PathAndQuery;
 use tonic::metadata::{Ascii, MetadataValue};
 use tonic::service::Interceptor;
 use tonic::service::interceptor::InterceptedService;
 use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Identity};
+use tonic::{Request, Status};
+use tonic_prost::ProstCodec;
 
 use crate::Error;
-use crate::error::root_cause;
+use crate::error::{is_from_transport, root_cause};
 use crate::proto::arbiter_service_client::ArbiterServiceClient;
 
-pub(crate) type Stub = ArbiterServiceClient<InterceptedService<Channel, Bearer>>;
+pub(crate) const DEFAULT_DEADLINE: Duration = Duration::from_secs(30);
 
-/// TLS and credentials. An `https://` address alone is checked against the system's certificates.
+/// TLS, credentials and the deadline. An `https://` address alone is checked against the system's certificates.
 #[derive(Clone, Default)]
 pub struct ConnectOptions {
     token: Option<String>,
     authority: Option<Certificate>,
     identity: Option<Identity>,
+    pub(crate) deadline: Option<Duration>,
 }
 
 impl ConnectOptions {
@@ -44,13 +50,19 @@ impl ConnectOptions {
         self.identity = Some(Identity::from_pem(certificate, key));
         self
     }
+
+    /// How long each of the client's calls waits. The default is 30 s. A world has a deadline of its own.
+    pub fn deadline(mut self, deadline: Duration) -> Self {
+        self.deadline = Some(deadline);
+        self
+    }
 }
 
 #[derive(Clone)]
 pub(crate) struct Bearer(Option<MetadataValue<Ascii>>);
 
 impl Interceptor for Bearer {
-    fn call(&mut self, mut request: tonic::Request<()>) -> Result<tonic::Request<()>, tonic::Status> {
+    fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
         if let Some(header) = &self.0 {
             request.metadata_mut().insert("authorization", header.clone());
         }
@@ -58,15 +70,23 @@ impl Interceptor for Bearer {
     }
 }
 
+/// A channel, and which of its connector's it is.
 #[derive(Clone)]
+pub(crate) struct Connection {
+    pub channel: Channel,
+    bearer: Bearer,
+    number: u64,
+}
+
+/// Keeps one connection, for all of a client's calls and worlds.
 pub(crate) struct Connector {
     pub address: String,
     endpoint: Endpoint,
-    bearer: Bearer,
+    present: Mutex<Connection>,
 }
 
 impl Connector {
-    pub fn new(address: &str, options: ConnectOptions) -> Result<Connector, Error> {
+    pub async fn connect(address: &str, options: ConnectOptions) -> Result<Connector, Error> {
         let has_certificates = options.authority.is_some() || options.identity.is_some();
         let url = match address.split_once("://") {
             None if has_certificates => format!("https://{address}"),
@@ -104,22 +124,62 @@ impl Connector {
         let header = options.token.map(|token| format!("Bearer {token}").parse::<MetadataValue<Ascii>>()).transpose();
         let mut header =
             header.map_err(|_| Error::Mistake("the token holds a character that a header cannot".to_owned()))?;
-        header.iter_mut().for_each(|header| header.set_sensitive(true));
-        Ok(Connector { address: address.to_owned(), endpoint, bearer: Bearer(header) })
+        if let Some(header) = &mut header {
+            header.set_sensitive(true);
+        }
+        let unreachable = |error| Error::Unreachable { address: address.to_owned(), cause: root_cause(&error) };
+        let channel = endpoint.connect().await.map_err(unreachable)?;
+        let present = Mutex::new(Connection { channel, bearer: Bearer(header), number: 0 });
+        Ok(Connector { address: address.to_owned(), endpoint, present })
     }
 
-    pub async fn connect(&self) -> Result<Channel, Error> {
-        let channel = self.endpoint.connect().await;
-        channel.map_err(|error| Error::Unreachable { address: self.address.clone(), cause: root_cause(&error) })
+    pub fn connection(&self) -> Connection {
+        self.present.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
-    /// A channel of its own, which connects when it is first used.
-    pub fn fresh_channel(&self) -> Channel {
-        self.endpoint.connect_lazy()
+    /// Later calls get a new connection, for which a balancer may pick another replica. Many worlds that see one break
+    /// still share one.
+    pub fn distrust(&self, connection: &Connection) {
+        let mut present = self.present.lock().unwrap_or_else(PoisonError::into_inner);
+        if present.number == connection.number {
+            (present.channel, present.number) = (self.endpoint.connect_lazy(), present.number + 1);
+        }
     }
 
-    pub fn stub(&self, channel: Channel) -> Stub {
-        // The server's settings limit both directions.
-        ArbiterServiceClient::with_interceptor(channel, self.bearer.clone()).max_decoding_message_size(usize::MAX)
+    /// A connection may have died unnoticed, so a call that is safe to repeat gets a second try.
+    pub async fn call<T, F: Future<Output = Result<T, Status>>>(
+        &self,
+        is_safe_to_repeat: bool,
+        call: impl Fn(Connection) -> F,
+    ) -> Result<T, Error> {
+        let connection = self.connection();
+        match call(connection.clone()).await {
+            Err(status) if is_from_transport(&status) => {
+                self.distrust(&connection);
+                Ok(if is_safe_to_repeat { call(self.connection()).await? } else { Err(status)? })
+            }
+            outcome => Ok(outcome?),
+        }
+    }
+}
+
+// The server's settings limit the size of messages in both directions.
+impl Connection {
+    pub fn stub(self) -> ArbiterServiceClient<InterceptedService<Channel, Bearer>> {
+        ArbiterServiceClient::with_interceptor(self.channel, self.bearer).max_decoding_message_size(usize::MAX)
+    }
+
+    /// A call with one request and one response, by its name in the protocol.
+    pub async fn unary<Q, A>(self, method: &str, request: Q) -> Result<A, Status>
+    where
+        Q: prost::Message + 'static,
+        A: prost::Message + Default + 'static,
+    {
+        let mut grpc =
+            Grpc::new(InterceptedService::new(self.channel, self.bearer)).max_decoding_message_size(usize::MAX);
+        grpc.ready().await.map_err(|error| Status::from_error(error.into()))?;
+        let path = PathAndQuery::try_from(format!("/ergo.v1.ArbiterService/{method}"));
+        let path = path.map_err(|error| Status::internal(error.to_string()))?;
+        Ok(grpc.unary(Request::new(request), path, ProstCodec::default()).await?.into_inner())
     }
 }

@@ -2,9 +2,12 @@
 
 use std::time::Duration;
 
+use ergo_client_core::Mistake;
+use ergo_client_core::stream::Failure;
+use ergo_proto::refusal::Refusal;
 use tonic::Code;
 
-use crate::proto::RejectReason;
+use crate::proto::{RejectReason, Rejected};
 
 /// A call that failed. Unless [`Error::is_final`] says so, the world can go on.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -30,7 +33,7 @@ pub enum Error {
         /// The server's reason.
         message: String,
     },
-    /// No answer came by the deadline. The frame is still in flight, and agents keep their behaviour.
+    /// No answer came by the deadline. A frame is still in flight, and agents keep their behaviour.
     #[error("no answer within {0:?}")]
     Timeout(Duration),
     /// The server could not use a frame, and applied none of it.
@@ -62,28 +65,54 @@ impl Error {
     pub fn is_final(&self) -> bool {
         matches!(self, Error::TakenOver(_) | Error::WentBack { .. } | Error::Ended(_))
     }
+
+    pub(crate) fn rejected(rejected: Rejected) -> Error {
+        Error::Rejected { reason: rejected.reason(), message: rejected.message }
+    }
+
+    pub(crate) fn refused(Refusal { code, message }: Refusal) -> Error {
+        Error::Refused { code: code.into(), message }
+    }
+
+    pub(crate) fn mistake(mistake: Mistake) -> Error {
+        Error::Mistake(mistake.0)
+    }
+
+    pub(crate) fn failed(failure: Failure, address: &str) -> Error {
+        match failure {
+            Failure::Unreachable(cause) => Error::Unreachable { address: address.to_owned(), cause },
+            Failure::NotOpened(refusal) => Error::refused(refusal),
+            Failure::Ended(Refusal { code: Refusal::ABORTED, message }) => Error::TakenOver(message),
+            Failure::Ended(refusal) => Error::Ended(refusal.message),
+            Failure::WentBack { tick, answered } => Error::WentBack { tick, answered },
+        }
+    }
 }
 
 impl From<tonic::Status> for Error {
     fn from(status: tonic::Status) -> Error {
-        let message = if std::error::Error::source(&status).is_some() {
-            root_cause(&status)
-        } else {
-            status.message().to_owned()
-        };
-        Error::Refused { code: status.code(), message }
+        Error::refused(refusal(&status))
     }
+}
+
+pub(crate) fn refusal(status: &tonic::Status) -> Refusal {
+    Refusal::new(
+        status.code().into(),
+        if is_from_transport(status) { root_cause(status) } else { status.message().to_owned() },
+    )
+}
+
+/// The connection failed, so no server chose this status.
+pub(crate) fn is_from_transport(status: &tonic::Status) -> bool {
+    std::error::Error::source(status).is_some()
+}
+
+/// A deadline for any call.
+pub(crate) async fn within<T>(deadline: Duration, call: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+    tokio::time::timeout(deadline, call).await.unwrap_or(Err(Error::Timeout(deadline)))
 }
 
 /// Transport errors wrap the one useful sentence in several layers that say nothing.
 pub(crate) fn root_cause(error: &dyn std::error::Error) -> String {
     error.source().map_or_else(|| error.to_string(), root_cause)
-}
-
-/// The error for a name that is not among `known`, with the nearest that is.
-pub(crate) fn unknown<'a>(owner: &str, kind: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Error {
-    let nearest = known.map(|known| (strsim::damerau_levenshtein(name, known), known)).min();
-    let hint = nearest.filter(|(distance, _)| *distance <= name.len().div_ceil(3));
-    let hint = hint.map_or_else(String::new, |(_, nearest)| format!("; did you mean {nearest:?}?"));
-    Error::Mistake(format!("{owner} has no {kind} {name:?}{hint}"))
 }

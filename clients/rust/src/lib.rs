@@ -21,32 +21,29 @@
 //!
 //! A game with no async runtime uses [`blocking`]. One that builds its own frames uses [`Session`].
 
-mod agent_table;
 pub mod blocking;
 mod client;
 mod connection;
 mod error;
-mod frame_builder;
-mod log;
-mod notice;
+mod link;
 mod opening;
 mod options;
 mod plan_files;
-mod resumable_stream;
-mod senses;
+mod progress;
+mod saving;
 mod session;
+mod stream_task;
 mod world;
 
-pub use agent_table::Decision;
 pub use client::Client;
 pub use connection::ConnectOptions;
 #[doc(inline)]
+pub use ergo_client_core::{Decision, Notice, Ticket, Value};
+#[doc(inline)]
 pub use ergo_proto::v1 as proto;
 pub use error::Error;
-pub use notice::Notice;
 pub use options::OpenOptions;
 pub use proto::{SignalKind, Status};
-pub use senses::Value;
 pub use session::Session;
 pub use world::World;
 

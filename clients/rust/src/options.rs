@@ -3,20 +3,25 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::Notice;
+use ergo_client_core::stream::Limits;
+
+use crate::connection::DEFAULT_DEADLINE;
 use crate::proto::{Open, OpenMode};
+use crate::{Error, Notice};
 
 pub(crate) type Handler = Arc<dyn Fn(&Notice) + Send + Sync>;
+
+/// The most that a server takes.
+const MOST_IN_FLIGHT: usize = 64;
 
 /// How to open a world. By default it is resumed, or created if there is none.
 #[derive(Clone)]
 pub struct OpenOptions {
     pub(crate) open: Open,
     pub(crate) plans: Vec<(String, u64)>,
-    pub(crate) deadline: Duration,
-    pub(crate) patience: Duration,
-    pub(crate) log_bytes: usize,
-    pub(crate) on_notice: Option<Handler>,
+    pub(crate) limits: Limits,
+    on_notice: Option<Handler>,
+    pub(crate) on_ready: Option<Arc<dyn Fn() + Send + Sync>>,
 }
 
 impl Default for OpenOptions {
@@ -24,11 +29,15 @@ impl Default for OpenOptions {
         OpenOptions {
             open: Open { list_agents: true, describe_newer_plans: true, ..Open::default() },
             plans: Vec::new(),
-            deadline: Duration::from_secs(30),
-            patience: Duration::from_secs(10),
-            // Seven seconds of 100,000 agents with three senses at 30 Hz.
-            log_bytes: 256 << 20,
+            limits: Limits {
+                deadline: DEFAULT_DEADLINE,
+                patience: Duration::from_secs(10),
+                // Seven seconds of 100,000 agents with three senses at 30 Hz.
+                log_bytes: 256 << 20,
+                max_in_flight: 1,
+            },
             on_notice: None,
+            on_ready: None,
         }
     }
 }
@@ -92,21 +101,30 @@ impl OpenOptions {
         self
     }
 
-    /// How long opening, a tick or closing waits, reconnecting included. The default is 30 s.
+    /// How many frames may await their answers at once, from 1 to 64. The default is 1.
+    ///
+    /// A loop of `send` and `poll` needs enough for the steps of a round trip, and for those that come in a burst. 16 suits
+    /// 60 steps a second.
+    pub fn max_in_flight(mut self, frames: usize) -> Self {
+        self.limits.max_in_flight = frames;
+        self
+    }
+
+    /// How long opening, a tick, saving or closing waits, reconnecting included. The default is 30 s.
     pub fn deadline(mut self, deadline: Duration) -> Self {
-        self.deadline = deadline;
+        self.limits.deadline = deadline;
         self
     }
 
     /// How long a server may leave a request unanswered before the client reconnects. The default is 10 s.
     pub fn patience(mut self, patience: Duration) -> Self {
-        self.patience = patience;
+        self.limits.patience = patience;
         self
     }
 
     /// The most bytes of frames to keep for a replay. The default is 256 MiB.
     pub fn log_bytes(mut self, bytes: usize) -> Self {
-        self.log_bytes = bytes;
+        self.limits.log_bytes = bytes;
         self
     }
 
@@ -114,6 +132,19 @@ impl OpenOptions {
     pub fn on_notice(mut self, handler: impl Fn(&Notice) + Send + Sync + 'static) -> Self {
         self.on_notice = Some(Arc::new(handler));
         self
+    }
+
+    /// For an event loop: called on another thread when an answer or a final error has come from a server.
+    pub fn on_ready(mut self, wake: impl Fn() + Send + Sync + 'static) -> Self {
+        self.on_ready = Some(Arc::new(wake));
+        self
+    }
+
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        match self.limits.max_in_flight {
+            1..=MOST_IN_FLIGHT => Ok(()),
+            frames => Err(Error::Mistake(format!("max_in_flight must be from 1 to {MOST_IN_FLIGHT}, not {frames}"))),
+        }
     }
 
     pub(crate) fn handler(&self, world: &str) -> Handler {

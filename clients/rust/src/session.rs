@@ -1,56 +1,38 @@
-//! A world driven with frames of one's own. A task in the background does the talking.
+//! A world driven with frames of one's own.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::{mpsc, oneshot};
-use tokio::task::JoinHandle;
+use ergo_client_core::stream::Limits;
 
+use crate::error::within;
+use crate::link::Link;
+use crate::progress::Progress;
 use crate::proto::{Decisions, Frame, Opened};
-use crate::resumable_stream::ResumableStream;
+use crate::stream_task::News;
 use crate::{Client, Error, OpenOptions};
 
-/// An open world that takes protocol frames, rows or batches, one at a time.
+/// An open world that takes protocol frames, rows or batches.
 ///
 /// It numbers the frames, pins their plan versions, and reconnects and replays. Problems and newer
-/// plans are left in the [`Decisions`] for the caller.
+/// plans are left in the [`Decisions`] for the caller. After [`Error::Rejected`] no frame is in flight: those behind the
+/// rejected one are dropped too.
 pub struct Session {
-    opened: Opened,
-    commands: mpsc::UnboundedSender<Command>,
-    answers: mpsc::UnboundedReceiver<Answer>,
-    task: JoinHandle<()>,
-    deadline: Duration,
-    in_flight: bool,
-    ended: Option<Error>,
-    /// What the last error left unapplied.
-    pub(crate) rejected: Frame,
+    pub(crate) opened: Opened,
+    link: Link,
+    limits: Limits,
+    pub(crate) frames_in_flight: usize,
+    /// Once the game has been given a final error, that instead.
+    progress: Result<Arc<Progress>, Error>,
 }
-
-enum Command {
-    Exchange(Frame),
-    Close(oneshot::Sender<Result<(), Error>>),
-}
-
-type Answer = Result<Decisions, (Error, Box<Frame>)>;
 
 impl Session {
     pub(crate) async fn open(client: &Client, world: &str, options: &OpenOptions) -> Result<Session, Error> {
-        let mut stream = ResumableStream::new(client, world, options);
-        let Ok(opened) = tokio::time::timeout(options.deadline, stream.open_world()).await else {
-            let cause = stream.last_trouble().unwrap_or("no answer").to_owned();
-            return Err(Error::Unreachable { address: client.connector.address.clone(), cause });
-        };
-        let (commands, inbox) = mpsc::unbounded_channel();
-        let (answering, answers) = mpsc::unbounded_channel();
-        Ok(Session {
-            opened: opened?,
-            commands,
-            answers,
-            task: tokio::spawn(talk(stream, inbox, answering)),
-            deadline: options.deadline,
-            in_flight: false,
-            ended: None,
-            rejected: Frame::default(),
-        })
+        let progress = Arc::<Progress>::default();
+        let (link, opened) = Link::open(&client.backend, world, options, &progress).await?;
+        progress.note_seen(opened.tick);
+        client.open_worlds.add(world, &progress);
+        Ok(Session { opened, link, limits: options.limits, frames_in_flight: 0, progress: Ok(progress) })
     }
 
     /// The world as it was found.
@@ -58,109 +40,108 @@ impl Session {
         &self.opened
     }
 
-    pub(crate) fn opened_mut(&mut self) -> &mut Opened {
-        &mut self.opened
-    }
-
     /// Whether a frame has been sent and its answer not yet taken.
     pub fn in_flight(&self) -> bool {
-        self.in_flight
+        self.frames_in_flight > 0
     }
 
-    /// Sends a frame and waits for its answer.
+    /// Sends a frame and waits for the oldest answer, which is its own unless others are in flight.
     pub async fn tick(&mut self, frame: Frame) -> Result<Decisions, Error> {
         self.send(frame)?;
         self.receive().await
     }
 
-    /// Sends a frame without waiting. None may be in flight.
+    /// Sends a frame without waiting. Fewer than [`OpenOptions::max_in_flight`] may be in flight.
     pub fn send(&mut self, frame: Frame) -> Result<(), Error> {
-        self.check_open()?;
-        if std::mem::replace(&mut self.in_flight, true) {
+        let tick = self.progress()?.seen_tick() + self.frames_in_flight as u64 + 1;
+        if !self.has_room() {
             return Err(Error::Mistake("a frame is in flight; take its answer first".to_owned()));
         }
-        // A task that has ended has left its reason among the answers.
-        _ = self.commands.send(Command::Exchange(frame));
+        self.send_numbered(Arc::new(Frame { tick, ..frame }));
         Ok(())
     }
 
-    /// Waits for the frame in flight. After [`Error::Timeout`] it is still in flight.
-    pub async fn receive(&mut self) -> Result<Decisions, Error> {
-        self.check_open()?;
-        if !self.in_flight {
-            return Err(Error::Mistake("no frame is in flight".to_owned()));
-        }
-        let answer = tokio::time::timeout(self.deadline, self.answers.recv())
-            .await
-            .map_err(|_| Error::Timeout(self.deadline))?;
-        self.take(answer)
+    pub(crate) fn has_room(&self) -> bool {
+        self.frames_in_flight < self.limits.max_in_flight
     }
 
-    /// The answer to the frame in flight, if it has come. Never waits.
-    pub fn poll(&mut self) -> Result<Option<Decisions>, Error> {
-        self.check_open()?;
-        match self.answers.try_recv() {
-            Err(mpsc::error::TryRecvError::Empty) => Ok(None),
-            answer => self.take(answer.ok()).map(Some),
+    pub(crate) fn send_numbered(&mut self, frame: Arc<Frame>) {
+        self.frames_in_flight += 1;
+        self.link.send(frame);
+    }
+
+    /// Waits for the oldest frame in flight. After [`Error::Timeout`] it is still in flight.
+    pub async fn receive(&mut self) -> Result<Decisions, Error> {
+        self.progress()?;
+        if !self.in_flight() {
+            return Err(Error::Mistake("no frame is in flight".to_owned()));
         }
+        self.wait(self.limits.deadline).await?.ok_or(Error::Timeout(self.limits.deadline))
+    }
+
+    pub(crate) async fn wait(&mut self, longest: Duration) -> Result<Option<Decisions>, Error> {
+        match self.poll()? {
+            None if self.in_flight() => match tokio::time::timeout(longest, self.link.next()).await {
+                Ok(news) => self.take(news),
+                Err(_) => Ok(None),
+            },
+            answer => Ok(answer),
+        }
+    }
+
+    /// The answer to the oldest frame in flight, if it has come. Never waits.
+    pub fn poll(&mut self) -> Result<Option<Decisions>, Error> {
+        self.progress()?;
+        self.link.poll().map_or(Ok(None), |news| self.take(news))
     }
 
     /// Waits until every frame sent is durable. Dropping a session instead waits for nothing.
     pub async fn close(mut self) -> Result<(), Error> {
-        self.check_open()?;
-        let (reply, closed) = oneshot::channel();
-        _ = self.commands.send(Command::Close(reply));
-        let closed = tokio::time::timeout(self.deadline, closed).await.map_err(|_| Error::Timeout(self.deadline))?;
-        while let Ok(answer) = self.answers.try_recv() {
-            self.take(Some(answer))?;
-        }
-        closed.unwrap_or_else(|_| Err(task_gone()))
+        self.finish(drop).await
     }
 
-    pub(crate) fn check_open(&self) -> Result<(), Error> {
-        self.ended.clone().map_or(Ok(()), Err)
-    }
-
-    fn take(&mut self, answer: Option<Answer>) -> Result<Decisions, Error> {
-        self.in_flight = false;
-        answer.unwrap_or_else(|| Err((task_gone(), Box::default()))).map_err(|(error, frame)| {
-            self.ended = error.is_final().then(|| error.clone());
-            self.rejected = *frame;
-            error
-        })
-    }
-}
-
-impl Drop for Session {
-    fn drop(&mut self) {
-        self.task.abort();
-    }
-}
-
-fn task_gone() -> Error {
-    Error::Ended("the runtime that ran this world's stream has shut down".to_owned())
-}
-
-async fn talk(
-    mut stream: ResumableStream,
-    mut commands: mpsc::UnboundedReceiver<Command>,
-    answers: mpsc::UnboundedSender<Answer>,
-) {
-    loop {
-        let answer = tokio::select! {
-            biased;
-            command = commands.recv() => match command {
-                Some(Command::Exchange(mut frame)) => {
-                    stream.exchange(&mut frame).await.map_err(|error| (error, Box::new(frame)))
+    /// As `close`, and hands over the answers that come meanwhile. A rejection is returned once the rest is durable.
+    pub(crate) async fn finish(&mut self, mut on_answer: impl FnMut(Decisions)) -> Result<(), Error> {
+        self.progress()?;
+        self.link.begin_closing();
+        within(self.limits.deadline, async {
+            let mut outcome = Ok(());
+            loop {
+                match self.link.next().await {
+                    Ok(Some(decisions)) => on_answer(decisions),
+                    Ok(None) => return outcome,
+                    Err(error) if error.is_final() => return Err(error),
+                    Err(rejection) => outcome = Err(rejection),
                 }
-                Some(Command::Close(reply)) => return reply.send(stream.close().await).unwrap_or_default(),
-                None => return,
-            },
-            error = stream.keep_alive() => Err((error, Box::default())),
-        };
-        let is_final = answer.as_ref().is_err_and(|(error, _)| error.is_final());
-        if answers.send(answer).is_err() || is_final {
-            return;
+            }
+        })
+        .await
+    }
+
+    /// Fails once the world is over.
+    pub(crate) fn progress(&self) -> Result<&Arc<Progress>, Error> {
+        self.progress.as_ref().map_err(Error::clone)
+    }
+
+    pub(crate) fn end(&mut self, error: &Error) {
+        (self.link, self.frames_in_flight, self.progress) = (Link::Over, 0, Err(error.clone()));
+    }
+
+    pub(crate) fn abandon(&mut self) {
+        if self.progress.is_ok() {
+            self.end(&Error::Ended("the world has been closed".to_owned()));
         }
+    }
+
+    fn take(&mut self, news: News) -> Result<Option<Decisions>, Error> {
+        match &news {
+            Ok(Some(decisions)) => {
+                self.frames_in_flight -= 1;
+                self.progress()?.note_seen(decisions.tick);
+            }
+            Err(error) if error.is_final() => self.end(error),
+            Ok(None) | Err(_) => self.frames_in_flight = 0,
+        }
+        news
     }
 }

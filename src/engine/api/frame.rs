@@ -9,7 +9,10 @@ use std::ops::Range;
 /// batches, single senses, signals.
 #[derive(Clone, Debug, Default)]
 pub struct Frame<'a> {
-    pub(in crate::engine) tick: u64,
+    pub(crate) tick: u64,
+    /// As in the protocol. It is for the server, and decides nothing.
+    #[cfg(feature = "protocol")]
+    pub(crate) unanswered: u32,
     pub(in crate::engine) plans: Vec<(&'a str, u64)>,
     pub(in crate::engine) despawn: Vec<Cow<'a, [u64]>>,
     pub(in crate::engine) spawn: Vec<(&'a str, Cow<'a, [u64]>)>,

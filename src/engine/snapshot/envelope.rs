@@ -1,5 +1,6 @@
 //! What every format has around it: a mark, the format's number and a checksum.
 
+use super::answers::KeptAnswer;
 use super::bytes::{Reader, Writer, damaged};
 use super::format::Format;
 use super::world::{self, SavedWorld};
@@ -9,7 +10,7 @@ use crate::engine::state::WorldState;
 const MAGIC: &[u8; 8] = b"ERGOWRLD";
 
 /// All but the checksum. It reuses `buffer`.
-pub fn save_unsealed(world: &WorldState, mut buffer: Vec<u8>) -> Vec<u8> {
+pub fn save_unsealed(world: &WorldState, answers: &[KeptAnswer], mut buffer: Vec<u8>) -> Vec<u8> {
     // Room to spare is never touched, whereas each smaller buffer on the way would stay with the allocator.
     let most = world.most_bytes();
     buffer.clear();
@@ -18,8 +19,9 @@ pub fn save_unsealed(world: &WorldState, mut buffer: Vec<u8>) -> Vec<u8> {
     let mut out = Writer(buffer);
     out.0.extend(MAGIC);
     let format = Format::fitting(world.populations.iter().map(|population| population.plan()));
+    let format = if answers.is_empty() { format } else { Format::Two };
     out.value(format as u32);
-    world::write(world, format, &mut out);
+    world::write(world, answers, format, &mut out);
     out.0
 }
 

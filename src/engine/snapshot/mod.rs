@@ -8,6 +8,7 @@
 //! - What a released format reads or writes never changes, and golden files pin it.
 //! - A world that fits format 1 is written in it, so that an upgrade can be rolled back.
 
+mod answers;
 mod block;
 mod bytes;
 mod envelope;
@@ -26,6 +27,7 @@ pub(crate) use plans::SavedPlan;
 pub(crate) use world::SavedWorld;
 #[cfg(feature = "server")]
 pub(crate) use {
+    answers::KeptAnswer,
     bytes::{Reader, Writer},
     format::Format,
 };

@@ -1,5 +1,6 @@
 //! A whole world: its heading, its plans, each plan's agents, and its latest tick.
 
+use super::answers::{self, KeptAnswer};
 use super::bytes::{Reader, Writer, damaged};
 use super::format::Format;
 use super::plans::SavedPlan;
@@ -17,14 +18,17 @@ pub struct SavedWorld<'a> {
     seed: u64,
     tick_rate: u32,
     tick: u64,
+    #[cfg_attr(not(feature = "server"), expect(dead_code, reason = "only a server gives them again"))]
+    pub answers: Vec<(u64, &'a [u8])>,
     pub plans: Vec<SavedPlan>,
     rest: Reader<'a>,
 }
 
-pub fn write(world: &WorldState, format: Format, out: &mut Writer) {
+pub fn write(world: &WorldState, kept: &[KeptAnswer], format: Format, out: &mut Writer) {
     out.value(world.seed);
     out.value(world.tick_rate);
     out.value(world.tick);
+    answers::write(kept, out);
     format.write_section("plans", out, |out| {
         out.count(world.populations.len());
         for population in &world.populations {
@@ -67,10 +71,11 @@ impl<'a> SavedWorld<'a> {
         if tick > 1 << 62 {
             return Err(damaged("its tick is out of range"));
         }
+        let answers = answers::read(format, &mut input)?;
         let plans = format.read_section("plans", &mut input, |input| {
             (0..input.count()?).map(|_| SavedPlan::read(format, input)).collect()
         })?;
-        Ok(SavedWorld { format, seed, tick_rate, tick, plans, rest: input })
+        Ok(SavedWorld { format, seed, tick_rate, tick, answers, plans, rest: input })
     }
 
     /// `plans` have the texts of `self.plans`, in the same order.

@@ -8,6 +8,8 @@ use super::size_estimate::{Precision, SizeEstimate, estimate};
 use crate::engine::api::{Catalog, Explanation, Frame, LoadError, Rejected, Tuning, VersionedPlan};
 use crate::engine::inspect::explain;
 use crate::engine::phases::Scratch;
+#[cfg(feature = "server")]
+use crate::engine::snapshot::KeptAnswer;
 use crate::engine::snapshot::{self, SavedPlan, SavedWorld};
 use crate::engine::state::WorldState;
 
@@ -83,7 +85,7 @@ impl World {
 
     /// As `save`, into a buffer that it reuses, and without the checksum.
     pub(crate) fn save_unsealed(&self, buffer: Vec<u8>) -> Vec<u8> {
-        snapshot::save_unsealed(&self.state, buffer)
+        snapshot::save_unsealed(&self.state, &[], buffer)
     }
 
     /// `plans` have the texts of `saved.plans`, in the same order.
@@ -94,6 +96,20 @@ impl World {
 
 #[cfg(feature = "protocol")]
 impl World {
+    pub(crate) fn tick_rate(&self) -> u32 {
+        self.state.tick_rate
+    }
+
+    /// Gives the plans in use, in order, the numbers that another store has for the same texts.
+    pub(crate) fn renumber_plans(&mut self, versions: impl IntoIterator<Item = u64>) {
+        for (population, version) in self.state.populations.iter_mut().zip(versions) {
+            population.seats.plan.version = version;
+            for (shard, _) in &population.seats.shards {
+                shard.lock().plan.version = version;
+            }
+        }
+    }
+
     /// The versions in use.
     pub(crate) fn plans(&self) -> impl Iterator<Item = &VersionedPlan> {
         self.state.populations.iter().map(|population| &population.seats.plan)
@@ -125,10 +141,6 @@ impl World {
 
 #[cfg(feature = "server")]
 impl World {
-    pub(crate) fn tick_rate(&self) -> u32 {
-        self.state.tick_rate
-    }
-
     /// By `set` table: whether it has ever run. Only for a world of one plan that is too small to need threads.
     pub(crate) fn has_written(&self) -> &[bool] {
         &self.scratch.workings.has_written
@@ -154,14 +166,9 @@ impl World {
         check::plans_wanted(&self.state, frame)
     }
 
-    /// Gives the plans in use, in order, the numbers that another store has for the same texts.
-    pub(crate) fn renumber_plans(&mut self, versions: impl IntoIterator<Item = u64>) {
-        for (population, version) in self.state.populations.iter_mut().zip(versions) {
-            population.seats.plan.version = version;
-            for (shard, _) in &population.seats.shards {
-                shard.lock().plan.version = version;
-            }
-        }
+    /// As `save_unsealed`, with answers that the game may ask for again.
+    pub(crate) fn checkpoint_unsealed(&self, answers: &[KeptAnswer], buffer: Vec<u8>) -> Vec<u8> {
+        snapshot::save_unsealed(&self.state, answers, buffer)
     }
 }
 

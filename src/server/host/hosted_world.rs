@@ -3,6 +3,7 @@
 use ergo_proto::v1::{self as proto, WorldInfo};
 
 use super::config::HostConfig;
+use super::kept_answers::KeptAnswers;
 use crate::engine::{World, read_saved_world};
 use crate::protocol::reply;
 use crate::server::error::{Result, ServerError};
@@ -13,6 +14,7 @@ pub struct HostedWorld {
     pub world: World,
     /// As the store has it: `tick` is the last one saved.
     pub record: WorldRecord,
+    pub(super) kept_answers: KeptAnswers,
     /// Its part of the memory budget.
     pub(super) memory: Share,
     /// The world's tick when its lease last changed. No stream opens until that is durable.
@@ -23,9 +25,7 @@ pub struct HostedWorld {
 
 impl HostedWorld {
     pub(super) fn load(config: &HostConfig, record: WorldRecord, start: &Start) -> Result<HostedWorld> {
-        let (world, memory) = config.run(*start != Start::Empty, || restore(config, &record, start))?;
-        let record = WorldRecord { tick_rate: world.tick_rate(), ..record };
-        Ok(HostedWorld { world, record, memory, inherited_tick: 0, spare_buffer: Vec::new() })
+        config.run(*start != Start::Empty, || restore(config, record, start))
     }
 
     pub fn is_large(&self) -> bool {
@@ -43,7 +43,8 @@ impl HostedWorld {
     /// Of an ephemeral world, only the record is kept.
     pub(super) fn checkpoint(&mut self, config: &HostConfig) -> Checkpoint {
         let buffer = std::mem::take(&mut self.spare_buffer);
-        let bytes = (!self.record.ephemeral).then(|| config.run(self.is_large(), || self.world.save_unsealed(buffer)));
+        let save = || self.world.checkpoint_unsealed(&self.kept_answers.0, buffer);
+        let bytes = (!self.record.ephemeral).then(|| config.run(self.is_large(), save));
         Checkpoint { record: describe(&self.world, self.record.clone()), bytes }
     }
 
@@ -87,11 +88,24 @@ pub fn stored_world_info(record: WorldRecord) -> WorldInfo {
 /// The world that a record and its checkpoint describe, with its share of the memory budget.
 ///
 /// A checkpoint that is damaged or from a later release is refused here; `engine/snapshot/envelope.rs` tells which.
-pub fn restore(config: &HostConfig, record: &WorldRecord, start: &Start) -> Result<(World, Share)> {
-    let mut memory = config.memory.empty_share();
-    let Start::Checkpoint(bytes) = start else { return Ok((World::new(record.seed, record.tick_rate), memory)) };
-    config.memory.reserve(&mut memory, bytes.len())?;
+pub fn restore(config: &HostConfig, record: WorldRecord, start: &Start) -> Result<HostedWorld> {
+    let (mut memory, mut kept_answers) = (config.memory.empty_share(), KeptAnswers::default());
+    let world = match start {
+        Start::Checkpoint(bytes) => {
+            config.memory.reserve(&mut memory, bytes.len())?;
+            let world = read_checkpoint(config, &record, bytes, &mut kept_answers)?;
+            config.memory.reserve(&mut memory, world.most_bytes() + kept_answers.bytes())?;
+            world
+        }
+        _ => World::new(record.seed, record.tick_rate),
+    };
+    let record = WorldRecord { tick_rate: world.tick_rate(), ..record };
+    Ok(HostedWorld { world, record, kept_answers, memory, inherited_tick: 0, spare_buffer: Vec::new() })
+}
+
+fn read_checkpoint(config: &HostConfig, record: &WorldRecord, bytes: &[u8], kept: &mut KeptAnswers) -> Result<World> {
     let world = read_saved_world(bytes).and_then(|saved| {
+        kept.0 = saved.answers.iter().map(|(tick, reply)| (*tick, reply.to_vec())).collect();
         let plans = saved.plans.iter().map(|plan| {
             let shared =
                 config.plans.cached(&plan.name, plan.version).filter(|it| it.plan.source.has_texts_of(&plan.source));
@@ -100,10 +114,8 @@ pub fn restore(config: &HostConfig, record: &WorldRecord, start: &Start) -> Resu
         let plans = plans.collect::<std::result::Result<_, _>>()?;
         World::restore(saved, plans, usize::MAX)
     });
-    let world = world.map_err(|error| {
+    world.map_err(|error| {
         tracing::error!(world = ?record.name, %error, "cannot load a checkpoint");
         ServerError::UnusableCheckpoint { world: record.name.clone(), error }
-    })?;
-    config.memory.reserve(&mut memory, world.most_bytes())?;
-    Ok((world, memory))
+    })
 }

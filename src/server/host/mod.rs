@@ -12,6 +12,7 @@
 
 mod config;
 mod hosted_world;
+mod kept_answers;
 mod machine;
 mod messages;
 mod open_stream;

@@ -63,6 +63,11 @@ impl OpenStream {
         // Arrays are not read here, so it takes a far larger request to be slow.
         let is_slow_to_read = request.len() > 4 * LARGE_REQUEST;
         let frame = config.run(is_slow_to_read, || read_frame(&request, config.limits.max_message_entries))?;
+        if let Some(mut decisions) = frame.as_ref().ok().and_then(|frame| hosted.kept_answers.find(frame.tick)) {
+            decisions.durable_tick = hosted.durable_tick();
+            effects.push_back(Effect::Reply(self.id, Response::Decisions(decisions)));
+            return Ok(());
+        }
         let missing = frame.as_ref().map(|frame| pending.gather(hosted.world.plans_wanted(frame), config));
         if let Some(missing) = missing.ok().filter(|missing| !missing.is_empty()) {
             effects.push_back(Effect::Fetch(self.id, Fetch::ForFrame, missing));
@@ -73,7 +78,11 @@ impl OpenStream {
         let find = |name: &str, version| pending.find(name, version);
         let agents = hosted.world.agent_count() + frame.as_ref().map_or(0, |frame| frame.spawn_count());
         let mut response = config.run(request.len() > LARGE_REQUEST || agents > HostConfig::LARGE_WORLD, || {
-            self.state.answer(&mut hosted.world, &frame, find, |bytes| config.memory.reserve(&mut hosted.memory, bytes))
+            if let Ok(frame) = &frame {
+                hosted.kept_answers.prepare_for(frame, &hosted.world, self.state.open.changes_only);
+            }
+            let reserve = |bytes| config.memory.reserve(&mut hosted.memory, bytes + hosted.kept_answers.bytes());
+            self.state.answer(&mut hosted.world, &frame, find, reserve)
         })?;
         if let Response::Decisions(decisions) = &mut response {
             decisions.durable_tick = hosted.durable_tick();

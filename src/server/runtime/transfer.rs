@@ -20,7 +20,8 @@ const CHUNK_BYTES: usize = 1 << 20;
 
 pub async fn export(context: &Arc<Context>, name: &str) -> Result<impl Iterator<Item = ExportWorldResponse> + use<>> {
     let slot = context.stream_slot()?;
-    let mut saved = visit(context, name, |world| world.save_unsealed(Vec::new())).await?;
+    let (mut saved, next_tick) =
+        visit(context, name, |world| (world.save_unsealed(Vec::new()), world.latest_tick() + 1)).await?;
     block_in_place(|| seal(&mut saved));
     let mut memory = context.hosts.memory.empty_share();
     context.hosts.memory.reserve(&mut memory, saved.len())?;
@@ -28,7 +29,7 @@ pub async fn export(context: &Arc<Context>, name: &str) -> Result<impl Iterator<
     let mut rest = Bytes::from(saved);
     Ok(std::iter::from_fn(move || {
         let _held_until_the_end = (&slot, &memory);
-        (!rest.is_empty()).then(|| ExportWorldResponse { chunk: rest.split_to(rest.len().min(chunk_bytes)) })
+        (!rest.is_empty()).then(|| ExportWorldResponse { chunk: rest.split_to(rest.len().min(chunk_bytes)), next_tick })
     }))
 }
 

@@ -46,7 +46,7 @@ pub(super) async fn visit<T: Send + 'static>(
         return Ok(seen);
     }
     let (record, start) = context.store.peek(name).await?;
-    tokio::task::block_in_place(|| restore(&context.hosts, &record, &start).map(|(world, _memory)| look(&world)))
+    tokio::task::block_in_place(|| restore(&context.hosts, record, &start).map(|hosted| look(&hosted.world)))
 }
 
 /// Returns at once: a client may wait for the response's headers before it sends its Open.

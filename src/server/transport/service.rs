@@ -14,8 +14,7 @@ use super::peers::{Peer, Peers};
 use super::status::from_transport;
 use crate::engine::VersionedPlan;
 use crate::plan::Plan;
-use crate::plan::source::Source;
-use crate::protocol::reply;
+use crate::protocol::{inspection, reply};
 use crate::server::error::ServerError;
 use crate::server::host::{Call, stored_world_info};
 use crate::server::runtime::{Context, transfer, usage, worlds};
@@ -56,12 +55,10 @@ impl ArbiterService for Service {
 
     async fn put_plan(&self, request: Request<proto::PutPlanRequest>) -> Reply<proto::PutPlanResponse> {
         require(&request, Role::Manage)?;
-        let proto::PutPlanRequest { source, file_name, files } = request.into_inner();
-        if file_name.len() > FILE_NAME_BYTES {
+        let source = inspection::source(request.into_inner());
+        if source.file_name.len() > FILE_NAME_BYTES {
             return Err(Status::invalid_argument(format!("the file name is longer than {FILE_NAME_BYTES} bytes")));
         }
-        let file_name = if file_name.is_empty() { "plan.toml".to_owned() } else { file_name };
-        let source = Source { file_name, text: source, files };
         let plan = tokio::task::block_in_place(|| Plan::from_source(&source, &self.context.settings.plan_limits()));
         let plan = Arc::new(plan.map_err(ServerError::BadPlan)?);
         let warnings = plan.warnings().iter().map(ToString::to_string).collect();
@@ -75,14 +72,7 @@ impl ArbiterService for Service {
     async fn get_plan(&self, request: Request<proto::GetPlanRequest>) -> Reply<proto::GetPlanResponse> {
         require(&request, Role::Read)?;
         let wanted = request.into_inner().plan.unwrap_or_default();
-        let plan = self.context.plan(&wanted.name, wanted.version).await?;
-        let Source { file_name, text, files } = plan.plan.source.clone();
-        Ok(Response::new(proto::GetPlanResponse {
-            plan: Some(reply::plan_info(&plan)),
-            source: text,
-            file_name,
-            files,
-        }))
+        Ok(Response::new(inspection::plan(&self.context.plan(&wanted.name, wanted.version).await?)))
     }
 
     async fn list_plans(&self, request: Request<proto::ListPlansRequest>) -> Reply<proto::ListPlansResponse> {

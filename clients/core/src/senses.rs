@@ -1,11 +1,10 @@
 //! A plan's senses, with the arrays that wait for the next frame.
 
 use bytes::Bytes;
+use ergo_proto::v1::{Column, PlanInfo, SenseInfo};
 use foldhash::{HashMap, HashSet};
 
-use crate::Error;
-use crate::error::unknown;
-use crate::proto::{Column, PlanInfo, SenseInfo};
+use crate::mistake::{Mistake, unknown};
 
 /// A sense's value: a number, a boolean, or the name of a named value.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -58,7 +57,7 @@ pub(crate) struct Senses {
 }
 
 impl Senses {
-    pub fn number(&self, plan: &str, name: &str) -> Result<usize, Error> {
+    pub fn number(&self, plan: &str, name: &str) -> Result<usize, Mistake> {
         let known = self.all.iter().filter(|sense| sense.in_plan).map(|sense| sense.info.name.as_str());
         self.numbers.get(name).copied().ok_or_else(|| unknown(&format!("the plan {plan:?}"), "sense", name, known))
     }
@@ -118,7 +117,7 @@ pub(crate) fn rename(value: f32, old: &SenseInfo, new: &SenseInfo) -> f32 {
 }
 
 impl Sense {
-    pub fn number_for(&self, value: Value) -> Result<f32, Error> {
+    pub fn number_for(&self, value: Value) -> Result<f32, Mistake> {
         match value {
             Value::Number(number) => Ok(number),
             Value::Name(name) => {
@@ -131,9 +130,34 @@ impl Sense {
             }
         }
     }
+
+    /// For a sense with named values, refuses a number that no version has had a name for. NaN is the server's to report.
+    pub fn check_numbers(&self, mut numbers: impl Iterator<Item = f32>) -> Result<(), Mistake> {
+        let SenseInfo { name, choices, .. } = &self.info;
+        let named = 0.0..choices.len().max(self.former_choices.len()) as f32;
+        let names_nothing = |number: &f32| !(number.is_nan() || (named.contains(number) && number.fract() == 0.0));
+        match (!choices.is_empty()).then(|| numbers.find(names_nothing)).flatten() {
+            Some(number) => Err(Mistake(format!(
+                "the sense {name:?} has no value numbered {number}; from 0, its values are {}",
+                choices.join(", ")
+            ))),
+            None => Ok(()),
+        }
+    }
 }
 
 impl Array {
+    pub fn filled(value: f32, length: usize) -> Array {
+        if is_bool(value) { Array::Bools(vec![value as u8; length]) } else { Array::Floats(vec![value; length]) }
+    }
+
+    pub fn len(&self) -> usize {
+        match self {
+            Array::Floats(floats) => floats.len(),
+            Array::Bools(bools) => bools.len(),
+        }
+    }
+
     pub fn floats(&mut self) -> &mut Vec<f32> {
         match self {
             Array::Floats(floats) => floats,
@@ -153,7 +177,7 @@ impl Array {
             }
         }
         match self {
-            Array::Bools(bools) if value == 0.0 || value == 1.0 => put(bools, position, value as u8),
+            Array::Bools(bools) if is_bool(value) => put(bools, position, value as u8),
             _ => put(self.floats(), position, value),
         }
     }
@@ -164,6 +188,10 @@ impl Array {
             Array::Bools(bools) => _ = bools.swap_remove(position),
         }
     }
+}
+
+fn is_bool(value: f32) -> bool {
+    value == 0.0 || value == 1.0
 }
 
 /// The values' little-endian bytes, with no copy.

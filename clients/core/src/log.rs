@@ -1,14 +1,14 @@
 //! The frames that have been answered but are not yet durable.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
+use ergo_proto::v1::Frame;
 use prost::Message;
-
-use crate::proto::Frame;
 
 pub(crate) struct Log {
     /// Consecutive ticks, each with its size.
-    frames: VecDeque<(Frame, usize)>,
+    frames: VecDeque<(Arc<Frame>, usize)>,
     bytes: usize,
     max_bytes: usize,
     /// The last tick that had to be dropped before it was durable.
@@ -22,7 +22,7 @@ impl Log {
     }
 
     /// Returns true if the log has just become too short to cover a crash.
-    pub fn keep(&mut self, frame: Frame, durable_tick: u64) -> bool {
+    pub fn keep(&mut self, frame: Arc<Frame>, durable_tick: u64) -> bool {
         let size = frame.encoded_len() + size_of::<Frame>();
         self.frames.push_back((frame, size));
         self.bytes += size;
@@ -48,6 +48,6 @@ impl Log {
     /// The frames after `tick`, if it has them all.
     pub fn after(&self, tick: u64) -> Option<impl Iterator<Item = &Frame>> {
         let (first, _) = self.frames.front().filter(|(first, _)| first.tick <= tick + 1)?;
-        Some(self.frames.iter().skip((tick + 1 - first.tick) as usize).map(|(frame, _)| frame))
+        Some(self.frames.iter().skip((tick + 1 - first.tick) as usize).map(|(frame, _)| &**frame))
     }
 }

@@ -1,20 +1,30 @@
-//! This client's end of the shared traces. See clients/conformance/README.md.
+//! The Rust client's end of the shared traces. See README.md.
+
+mod bench;
 
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use ergo_client::blocking::{Client, World};
-use ergo_client::{ConnectOptions, Error, Notice, OpenOptions, SignalKind, Value};
+use ergo_client::{ConnectOptions, Error, Notice, OpenOptions, SignalKind, Ticket, Value};
 
 struct Runner {
     client: Client,
     world: Option<World>,
     name: String,
     saved: Vec<u8>,
+    held: Option<Ticket>,
     notices: Arc<Mutex<Vec<String>>>,
 }
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
+fn connect() -> Result<Client, Box<dyn std::error::Error>> {
+    let Ok(address) = std::env::var("ERGO_SERVER") else {
+        let mut options = ergo::embedded::Options::new();
+        if let Ok(agents) = std::env::var("ERGO_MAX_AGENTS") {
+            options = options.max_agents(agents.parse()?);
+        }
+        return Ok(Client::embedded(options.start()?)?);
+    };
     let file = |variable| std::env::var(variable).ok().map(std::fs::read).transpose();
     let mut options = ConnectOptions::new();
     if let Ok(token) = std::env::var("ERGO_TOKEN") {
@@ -26,8 +36,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     if let (Some(certificate), Some(key)) = (file("ERGO_CLIENT_CERT")?, file("ERGO_CLIENT_KEY")?) {
         options = options.identity(certificate, key);
     }
-    let client = Client::connect_with(&std::env::var("ERGO_SERVER")?, options)?;
-    let mut runner = Runner { client, world: None, name: String::new(), saved: Vec::new(), notices: Arc::default() };
+    Ok(Client::connect_with(&address, options)?)
+}
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let (name, saved, notices) = Default::default();
+    let mut runner = Runner { client: connect()?, world: None, name, saved, held: None, notices };
     for line in std::io::stdin().lines() {
         match runner.obey(&line?.split(' ').collect::<Vec<_>>()) {
             Ok(words) => println!("{}", format!("ok {words}").trim_end()),
@@ -65,6 +79,16 @@ impl Runner {
             ["close"] => self.world.take().expect("an open world").close()?,
             ["put", path] => return Ok(self.client.put_plan_file(path)?.plan.unwrap_or_default().version.to_string()),
             ["save"] => self.saved = self.client.save(&self.name)?,
+            ["world-save"] => self.saved = self.world().save()?,
+            ["checksum"] => {
+                return Ok(self.saved[self.saved.len() - 4..].iter().map(|it| format!("{it:02x}")).collect());
+            }
+            ["hold", agent] => self.held = self.world().decision(parse(agent)).map(|decision| decision.ticket()),
+            ["answer", kind] => {
+                let ticket = self.held.clone().expect("a decision that is held");
+                self.world().signal_for(&ticket, signal(kind))?;
+            }
+            ["bench-engine", agents, ticks] => return Ok(bench::engine(parse(agents), parse(ticks))),
             ["load", name] => return Ok(self.client.load(name, self.saved.clone(), true)?.tick.to_string()),
             ["notices"] => return Ok(joined(self.notices.lock().unwrap().drain(..))),
             ["explain", agent] => {
@@ -83,14 +107,19 @@ impl Runner {
                     joined(drives.chain(senses))
                 ));
             }
-            _ => return play(self.world.as_mut().expect("an open world"), words),
+            _ => return play(self.world(), words),
         }
         Ok(String::new())
     }
 
+    fn world(&mut self) -> &mut World {
+        self.world.as_mut().expect("an open world")
+    }
+
     fn open(&mut self, name: &str, words: &[&str]) -> Result<String, Error> {
         let notices = self.notices.clone();
-        let mut options = OpenOptions::new().on_notice(move |notice| {
+        let in_flight = std::env::var("ERGO_IN_FLIGHT").map_or(1, |frames| parse(&frames));
+        let mut options = OpenOptions::new().max_in_flight(in_flight).on_notice(move |notice| {
             notices.lock().unwrap().extend(match notice {
                 Notice::Problem(problem) => Some(format!("problem:{}:{}", problem.kind, problem.agent)),
                 Notice::MoreProblems(count) => Some(format!("more-problems:{count}")),
@@ -99,6 +128,8 @@ impl Runner {
                 Notice::ValueRemoved { sense, value, .. } => Some(format!("value-removed:{sense}:{value}")),
                 Notice::DriveRemoved { drive, .. } => Some(format!("drive-removed:{drive}")),
                 Notice::LogFull => Some("log-full".to_owned()),
+                Notice::StepsLost { lost, steps } => Some(format!("steps-lost:{lost}:{steps}")),
+                Notice::TickRateDiffers { tick_rate, asked } => Some(format!("tick-rate:{tick_rate}:{asked}")),
                 _ => None,
             });
         });
@@ -110,6 +141,7 @@ impl Runner {
                 ("stay", _) => options.follow_plans(false),
                 ("seed", seed) => options.seed(parse(seed)),
                 ("rate", rate) => options.tick_rate(parse(rate)),
+                ("flight", frames) => options.max_in_flight(parse(frames)),
                 ("deadline", millis) => options.deadline(Duration::from_millis(parse(millis))),
                 ("log", bytes) => options.log_bytes(parse(bytes)),
                 (_, plan) => options.plan(plan),
@@ -121,15 +153,21 @@ impl Runner {
     }
 }
 
+fn signal(kind: &str) -> SignalKind {
+    SignalKind::from_str_name(&format!("SIGNAL_KIND_{kind}")).expect("a signal's kind")
+}
+
+fn value(word: &str) -> Value<'_> {
+    word.parse::<bool>().map(Value::from).or(word.parse().map(Value::Number)).unwrap_or(Value::Name(word))
+}
+
 fn play(world: &mut World, words: &[&str]) -> Result<String, Error> {
-    let signal = |kind: &str| SignalKind::from_str_name(&format!("SIGNAL_KIND_{kind}")).expect("a signal's kind");
     match words {
         ["spawn", plan, agents @ ..] => world.spawn(plan, agents.iter().map(|agent| parse(agent)))?,
         ["despawn", agent] => world.despawn(parse(agent))?,
-        ["set", agent, sense, truth @ ("true" | "false")] => world.set(parse(agent), sense, *truth == "true")?,
-        ["set", agent, sense, value] => {
-            world.set(parse(agent), sense, value.parse().map_or(Value::Name(value), Value::Number))?
-        }
+        ["set", agent, sense, word] => world.set(parse(agent), sense, value(word))?,
+        ["all", plan, sense, word] => world.set_all(plan, sense, value(word))?,
+        ["names", plan, sense, names @ ..] => world.set_names(plan, sense, names)?,
         ["floats", plan, sense, values @ ..] => {
             world.set_floats(plan, sense, &values.iter().map(|it| parse(it)).collect::<Vec<_>>())?
         }
@@ -144,9 +182,7 @@ fn play(world: &mut World, words: &[&str]) -> Result<String, Error> {
         ["send"] => return Ok(world.send()?.to_string()),
         ["poll"] => return Ok(world.poll()?.to_string()),
         ["wait"] => {
-            while !world.poll()? {
-                std::thread::sleep(Duration::from_millis(1));
-            }
+            while !world.wait(Duration::from_secs(1))? {}
             return Ok(world.latest_tick().to_string());
         }
         ["decisions"] => {
@@ -157,21 +193,15 @@ fn play(world: &mut World, words: &[&str]) -> Result<String, Error> {
             })));
         }
         ["started"] => return Ok(joined(world.started().map(|it| format!("{}:{}", it.agent, it.action)))),
-        ["bench", ticks] => return bench(world, parse(ticks)),
+        ["stopped"] => {
+            let mut all: Vec<_> = world.stopped().map(|it| (it.agent, it.action)).collect();
+            all.sort_unstable();
+            return Ok(joined(all.iter().map(|(agent, action)| format!("{agent}:{action}"))));
+        }
+        ["flying"] => return Ok(world.in_flight().to_string()),
+        ["bench", ticks] => return bench::client(world, parse(ticks)),
+        ["pace", steps, burst] => return bench::pace(world, parse(steps), parse(burst)),
         _ => panic!("the trace has an unknown command: {words:?}"),
     }
     Ok(String::new())
-}
-
-fn bench(world: &mut World, ticks: u32) -> Result<String, Error> {
-    let agents = world.agents("survival").len();
-    let mut levels: Vec<f32> = (0..agents).map(|index| 150.0 + (index % 200) as f32).collect();
-    let (began, mut started) = (Instant::now(), 0);
-    for tick in 0..ticks as usize {
-        levels[tick % agents] = 500.0 - levels[tick % agents];
-        ["water", "food", "social"].iter().try_for_each(|sense| world.set_floats("survival", sense, &levels))?;
-        world.tick()?;
-        started += world.started().count();
-    }
-    Ok(format!("{} {started}", (began.elapsed() / ticks).as_micros()))
 }

@@ -2,12 +2,12 @@
 
 use std::fmt;
 
+use ergo_proto::v1::{PlanInfo, Problem};
 use foldhash::HashSet;
 
 use crate::agent_table::drives;
-use crate::proto::{PlanInfo, Problem};
 
-/// Passed to [`OpenOptions::on_notice`](crate::OpenOptions::on_notice), or else printed to standard error.
+/// Passed to `OpenOptions::on_notice`, or else printed to standard error.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Notice {
@@ -51,6 +51,22 @@ pub enum Notice {
         /// The drive's name.
         drive: String,
     },
+    /// `send` found too many frames in flight, so some of the game's steps were not ticks, and durations stretch.
+    StepsLost {
+        /// How many were not.
+        lost: u32,
+        /// Of how many.
+        steps: u32,
+    },
+    /// The world was created with another tick rate, and keeps it.
+    TickRateDiffers {
+        /// The world's.
+        tick_rate: u32,
+        /// The one that it was opened with.
+        asked: u32,
+    },
+    /// The server is too old to have several frames in flight, so each waits for the answer to the one before.
+    OneFrameAtATime,
 }
 
 /// What a game may still name, and the new version lacks.
@@ -85,6 +101,19 @@ impl fmt::Display for Notice {
                 write!(out, "the sense {sense:?} of the plan {plan:?} no longer has the value {value:?}")
             }
             Notice::DriveRemoved { plan, drive } => write!(out, "the plan {plan:?} no longer has the drive {drive:?}"),
+            Notice::StepsLost { lost, steps } => write!(
+                out,
+                "{lost} of the last {steps} steps were not ticks, so durations stretch; \
+                 poll until that gives false, and open the world with more frames in flight"
+            ),
+            Notice::TickRateDiffers { tick_rate, asked } => write!(
+                out,
+                "the world keeps the tick rate of {tick_rate} that it was created with, not {asked}; \
+                 only a fresh world takes a new one"
+            ),
+            Notice::OneFrameAtATime => {
+                out.write_str("this server takes one frame at a time; upgrade it to have more in flight")
+            }
         }
     }
 }

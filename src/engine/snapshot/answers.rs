@@ -1,0 +1,30 @@
+//! The section of a checkpoint that holds answers which its game may not have had.
+
+use super::bytes::{Reader, Writer};
+use super::format::Format;
+use crate::engine::api::LoadError;
+
+const TAG: &str = "answers";
+
+/// A tick, and an encoded reply that means nothing to the engine.
+pub(crate) type KeptAnswer = (u64, Vec<u8>);
+
+/// With none, there is no section.
+pub fn write(answers: &[KeptAnswer], out: &mut Writer) {
+    if !answers.is_empty() {
+        Format::Two.write_section(TAG, out, |out| {
+            out.count(answers.len());
+            for (tick, reply) in answers {
+                out.value(*tick);
+                out.bytes(reply);
+            }
+        });
+    }
+}
+
+pub fn read<'a>(format: Format, input: &mut Reader<'a>) -> Result<Vec<(u64, &'a [u8])>, LoadError> {
+    if format == Format::One || Reader(input.0).text()? != TAG {
+        return Ok(Vec::new());
+    }
+    format.read_section(TAG, input, |input| (0..input.count()?).map(|_| Ok((input.value()?, input.bytes()?))).collect())
+}
