@@ -46,3 +46,11 @@ need_release() {
   sed -i '/^name = "ergo-/{n;s/0.1.0/0.1.0-released/}' "$folder/Cargo.lock"
   echo "$RELEASE" >"$folder/.commit"
 }
+
+# snapshot FOLDER: makes a git repository of the working tree, to install from.
+snapshot() {
+  git init -q "$1"
+  git -C "$ROOT" ls-files -z --cached --others --exclude-standard | tar -C "$ROOT" --null --ignore-failed-read -T - -c | tar -x -C "$1"
+  git -C "$1" -c core.safecrlf=false add -A
+  git -C "$1" -c user.name=ci -c user.email=ci@localhost -c commit.gpgsign=false commit -qm snapshot
+}

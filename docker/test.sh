@@ -52,7 +52,7 @@ install_tools() {
   compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || need_debian postgresql
   need_conda kubernetes kubernetes-helm kubernetes-server kubernetes-client etcd
   "$PYTHON" -m pip --version >/dev/null 2>&1 || python3 -m venv --clear "$TOOLS/docker"
-  "$PYTHON" -m pip install -q --no-compile -r "$ROOT/clients/python/requirements-dev.txt"
+  "$PYTHON" -m pip install -q --no-compile -r "$ROOT/clients/python/requirements-dev.txt" protobuf types-protobuf
   if ! docker compose version >/dev/null 2>&1; then
     need_conda compose docker-compose
     mkdir -p "$WORK/client/cli-plugins"
@@ -95,7 +95,9 @@ lint() {
   promtool test rules "$HERE/test/alerts.test.yml"
 }
 
-export PYTHONPATH=$ROOT/clients/python/src PYTHONDONTWRITEBYTECODE=1 PYTHONUNBUFFERED=1
+# The games use the released client, which must go on working with every server, and needs no build.
+need_release
+export PYTHONPATH=$ROOT/target/released/clients/python/src PYTHONDONTWRITEBYTECODE=1 PYTHONUNBUFFERED=1
 # The build takes most of the time, so all that does not need it goes on beside it.
 if [ -z "${IMAGE:-}" ] && { wanted single || wanted cluster; }; then
   step "starting the build"

@@ -3,12 +3,13 @@
 import logging
 import math
 import pickle
+import re
+from pathlib import Path
 
 import ergo_client as ergo
 import grpc
 import numpy as np
 import pytest
-from ergo_client import _wire
 
 
 def actions(world):
@@ -16,20 +17,44 @@ def actions(world):
 
 
 def test_a_misspelt_name_is_refused_with_a_suggestion(guards):
-    with pytest.raises(ergo.MistakeError, match="no sense 'sees_fier'; did you mean 'sees_fire'"):
+    with pytest.raises(ergo.MistakeError, match='no sense "sees_fier"; did you mean "sees_fire"'):
         guards.set(1, "sees_fier", True)
-    with pytest.raises(ergo.MistakeError, match="did you mean 'thief_distance'"):
+    with pytest.raises(ergo.MistakeError, match='did you mean "thief_distance"'):
         guards.set_array("guard", "theif_distance", [1, 2, 3])
-    with pytest.raises(ergo.MistakeError, match="did you mean 'club'"):
+    with pytest.raises(ergo.MistakeError, match='did you mean "club"'):
         guards.set(1, "weapon", "clubs")
-    with pytest.raises(ergo.MistakeError, match="did you mean 'attack'"):
+    with pytest.raises(ergo.MistakeError, match='did you mean "attack"'):
         guards.signal(1, ergo.SignalKind.URGENT, "atack")
 
 
-@pytest.mark.parametrize("values", [np.zeros((3, 1)), 1.0, ["1", "2", "3"], [1, None, 3], [1j, 2, 3]])
+@pytest.mark.parametrize("values", [np.zeros((3, 1)), [1, None, 3], [1j, 2, 3]])
 def test_an_unusable_array_is_refused(guards, values):
     with pytest.raises(ergo.MistakeError, match="one row of numbers"):
         guards.set_array("guard", "thief_distance", values)
+
+
+@pytest.mark.parametrize(
+    "values", ["club", np.str_("club"), ["club"] * 3, np.array(["club"] * 3, object), 1, np.int8(1)]
+)
+def test_an_array_may_be_names_or_one_value(client, guards, values):
+    guards.set_array("guard", "weapon", values)
+    guards.tick()
+    assert [client.explain("w", agent).senses["weapon"] for agent in (1, 2, 3)] == [1, 1, 1]
+
+
+@pytest.mark.parametrize(("values", "words"), [([0, 1, 9], "numbered 9"), (0.5, "numbered 0.5"), (None, "not a value")])
+def test_an_array_of_numbers_that_name_no_value_is_refused(guards, values, words):
+    with pytest.raises(ergo.MistakeError, match=words):
+        guards.set_array("guard", "weapon", values)
+
+
+def test_a_decision_is_equal_to_the_same_one_of_another_tick(guards):
+    guards.tick()
+    guards.tick()
+    earlier = guards.decision(1)
+    guards.tick()
+    assert (earlier.tick, guards.decision(1).tick) == (2, 3)
+    assert earlier == guards.decision(1) == pickle.loads(pickle.dumps(earlier))
 
 
 @pytest.mark.parametrize("agent", [-1, 2**64])
@@ -162,11 +187,12 @@ def test_an_error_can_leave_a_worker_process(error):
 
 @pytest.mark.parametrize("enum", [ergo.Status, ergo.SignalKind, ergo.ProblemKind, ergo.RejectReason, ergo.Verdict])
 def test_an_enum_matches_the_protocols(enum):
-    zero, *values = _wire.DESCRIPTOR.enum_types_by_name[enum.__name__].values
-    prefix = zero.name.removesuffix("UNSPECIFIED")
+    protocol = (Path(__file__).parents[3] / "proto/ergo/v1/arbiter.proto").read_text()
+    prefix = re.sub("(?<=.)([A-Z])", r"_\1", enum.__name__).upper()
+    values = {name: int(number) for name, number in re.findall(rf"^  {prefix}_(\w+) = ([1-9]\d*);", protocol, re.M)}
     # The protocol says this one with a field of its own.
     on_the_wire = [it for it in enum if it and it is not ergo.Verdict.UNINTERRUPTIBLE]
-    assert {prefix + it.name: it.value for it in on_the_wire} == {it.name: it.number for it in values}
+    assert {it.name: it.value for it in on_the_wire} == values
 
 
 def test_a_value_from_a_newer_server_is_unspecified():

@@ -1,7 +1,10 @@
 """Servers that are absent, silent, restarted or guarded, and what a world leaves behind."""
 
+import json
 import os
+import select
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -108,21 +111,70 @@ def test_unusable_settings_are_mistakes(server, scheme, options):
         ergo.connect(scheme + server.variables["ERGO_SERVER"], **options)
 
 
-@pytest.mark.parametrize("ending", ["closed", "dropped", "dropped while the server is away"])
-def test_a_world_leaves_no_thread_behind(server, client, ending):
-    before = set(threading.enumerate())
+def sockets():
+    links = (os.path.realpath(f"/proc/self/fd/{number}") for number in os.listdir("/proc/self/fd"))
+    return {link for link in links if "socket:" in link}
+
+
+def test_a_clients_worlds_share_one_connection_also_after_a_restart(server, client):
+    before = len(sockets())
+    worlds = [client.open(f"w{number}") for number in range(20)]
+    assert len(sockets()) == before
+    server.stop()
+    server.start()
+    for world in worlds:
+        world.tick()
+    # One that was made while the server was away may have got through just as it was replaced.
+    assert len(sockets()) <= before + 2
+
+
+def test_a_dropped_world_ends_its_stream(server, client):
     world = client.open("w")
     world.tick()
-    threads = set(threading.enumerate()) - before
-    if ending == "closed":
-        world.close()
-    elif ending.endswith("away"):
-        server.stop()
     del world
-    assert threads
-    for thread in threads:
-        thread.join(timeout=10)
-        assert not thread.is_alive()
+    listing = [server.ergo, "worlds", "list", "--json"]
+    assert any(
+        not json.loads(subprocess.check_output(listing, env=server.variables))[0]["connected"] for _ in range(1000)
+    )
+
+
+def test_a_proxy_in_the_environment_is_not_used(server):
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        url = f"http://127.0.0.1:{proxy.getsockname()[1]}"
+        variables = (
+            os.environ | dict.fromkeys(["http_proxy", "https_proxy", "grpc_proxy", "all_proxy"], url) | {"no_proxy": ""}
+        )
+        program = "import sys, ergo_client; ergo_client.connect(sys.argv[1], deadline=5).open('w').tick()"
+        subprocess.run([sys.executable, "-c", program, server.variables["ERGO_SERVER"]], env=variables, check=True)
+        assert select.select([proxy], [], [], 0)[0] == []
+
+
+def test_every_call_has_a_deadline(server):
+    client = ergo.connect(server.variables["ERGO_SERVER"], deadline=0.5)
+    world = client.open("w", deadline=0.5)
+    freeze(server)
+    calls = [
+        lambda: client.put_plan(PLAN),
+        lambda: client.explain("w", 1),
+        lambda: client.save("w"),
+        lambda: client.load("copy", b""),
+        lambda: client.delete_world("w"),
+        lambda: world.use_plan("guard"),
+        world.save,
+        world.tick,
+        world.close,
+    ]
+    for call in calls:
+        with pytest.raises(ergo.DeadlineError):
+            call()
+
+
+def test_a_wait_lets_other_threads_run_and_a_signal_ends_it(server, client):
+    freeze(server)
+    interrupter = threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT])
+    with pytest.raises(KeyboardInterrupt):
+        interrupter.start()
+        client.explain("w", 1)
 
 
 def test_a_program_may_exit_with_a_frame_in_flight(server):

@@ -25,6 +25,8 @@ NOTICES = {
     NoticeKind.VALUE_REMOVED: "value-removed:{0.sense}:{0.value}",
     NoticeKind.DRIVE_REMOVED: "drive-removed:{0.drive}",
     NoticeKind.LOG_FULL: "log-full",
+    NoticeKind.STEPS_LOST: "steps-lost:{0.count}:{0.steps}",
+    NoticeKind.TICK_RATE_DIFFERS: "tick-rate:{0.tick_rate}:{0.asked_tick_rate}",
 }
 
 
@@ -44,7 +46,7 @@ def failure(error: ergo.ErgoError) -> str:
 
 
 def open_options(words: list[str]) -> dict[str, Any]:
-    options: dict[str, Any] = {"plans": []}
+    options: dict[str, Any] = {"plans": [], "max_in_flight": int(os.environ.get("ERGO_IN_FLIGHT", "1"))}
     for word in words:
         match word.split("="):
             case ["fresh" | "existing" | "ephemeral"]:
@@ -55,6 +57,8 @@ def open_options(words: list[str]) -> dict[str, Any]:
                 options["seed"] = int(seed)
             case ["rate", rate]:
                 options["tick_rate"] = int(rate)
+            case ["flight", frames]:
+                options["max_in_flight"] = int(frames)
             case ["deadline", milliseconds]:
                 options["deadline"] = int(milliseconds) / 1000
             case ["log", size]:
@@ -79,6 +83,7 @@ class Runner:
         self.world: ergo.World | None = None
         self.name = ""
         self.saved = b""
+        self.held: ergo.Decision | None = None
         self.notices: list[ergo.Notice] = []
 
     def obey(self, words: list[str]) -> object:
@@ -91,6 +96,17 @@ class Runner:
                 return self.client.put_plan_file(path).version
             case ["save"]:
                 self.saved = self.client.save(self.name)
+                return ""
+            case ["world-save"] if self.world:
+                self.saved = self.world.save()
+                return ""
+            case ["checksum"]:
+                return self.saved[-4:].hex()
+            case ["hold", agent] if self.world:
+                self.held = self.world.decision(int(agent))
+                return ""
+            case ["answer", kind] if self.world and self.held:
+                self.world.signal(self.held, ergo.SignalKind[kind])
                 return ""
             case ["load", name]:
                 return self.client.load(name, self.saved, replace=True)
@@ -120,6 +136,10 @@ def play(world: ergo.World, words: list[str]) -> object:
             world.set_array(plan, sense, np.array([float(value) for value in values]))
         case ["bools", plan, sense, *values]:
             world.set_array(plan, sense, np.array([value == "1" for value in values]))
+        case ["names", plan, sense, *names]:
+            world.set_array(plan, sense, names)
+        case ["all", plan, sense, value]:
+            world.set_array(plan, sense, sense_value(value))
         case ["signal", agent, kind, *drive]:
             world.signal(int(agent), ergo.SignalKind[kind], *drive)
         case ["use", plan, version]:
@@ -144,6 +164,14 @@ def play(world: ergo.World, words: list[str]) -> object:
             return joined(f"{it.agent}:{it.status:d}:{it.drive}:{it.action}:{it.started:d}" for it in by_id)
         case ["started"]:
             return joined(f"{it.agent}:{it.action}" for it in world.started())
+        case ["stopped"]:
+            return joined(
+                f"{agent}:{action}" for agent, action in sorted((it.agent, it.action) for it in world.stopped())
+            )
+        case ["flying"]:
+            return world.in_flight
+        case ["pace", steps, burst]:
+            return pace(world, int(steps), int(burst))
         case ["bench", ticks]:
             return bench(world, int(ticks))
         case _:
@@ -164,13 +192,26 @@ def bench(world: ergo.World, ticks: int) -> str:
     return f"{(time.perf_counter() - began) / ticks * 1e6:.0f} {started}"
 
 
-def main() -> None:
+def pace(world: ergo.World, steps: int, burst: int) -> int:
+    began, sent = time.monotonic(), 0
+    for step in range(steps):
+        time.sleep(max(began + (step - step % burst) / 60 - time.monotonic(), 0))
+        while world.poll():
+            pass
+        sent += world.send()
+    return sent
+
+
+def connect() -> ergo.Client:
     given = os.environ
+    if "ERGO_SERVER" not in given:
+        return ergo.embedded(max_agents=int(given["ERGO_MAX_AGENTS"]) if "ERGO_MAX_AGENTS" in given else None)
     identity = (given["ERGO_CLIENT_CERT"], given["ERGO_CLIENT_KEY"]) if "ERGO_CLIENT_CERT" in given else None
-    client = ergo.connect(
-        given["ERGO_SERVER"], token=given.get("ERGO_TOKEN"), ca=given.get("ERGO_CA"), identity=identity
-    )
-    runner = Runner(client)
+    return ergo.connect(given["ERGO_SERVER"], token=given.get("ERGO_TOKEN"), ca=given.get("ERGO_CA"), identity=identity)
+
+
+def main() -> None:
+    runner = Runner(connect())
     for line in sys.stdin:
         try:
             reply = f"ok {runner.obey(line.split())}".rstrip()

@@ -1,10 +1,10 @@
 """A client for the ERGO behaviour selection service.
 
 It reconnects and replays by itself, so a server's restart costs a simulation a pause and nothing else.
-Start with `connect`.
+Start with `connect`, or with `embedded` for no server. `ergo_client.aio` is the same for asyncio.
 """
 
-from ._client import Client, connect
+from ._client import Client, connect, embedded
 from ._enums import NoticeKind, ProblemKind, RejectReason, SignalKind, Status, Verdict
 from ._errors import (
     DeadlineError,
@@ -47,4 +47,5 @@ __all__ = [
     "WentBackError",
     "World",
     "connect",
+    "embedded",
 ]

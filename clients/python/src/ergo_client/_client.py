@@ -1,49 +1,111 @@
 """The way in: connecting, opening worlds, and the calls that need no open world."""
 
 import logging
-import operator
 import os
-import secrets
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from typing import SupportsIndex
 
-from . import _wire as wire
-from ._connection import Connector, Pem
-from ._errors import MistakeError
-from ._link import Link
-from ._plan_files import read_plan
-from ._records import Explanation, Notice, Plan, explanation_from, plan_from
+from . import _native
+from ._errors import DeadlineError, MistakeError, RefusedError, UnreachableError
+from ._records import Explanation, Notice, Plan
 from ._world import World
 
-CHUNK_BYTES = 1 << 20
-# Stands for "for ever", which locks and gRPC do not take.
+Pem = bytes | str | os.PathLike[str]
+
+# Stands for "for ever".
 LONGEST_WAIT = 1e6
 
 logger = logging.getLogger("ergo_client")
 
 
 def connect(
-    address: str, *, token: str | None = None, ca: Pem | None = None, identity: tuple[Pem, Pem] | None = None
+    address: str,
+    *,
+    token: str | None = None,
+    ca: Pem | None = None,
+    identity: tuple[Pem, Pem] | None = None,
+    deadline: float = 30.0,
 ) -> "Client":
     """Connects to `host:port`, `http://host:port` or `https://host:port`.
 
     Args:
         token: A bearer token, sent with every call.
-        ca: Uses TLS, and trusts this certificate in place of gRPC's own roots. PEM, or the path of a PEM file.
+        ca: Uses TLS, and trusts this certificate in place of the system's. PEM, or the path of a PEM file.
         identity: Uses mutual TLS, with this certificate and key, each given as `ca` is.
+        deadline: The seconds that each of the client's calls waits. A world has a deadline of its own.
     """
-    connector = Connector(address, token, ca, identity)
-    connector.check_reachable()
-    return Client(connector)
+    authority = None if ca is None else read_pem(ca)
+    own = None if identity is None else (read_pem(identity[0]), read_pem(identity[1]))
+    dial = partial(_native.Client.connect, address, token, authority, own, wait("deadline", deadline))
+    # Only a call shows whether both sides agree about TLS. Any answer will do, even a refusal.
+    try:
+        native = dial()
+        native.probe()
+    except (DeadlineError, RefusedError) as error:
+        if isinstance(error, DeadlineError) or error.code.name in ("UNAVAILABLE", "INTERNAL"):
+            raise UnreachableError(f"cannot reach the server at {address}: {error}") from None
+    return Client(native, dial)
+
+
+def embedded(
+    *, watch_plans: str | os.PathLike[str] | None = None, inspector: str | None = None, max_agents: int | None = None
+) -> "Client":
+    """In place of `connect`: a client that runs ERGO in this process, and stores nothing.
+
+    Args:
+        watch_plans: Loads the plans in this folder, and again when they change. Mistakes go to standard error.
+        inspector: Serves the inspector on this loopback address, such as `127.0.0.1:50052`.
+        max_agents: The most agents in a world. The default is 2,000,000.
+    """
+    return Client(_native.Client.embedded(watch_plans, inspector, max_agents), None)
+
+
+def read_pem(source: Pem) -> bytes:
+    # Taken as a path, a key's text would end up in an error message.
+    if isinstance(source, str) and "-----BEGIN" in source:
+        return source.encode()
+    pem = source if isinstance(source, bytes) else Path(source).read_bytes()
+    if b"-----BEGIN" not in pem:
+        raise MistakeError("a certificate or key is not in the PEM format")
+    return pem
+
+
+def wait(name: str, seconds: float) -> timedelta:
+    if not seconds > 0:
+        raise MistakeError(f"{name} must be more than 0")
+    return timedelta(seconds=min(seconds, LONGEST_WAIT))
+
+
+def logged(plan: Plan) -> Plan:
+    for warning in plan.warnings:
+        logger.warning("%s", warning)
+    return plan
 
 
 class Client:
-    """A server, as `connect` returns it. Threads may share one."""
+    """What `connect` or `embedded` returns. Threads may share one."""
 
-    def __init__(self, connector: Connector) -> None:
-        self._connector = connector
+    def __init__(self, native: _native.Client, dial: Callable[[], _native.Client] | None) -> None:
+        self._connected: _native.Client | None = native
+        self._dial = dial
+
+    @property
+    def _native(self) -> _native.Client:
+        native = self._connected
+        if native is None:
+            if self._dial is None:
+                raise MistakeError("the embedded client has been closed")
+            native = self._connected = self._dial()
+        return native
+
+    @property
+    def inspector_url(self) -> str | None:
+        """Where an embedded client's inspector is."""
+        return self._native.inspector_url
 
     def open(
         self,
@@ -56,6 +118,7 @@ class Client:
         seed: int = 0,
         tick_rate: int = 30,
         follow_plans: bool = True,
+        max_in_flight: int = 1,
         deadline: float = 30.0,
         patience: float = 10.0,
         log_bytes: int = 256 << 20,
@@ -71,35 +134,30 @@ class Client:
             seed: For a new world: the seed that settles ties.
             tick_rate: For a new world: the ticks per second that turn a plan's durations into ticks.
             follow_plans: Moves to each new version of a plan as it appears.
-            deadline: The seconds that opening, a tick or closing waits, reconnecting included.
+            max_in_flight: How many frames may await their answers, up to 64. A loop of `send` and `poll` wants 16.
+            deadline: The seconds that opening, a tick, saving or closing waits, reconnecting included.
             patience: The seconds that a server may leave a request unanswered before the client reconnects.
             log_bytes: The most bytes of frames to keep for a replay.
             on_notice: Gets notices in place of the `ergo_client` logger. It runs inside the world's own calls.
         """
         if fresh and existing:
             raise MistakeError("a world cannot be both fresh and existing")
-        if not (deadline > 0 and patience > 0):
-            raise MistakeError("deadline and patience must be more than 0")
-        deadline, patience = min(deadline, LONGEST_WAIT), min(patience, LONGEST_WAIT)
-        request = wire.Open(
-            world=world,
-            mode=wire.OPEN_MODE_FRESH if fresh else wire.OPEN_MODE_RESUME if existing else wire.OPEN_MODE_UNSPECIFIED,
-            seed=seed,
-            tick_rate=tick_rate,
-            ephemeral=ephemeral,
-            # Not from `random`, which simulations seed alike.
-            lease=secrets.randbits(64) or 1,
-            list_agents=True,
-            describe_newer_plans=follow_plans,
-        )
         names = [plans] if isinstance(plans, str) else plans
-        versions = names if isinstance(names, Mapping) else dict.fromkeys(names, 0)
-        fetch = partial(self._connector.get_plan, deadline=deadline)
-        # Fetched first, so that a misspelt plan does not cost another client its world.
-        fetched = [(fetch(name, version), version != 0) for name, version in versions.items()]
-        link = Link(self._connector, request, patience, log_bytes)
+        options: dict[str, object] = {
+            "plans": list((names if isinstance(names, Mapping) else dict.fromkeys(names, 0)).items()),
+            "fresh": bool(fresh),
+            "existing": bool(existing),
+            "ephemeral": bool(ephemeral),
+            "seed": seed,
+            "tick_rate": tick_rate,
+            "follow_plans": bool(follow_plans),
+            "max_in_flight": max(max_in_flight, 0),
+            "deadline": wait("deadline", deadline),
+            "patience": wait("patience", patience),
+            "log_bytes": int(min(max(log_bytes, 0), sys.maxsize)),
+        }
         notify = partial(logger.warning, "world %r: %s", world) if on_notice is None else on_notice
-        return World(link, fetched, fetch, deadline, notify)
+        return World(self._native.open(world, options), min(deadline, LONGEST_WAIT), notify)
 
     def put_plan(self, source: str, file_name: str = "plan.toml") -> Plan:
         """Adds a plan, or a new version of one, and logs any warnings.
@@ -113,43 +171,34 @@ class Client:
 
         The keys are paths from the plan's folder, with `/` between the parts and `..` only at the start.
         """
-        request = wire.PutPlanRequest(source=source, file_name=file_name, files=dict(files))
-        put = wire.PutPlanResponse.FromString(self._connector.upload("PutPlan", iter([request.SerializeToString()])))
-        for warning in put.warnings:
-            logger.warning("%s", warning)
-        return plan_from(put.plan, tuple(put.warnings))
+        return logged(self._native.put_plan(source, file_name, dict(files)))
 
     def put_plan_file(self, path: str | os.PathLike[str]) -> Plan:
         """As `put_plan`, for a file. It reads those that the plan uses too; an unreadable one is a `MistakeError`."""
-        source, files = read_plan(Path(path))
-        return self.put_plan_with(source, os.fspath(path), files)
+        return logged(self._native.put_plan_file(path))
 
     def explain(self, world: str, agent: SupportsIndex) -> Explanation:
-        """Why an agent chose as it did on its world's latest tick."""
-        request = wire.ExplainRequest(world=world, agent=operator.index(agent))
-        said = self._connector.ask("Explain", request.SerializeToString())
-        return explanation_from(wire.ExplainResponse.FromString(said))
+        """Why an agent chose as it did on its world's latest tick, which may be one that is still in flight."""
+        return self._native.explain(world, agent)
 
     def save(self, world: str) -> bytes:
-        """A world between two ticks, with the plans that it uses."""
-        parts = self._connector.download("ExportWorld", wire.ExportWorldRequest(world=world).SerializeToString())
-        return b"".join(wire.ExportWorldResponse.FromString(part).chunk for part in parts)
+        """A world between two ticks, with the plans that it uses.
+
+        If this client has it open, that is the tick which the game has seen, or else the call fails.
+        """
+        return self._native.save(world)
 
     def load(self, world: str, saved: bytes, *, replace: bool = False) -> int:
         """Stores a saved world, ready to be opened, and returns its tick. Without `replace`, the name must be free."""
-        heading = wire.ImportWorldRequest(world=world, replace=replace).SerializeToString()
-        whole = memoryview(saved)
+        return self._native.load(world, bytes(memoryview(saved)), bool(replace))
 
-        def requests() -> Iterator[bytes]:
-            yield heading
-            for at in range(0, len(whole), CHUNK_BYTES):
-                yield wire.ImportWorldRequest(chunk=bytes(whole[at : at + CHUNK_BYTES])).SerializeToString()
-
-        return wire.ImportWorldResponse.FromString(self._connector.upload("ImportWorld", requests())).world.tick
+    def delete_world(self, world: str) -> None:
+        """Removes a world, and ends it for any client that has it open."""
+        self._native.delete_world(world)
 
     def close(self) -> None:
-        """Lets go of the client's connection. Each open world has its own, and carries on."""
-        self._connector.release()
+        """Lets go of the connection, or of an embedded client's plans and worlds, once its open worlds have too."""
+        self._connected = None
 
     def __enter__(self) -> "Client":
         return self

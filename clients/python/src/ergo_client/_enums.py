@@ -90,3 +90,9 @@ class NoticeKind(Enum):
     """That version lacks a named value. Setting it gives the starting value. Fills `plan`, `sense` and `value`."""
     DRIVE_REMOVED = auto()
     """That version lacks a drive. Signalling it is no error, and does nothing. Fills `plan` and `drive`."""
+    STEPS_LOST = auto()
+    """`send` found too many frames in flight, so durations stretch. Fills `count`, of how many `steps`."""
+    TICK_RATE_DIFFERS = auto()
+    """The world keeps the tick rate that it was created with. Fills `tick_rate` and `asked_tick_rate`."""
+    ONE_FRAME_AT_A_TIME = auto()
+    """The server is too old to have several frames in flight."""

@@ -1,12 +1,11 @@
 """What can go wrong."""
 
-import difflib
-from collections.abc import Iterable
-from typing import cast
-
-import grpc
+from typing import TYPE_CHECKING
 
 from ._enums import RejectReason
+
+if TYPE_CHECKING:
+    import grpc
 
 
 class ErgoError(Exception):
@@ -28,13 +27,13 @@ class UnreachableError(ErgoError):
 class RefusedError(ErgoError):
     """A call ended with the gRPC status `code`."""
 
-    def __init__(self, message: str, code: grpc.StatusCode) -> None:
+    def __init__(self, message: str, code: "grpc.StatusCode") -> None:
         super().__init__(message, code)
         self.code = code
 
 
 class DeadlineError(ErgoError):
-    """No answer came by the deadline. A frame is still in flight, and agents keep their behaviour."""
+    """No answer came by the deadline. Frames stay in flight, and agents keep their behaviour."""
 
 
 class RejectedError(ErgoError):
@@ -61,13 +60,22 @@ class WentBackError(EndedError):
         self.tick = tick
 
 
-def refusal(error: grpc.RpcError) -> RefusedError:
-    call = cast(grpc.Call, error)
-    return RefusedError(call.details() or call.code().name, call.code())
+def error_from(kind: str, message: str, number: int) -> ErgoError:
+    """The native module calls this."""
+    match kind:
+        case "refused":
+            # Only now, since importing it is slow and most programs never need it.
+            import grpc
 
-
-def unknown(owner: str, kind: str, name: str, known: Iterable[str]) -> MistakeError:
-    """The error for a name that is not among `known`, with the nearest that is."""
-    nearest = difflib.get_close_matches(str(name), list(known), n=1)
-    hint = f"; did you mean {nearest[0]!r}?" if nearest else ""
-    return MistakeError(f"{owner} has no {kind} {name!r}{hint}")
+            return RefusedError(message, list(grpc.StatusCode)[number])
+        case "rejected":
+            return RejectedError(message, RejectReason(number))
+        case "went back":
+            return WentBackError(message, number)
+    plain = {
+        "mistake": MistakeError,
+        "unreachable": UnreachableError,
+        "timeout": DeadlineError,
+        "taken over": TakenOverError,
+    }
+    return plain.get(kind, EndedError)(message)

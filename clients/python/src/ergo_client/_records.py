@@ -1,9 +1,8 @@
 """What the client hands to a program. Fields are keyword-only, so that more can be added."""
 
-from dataclasses import dataclass
-from typing import Final
+from dataclasses import dataclass, field
+from typing import Any, Final
 
-from . import _wire as wire
 from ._enums import NoticeKind, ProblemKind, Status, Verdict
 
 UNDECIDED: Final = 0xFFFF
@@ -21,6 +20,8 @@ class Decision:
     action: str
     started: bool
     """The action begins on this tick, even if it is the same as the one before."""
+    tick: int = field(default=0, compare=False, repr=False)
+    """The tick that it was made on."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,83 +93,62 @@ class Notice:
     sense: str = ""
     value: str = ""
     drive: str = ""
+    steps: int = 0
+    tick_rate: int = 0
+    asked_tick_rate: int = 0
 
     def __str__(self) -> str:
         return self.message
 
 
-def plan_from(info: wire.PlanInfo, warnings: tuple[str, ...] = ()) -> Plan:
-    senses = (Sense(name=it.name, start=it.start, choices=tuple(it.choices)) for it in info.senses)
-    behaviours = (Behaviour(status=Status(it.status), drive=it.drive, action=it.action) for it in info.behaviours)
+# The native module uses the rest.
+
+STATUSES: Final = tuple(Status)
+
+
+def plan_from(
+    name: str,
+    version: int,
+    senses: list[tuple[str, float, list[str]]],
+    behaviours: list[tuple[int, str, str]],
+    warnings: list[str],
+) -> Plan:
     return Plan(
-        name=info.name, version=info.version, senses=tuple(senses), behaviours=tuple(behaviours), warnings=warnings
+        name=name,
+        version=version,
+        senses=tuple(Sense(name=sense, start=start, choices=tuple(choices)) for sense, start, choices in senses),
+        behaviours=tuple(
+            Behaviour(status=Status(status), drive=drive, action=action) for status, drive, action in behaviours
+        ),
+        warnings=tuple(warnings),
     )
 
 
-def explanation_from(said: wire.ExplainResponse) -> Explanation:
-    chosen = said.decision
-    decision = Decision(
-        agent=chosen.agent,
-        status=Status(chosen.status),
-        drive=chosen.drive,
-        action=chosen.action,
-        started=chosen.started,
-    )
-    drives = (
+def explanation_from(
+    tick: int,
+    plan: str,
+    plan_version: int,
+    chosen: tuple[int, int, str, str, bool],
+    senses: dict[str, float],
+    drives: list[tuple[str, int, bool, bool, bool, float, int]],
+) -> Explanation:
+    agent, status, drive, action, started = chosen
+    decision = Decision(agent=agent, status=Status(status), drive=drive, action=action, started=started, tick=tick)
+    reports = tuple(
         DriveReport(
-            name=it.name,
-            verdict=Verdict.UNINTERRUPTIBLE if it.behind_uninterruptible else Verdict(it.verdict),
-            armed=it.armed,
-            urgent=it.urgent,
-            activation=it.activation,
-            stickiness=it.stickiness,
+            name=name,
+            verdict=Verdict.UNINTERRUPTIBLE if behind_uninterruptible else Verdict(verdict),
+            armed=armed,
+            urgent=urgent,
+            activation=activation,
+            stickiness=stickiness,
         )
-        for it in said.drives
+        for name, verdict, behind_uninterruptible, armed, urgent, activation, stickiness in drives
     )
     return Explanation(
-        tick=said.tick,
-        plan=said.plan,
-        plan_version=said.plan_version,
-        decision=decision,
-        senses=dict(sorted(said.senses.items())),
-        drives=tuple(drives),
+        tick=tick, plan=plan, plan_version=plan_version, decision=decision, senses=senses, drives=reports
     )
 
 
-def problems_in(decisions: wire.Decisions) -> list[Notice]:
-    notices = [
-        Notice(kind=NoticeKind.PROBLEM, message=it.message, problem=ProblemKind(it.kind), agent=it.agent)
-        for it in decisions.problems
-    ]
-    unlisted = decisions.problem_count - len(notices)
-    if unlisted > 0:
-        notices.append(Notice(kind=NoticeKind.MORE_PROBLEMS, message=f"and {unlisted} more problems", count=unlisted))
-    return notices
-
-
-def drives_of(plan: Plan) -> list[str]:
-    """Each once, in the order of its behaviours."""
-    return list(dict.fromkeys(it.drive for it in plan.behaviours if it.drive))
-
-
-def changes_between(old: Plan, new: Plan) -> list[Notice]:
-    moving = f"moving to version {new.version} of the plan {new.name!r}"
-    notices = [Notice(kind=NoticeKind.PLAN_CHANGED, message=moving, plan=new.name, version=new.version)]
-    kept = {sense.name: sense.choices for sense in new.senses}
-    for sense in old.senses:
-        if sense.name not in kept:
-            message = f"the plan {new.name!r} no longer has the sense {sense.name!r}"
-            notices.append(Notice(kind=NoticeKind.SENSE_REMOVED, message=message, plan=new.name, sense=sense.name))
-            continue
-        for value in sense.choices:
-            if value not in kept[sense.name]:
-                message = f"the sense {sense.name!r} of the plan {new.name!r} no longer has the value {value!r}"
-                notices.append(
-                    Notice(kind=NoticeKind.VALUE_REMOVED, message=message, plan=new.name, sense=sense.name, value=value)
-                )
-    kept_drives = set(drives_of(new))
-    for drive in drives_of(old):
-        if drive not in kept_drives:
-            message = f"the plan {new.name!r} no longer has the drive {drive!r}"
-            notices.append(Notice(kind=NoticeKind.DRIVE_REMOVED, message=message, plan=new.name, drive=drive))
-    return notices
+def notice_from(kind: str, message: str, problem: int = 0, **fields: Any) -> Notice:
+    return Notice(kind=NoticeKind[kind], message=message, problem=ProblemKind(problem), **fields)
