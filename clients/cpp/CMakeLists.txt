@@ -1,8 +1,12 @@
+# The C library of ../c, and the C++ client over it.
 cmake_minimum_required(VERSION 3.21)
-project(ergo VERSION 0.1.0 LANGUAGES CXX)
+project(ergo VERSION 0.1.0 LANGUAGES C CXX)
 
+option(ERGO_INSPECTOR "In-process, be able to watch a plans folder and serve the inspector" OFF)
 option(ERGO_BUILD_TESTS "Build the conformance runner and the tests" OFF)
-set(ERGO_PROTO_DIR "${PROJECT_SOURCE_DIR}/../../proto" CACHE PATH "The folder that holds ergo/v1/arbiter.proto")
+set(ERGO_CARGO_PROFILE release CACHE STRING "The cargo profile of the C library")
+set(ERGO_CARGO_TARGET_DIR "${PROJECT_BINARY_DIR}/cargo" CACHE PATH "Where cargo builds")
+set(ERGO_PREBUILT_DIR "" CACHE PATH "A folder that holds both C libraries, in place of running cargo")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release)
@@ -14,59 +18,48 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
+include(cmake/ergoImportC.cmake)
 
-find_package(Threads REQUIRED)
-# gRPC finds the protobuf that it was built with.
-find_package(gRPC CONFIG REQUIRED)
-if(NOT TARGET protobuf::protoc)
-  find_package(Protobuf REQUIRED)
+get_filename_component(c_source "${PROJECT_SOURCE_DIR}/../c" ABSOLUTE)
+if(ERGO_PREBUILT_DIR)
+  set(c_libraries "${ERGO_PREBUILT_DIR}")
+else()
+  set(c_libraries "${PROJECT_BINARY_DIR}/lib")
+  include(cmake/cargo.cmake)
+endif()
+ergo_import_c("${c_libraries}" "${c_source}/include" GLOBAL)
+if(TARGET ergo_cargo)
+  add_dependencies(ergo::c ergo_cargo)
+  add_dependencies(ergo::c_shared ergo_cargo)
 endif()
 
-# Lite messages build faster, and register nothing in protobuf's process-wide pool.
-set(generated "${PROJECT_BINARY_DIR}/generated")
-file(MAKE_DIRECTORY "${generated}")
-add_custom_command(
-  OUTPUT "${generated}/ergo/v1/arbiter.pb.cc" "${generated}/ergo/v1/arbiter.pb.h"
-  COMMAND protobuf::protoc "--cpp_out=lite:${generated}" "--proto_path=${ERGO_PROTO_DIR}" ergo/v1/arbiter.proto
-  DEPENDS "${ERGO_PROTO_DIR}/ergo/v1/arbiter.proto"
-  VERBATIM)
-
-add_library(ergo_client STATIC
-  "${generated}/ergo/v1/arbiter.pb.cc"
-  src/client.cpp
-  src/connector.cpp
-  src/courier.cpp
-  src/crowd.cpp
-  src/errors.cpp
-  src/link.cpp
-  src/outbox.cpp
-  src/plan_files.cpp
-  src/senses.cpp
-  src/transport.cpp
-  src/wire.cpp
-  src/world.cpp
-  src/world_state.cpp)
+add_library(ergo_client STATIC src/client.cpp src/errors.cpp src/records.cpp src/world.cpp)
 add_library(ergo::client ALIAS ergo_client)
 # Position-independent, since an engine's modules are shared libraries.
 set_target_properties(ergo_client PROPERTIES EXPORT_NAME client POSITION_INDEPENDENT_CODE ON)
 target_compile_features(ergo_client PUBLIC cxx_std_17)
 target_compile_options(ergo_client PRIVATE $<$<NOT:$<BOOL:${MSVC}>>:-fno-exceptions>)
-target_compile_definitions(ergo_client PRIVATE $<$<PLATFORM_ID:Windows>:NOMINMAX>)
 target_include_directories(ergo_client PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
-target_include_directories(ergo_client SYSTEM PRIVATE "${generated}")
-target_link_libraries(ergo_client PRIVATE gRPC::grpc++ protobuf::libprotobuf Threads::Threads)
+target_link_libraries(ergo_client PRIVATE ergo::c)
 
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/ergo")
+configure_package_config_file(cmake/ergoConfig.cmake.in ergoConfig.cmake
+  INSTALL_DESTINATION "${package_dir}" PATH_VARS CMAKE_INSTALL_LIBDIR CMAKE_INSTALL_INCLUDEDIR)
 write_basic_package_version_file(ergoConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+list(TRANSFORM ergo_c_files PREPEND "${c_libraries}/" OUTPUT_VARIABLE c_library_paths)
+install(FILES ${c_library_paths} TYPE LIB)
+install(FILES "${c_source}/include/ergo.h" TYPE INCLUDE)
 install(TARGETS ergo_client EXPORT ergoTargets)
 install(DIRECTORY include/ergo TYPE INCLUDE)
 install(EXPORT ergoTargets NAMESPACE ergo:: DESTINATION "${package_dir}")
-install(FILES cmake/ergoConfig.cmake "${PROJECT_BINARY_DIR}/ergoConfigVersion.cmake" DESTINATION "${package_dir}")
+install(FILES cmake/ergoImportC.cmake "${PROJECT_BINARY_DIR}/ergoConfig.cmake"
+  "${PROJECT_BINARY_DIR}/ergoConfigVersion.cmake" DESTINATION "${package_dir}")
 
 if(ERGO_BUILD_TESTS)
   foreach(program conformance client_test)
     add_executable(${program} tests/${program}.cpp)
     target_link_libraries(${program} PRIVATE ergo::client)
   endforeach()
+  add_subdirectory("${c_source}/tests" c)
 endif()

@@ -1,40 +1,22 @@
-// Makers of errors and notices.
+// The C library's codes, as results.
 #pragma once
 
-#include <chrono>
-#include <string>
-#include <string_view>
-#include <vector>
+#include <ergo.h>
 
 #include "ergo/result.h"
-#include "ergo/types.h"
 
 namespace ergo::detail {
 
-/// The gRPC statuses that the client acts on.
-enum class Code {
-    Cancelled = 1,
-    Unknown = 2,
-    DeadlineExceeded = 4,
-    ResourceExhausted = 8,
-    Aborted = 10,
-    Internal = 13,
-    Unavailable = 14,
-};
+/// Why this thread's last call of the C library failed.
+Error last_error();
 
-inline bool has_code(const Error& error, Code code) {
-    return error.kind == ErrorKind::Refused && error.grpc_code == static_cast<int>(code);
+inline Result<> outcome(ErgoCode code) {
+    return code == ERGO_OK ? Result<>() : last_error();
 }
 
-std::string in_quotes(std::string_view name);
-
-Error mistake(std::string message);
-Error timed_out(std::chrono::milliseconds wait);
-Error unreachable_at(const std::string& address, const std::string& cause);
-/// The error for a name that is not among `known`, with the nearest that is.
-Error unknown_name(const std::string& owner, std::string_view kind, std::string_view name,
-                   const std::vector<std::string>& known);
-
-Notice make_notice(NoticeKind kind, std::string message);
+/// `output` is what the call wrote to. It is a reference, so that it is read after the call.
+template <typename T> Result<T> outcome(ErgoCode code, const T& output) {
+    return code == ERGO_OK ? Result<T>(output) : last_error();
+}
 
 } // namespace ergo::detail

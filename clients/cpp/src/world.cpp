@@ -1,228 +1,252 @@
-// Checks a game's calls before they reach the outbox.
 #include "ergo/world.h"
 
-#include <algorithm>
-#include <unordered_set>
+#include <deque>
 
-#include "world_state.h"
+#include "arguments.h"
+#include "handle.h"
+#include "mirror.h"
+#include "records.h"
 
 namespace ergo {
 
-using detail::Crowd;
-using detail::in_quotes;
-using detail::mistake;
-using detail::Outbox;
-using detail::Seat;
+using detail::outcome;
+using detail::Text;
 
 namespace {
 
-Error no_such_agent(AgentId agent) {
-    return mistake("there is no agent " + std::to_string(agent));
+using OnNotice = std::function<void(const Notice&)>;
+
+void pass_on(void* on_notice, const ErgoNotice* notice) {
+    (*static_cast<OnNotice*>(on_notice))(detail::copy(*notice));
 }
 
-Error not_fetched(std::string_view plan) {
-    return mistake("this world has not fetched the plan " + in_quotes(plan) +
-                   "; name it in OpenOptions::plans, or call use_plan");
+std::vector<Decision> listed(ErgoCode (*list)(ErgoHandle, ErgoDecisions*), ErgoHandle world) {
+    ErgoDecisions decisions{};
+    list(world, &decisions);
+    return detail::copy(decisions);
 }
 
-template <typename ValueFor>
-Result<> set_one(Outbox& outbox, AgentId agent, std::string_view sense, const ValueFor& value_for) {
-    const Seat* seat = outbox.find_seat(agent);
-    if (seat == nullptr) {
-        return no_such_agent(agent);
-    }
-    const auto number = seat->crowd->senses.number(seat->crowd->plan->name, sense);
-    if (!number.ok()) {
-        return number.error();
-    }
-    const Result<float> value = value_for(seat->crowd->senses[number.value()]);
-    if (!value.ok()) {
-        return value.error();
-    }
-    outbox.set(*seat, number.value(), value.value());
-    return {};
+ErgoProgress progress(ErgoHandle world) {
+    ErgoProgress progress{};
+    ergo_world_progress(world, &progress);
+    return progress;
 }
 
-template <typename Stored, typename Given>
-Result<> set_all(Outbox& outbox, std::string_view plan, std::string_view sense, const Given* values,
-                 std::size_t count) {
-    Crowd* crowd = outbox.find_crowd(plan);
-    if (crowd == nullptr) {
-        return not_fetched(plan);
-    }
-    const auto number = crowd->senses.number(plan, sense);
-    if (!number.ok()) {
-        return number.error();
-    }
-    if (const std::size_t given = values != nullptr ? count : 0; given != crowd->agents.size()) {
-        return mistake(std::to_string(given) + " values of " + in_quotes(sense) + " were given for the " +
-                       std::to_string(crowd->agents.size()) + " agents of " + in_quotes(plan));
-    }
-    std::vector<Stored> copy(values, values + crowd->agents.size());
-    outbox.set_array(*crowd, number.value(), detail::SenseArray(std::move(copy)));
-    return {};
-}
-
-std::vector<Decision> list_decisions(const Outbox& outbox, bool only_started) {
-    std::vector<Decision> list;
-    for (const Crowd& crowd : outbox.crowds()) {
-        crowd.list_decisions(list, only_started);
-    }
-    return list;
-}
-
-template <typename T> const std::vector<T>& array_of(const Crowd* crowd, std::vector<T> Crowd::*array) {
-    static const std::vector<T> none;
-    return crowd != nullptr ? crowd->*array : none;
+/// A null array has no values, whatever its count.
+std::size_t length(const void* values, std::size_t count) {
+    return values != nullptr ? count : 0;
 }
 
 } // namespace
+
+class World::State {
+public:
+    State(ErgoHandle world, std::unique_ptr<OnNotice> callback)
+        : on_notice(std::move(callback)), handle(world), agents(world), behaviours(world) {}
+
+    /// After a call that may have taken an answer. Agents move only when that is a rejection.
+    ErgoCode follow_answer(ErgoCode code) {
+        behaviours.copy_again();
+        if (code == ERGO_REJECTED) {
+            agents.copy_again();
+        }
+        return code;
+    }
+
+    /// First, so that it outlasts the handle.
+    std::unique_ptr<OnNotice> on_notice;
+    detail::Handle handle;
+    detail::Mirror<AgentId, &ErgoAgents::ids> agents;
+    detail::Mirror<std::uint16_t, &ErgoAgents::behaviours> behaviours;
+    std::map<std::string, PlanInfo, std::less<>> plans;
+};
 
 World::World(std::unique_ptr<State> state) : state_(std::move(state)) {}
 World::World(World&& other) noexcept = default;
 World& World::operator=(World&& other) noexcept = default;
 World::~World() = default;
 
-Result<World> World::open(const std::shared_ptr<detail::Connector>& connector, std::string_view name,
-                          const OpenOptions& options) {
-    auto state = std::make_unique<State>(connector, name, options);
-    if (const auto opened = state->open(options.plans); !opened.ok()) {
-        return opened.error();
+Result<World> World::open(std::uint64_t client, std::string_view name, const OpenOptions& options) {
+    if (options.max_in_flight == 0) {
+        return Error{ErrorKind::Mistake, "max_in_flight must be at least 1"};
     }
-    return World(std::move(state));
+    // A deque's elements stay where they are.
+    std::deque<Text> names;
+    std::vector<ErgoPlanVersion> plans;
+    plans.reserve(options.plans.size());
+    for (const PlanVersion& plan : options.plans) {
+        plans.push_back({names.emplace_back(plan.name), plan.version});
+    }
+    auto on_notice = std::make_unique<OnNotice>(options.on_notice);
+
+    ErgoOpenOptions given{};
+    given.size = sizeof given;
+    given.plans = plans.data();
+    given.plan_count = plans.size();
+    given.mode = static_cast<std::int32_t>(options.mode);
+    given.max_in_flight = options.max_in_flight;
+    given.seed = options.seed;
+    given.tick_rate = options.tick_rate;
+    given.ephemeral = options.ephemeral;
+    given.stay_on_versions = !options.follow_plans;
+    given.deadline_ms = detail::milliseconds(options.deadline);
+    given.patience_ms = detail::milliseconds(options.patience);
+    // No frame fits in one byte, and 0 would ask for the default.
+    given.log_bytes = std::max<std::size_t>(options.log_bytes, 1);
+    given.on_notice = options.on_notice ? pass_on : nullptr;
+    given.context = on_notice.get();
+
+    ErgoHandle world = 0;
+    if (ergo_open(client, Text(name), &given, &world) != ERGO_OK) {
+        return detail::last_error();
+    }
+    return World(std::make_unique<State>(world, std::move(on_notice)));
 }
 
 Result<> World::use_plan(std::string_view plan, std::uint64_t version) {
-    return state_->use_plan(plan, version);
+    return outcome(ergo_world_use_plan(state_->handle, Text(plan), version));
 }
 
 Result<> World::spawn(std::string_view plan, const std::vector<AgentId>& agents) {
-    Outbox& outbox = state_->outbox;
-    Crowd* crowd = outbox.find_crowd(plan);
-    if (crowd == nullptr) {
-        return not_fetched(plan);
+    if (ergo_world_spawn(state_->handle, Text(plan), agents.data(), agents.size()) != ERGO_OK) {
+        return detail::last_error();
     }
-    std::unordered_set<AgentId> seen;
-    for (const AgentId agent : agents) {
-        if (outbox.find_seat(agent) != nullptr || !seen.insert(agent).second) {
-            return mistake("there is already an agent " + std::to_string(agent));
-        }
-    }
-    for (const AgentId agent : agents) {
-        outbox.add(*crowd, agent, false);
-    }
+    state_->agents.follow_spawn(plan);
+    state_->behaviours.follow_spawn(plan);
     return {};
 }
 
 Result<> World::despawn(AgentId agent) {
-    if (state_->outbox.find_seat(agent) == nullptr) {
-        return no_such_agent(agent);
+    ErgoText plan = nullptr;
+    std::size_t position = 0;
+    if (ergo_world_position(state_->handle, agent, &plan, &position) != ERGO_OK ||
+        ergo_world_despawn(state_->handle, agent) != ERGO_OK) {
+        return detail::last_error();
     }
-    state_->outbox.despawn(agent);
+    state_->agents.follow_despawn(plan, position);
+    state_->behaviours.follow_despawn(plan, position);
     return {};
 }
 
 const std::vector<AgentId>& World::agents(std::string_view plan) const {
-    return array_of(state_->outbox.find_crowd(plan), &Crowd::agents);
+    return state_->agents.of(plan);
 }
 
 Result<> World::set(AgentId agent, std::string_view sense, double value) {
-    return set_one(state_->outbox, agent, sense, [value](const detail::Sense&) { return static_cast<float>(value); });
+    return outcome(ergo_world_set(state_->handle, agent, Text(sense), static_cast<float>(value)));
 }
 
 Result<> World::set(AgentId agent, std::string_view sense, std::string_view value) {
-    return set_one(state_->outbox, agent, sense, [value](const detail::Sense& it) { return it.value_named(value); });
+    return outcome(ergo_world_set_name(state_->handle, agent, Text(sense), Text(value)));
 }
 
 Result<> World::set_floats(std::string_view plan, std::string_view sense, const float* values, std::size_t count) {
-    return set_all<float>(state_->outbox, plan, sense, values, count);
+    return outcome(ergo_world_set_floats(state_->handle, Text(plan), Text(sense), values, length(values, count)));
 }
 
 Result<> World::set_bools(std::string_view plan, std::string_view sense, const bool* values, std::size_t count) {
-    return set_all<std::uint8_t>(state_->outbox, plan, sense, values, count);
+    return outcome(ergo_world_set_bools(state_->handle, Text(plan), Text(sense), values, length(values, count)));
+}
+
+Result<> World::set_names(std::string_view plan, std::string_view sense, const std::string_view* values, std::size_t count) {
+    const std::vector<Text> copies(values, values + length(values, count));
+    const std::vector<ErgoText> names(copies.begin(), copies.end());
+    return outcome(ergo_world_set_names(state_->handle, Text(plan), Text(sense), names.data(), names.size()));
+}
+
+Result<> World::set_all(std::string_view plan, std::string_view sense, double value) {
+    return outcome(ergo_world_set_all(state_->handle, Text(plan), Text(sense), static_cast<float>(value)));
+}
+
+Result<> World::set_all(std::string_view plan, std::string_view sense, std::string_view value) {
+    return outcome(ergo_world_set_all_name(state_->handle, Text(plan), Text(sense), Text(value)));
 }
 
 Result<> World::signal(AgentId agent, SignalKind kind) {
-    if (state_->outbox.find_seat(agent) == nullptr) {
-        return no_such_agent(agent);
-    }
-    const std::string_view drive = decision(agent).value_or(Decision()).drive;
-    if (!drive.empty() || state_->just_opened()) {
-        state_->outbox.signal({agent, kind, std::string(drive), state_->latest_tick});
-    }
-    return {};
+    return outcome(ergo_world_signal(state_->handle, agent, static_cast<std::int32_t>(kind)));
+}
+
+Result<> World::signal(const Decision& decision, SignalKind kind) {
+    const Text drive(decision.drive);
+    const ErgoDecision given{decision.agent, decision.tick, drive, "", static_cast<std::int32_t>(decision.status), decision.started};
+    return outcome(ergo_world_signal_for(state_->handle, &given, static_cast<std::int32_t>(kind)));
 }
 
 Result<> World::signal_drive(AgentId agent, std::string_view drive, SignalKind kind) {
-    const Seat* seat = state_->outbox.find_seat(agent);
-    if (seat == nullptr) {
-        return no_such_agent(agent);
-    }
-    const PlanInfo& plan = *seat->crowd->plan;
-    const auto has_it = [drive](const Behaviour& behaviour) { return behaviour.drive == drive; };
-    if (drive.empty() || std::none_of(plan.behaviours.begin(), plan.behaviours.end(), has_it)) {
-        if (seat->crowd->former_drives.count(drive) != 0) {
-            return {};
-        }
-        std::vector<std::string> known;
-        for (const Behaviour& behaviour : plan.behaviours) {
-            if (!behaviour.drive.empty()) {
-                known.push_back(behaviour.drive);
-            }
-        }
-        return detail::unknown_name("the plan " + in_quotes(plan.name), "drive", drive, known);
-    }
-    state_->outbox.signal({agent, kind, std::string(drive), state_->latest_tick});
-    return {};
+    return outcome(ergo_world_signal_drive(state_->handle, agent, Text(drive), static_cast<std::int32_t>(kind)));
 }
 
 Result<> World::tick() {
-    return state_->tick();
+    return outcome(state_->follow_answer(ergo_world_tick(state_->handle)));
 }
 
 Result<bool> World::send() {
-    return state_->send();
+    bool sent = false;
+    return outcome(ergo_world_send(state_->handle, &sent), sent);
 }
 
 Result<bool> World::poll() {
-    return state_->poll();
+    bool ticked = false;
+    const ErgoCode code = ergo_world_poll(state_->handle, &ticked);
+    if (code == ERGO_OK && !ticked) {
+        return false;
+    }
+    return outcome(state_->follow_answer(code), true);
+}
+
+std::size_t World::in_flight() const {
+    return progress(state_->handle).in_flight;
 }
 
 std::optional<Decision> World::decision(AgentId agent) const {
-    const Seat* seat = state_->outbox.find_seat(agent);
-    return seat != nullptr ? seat->crowd->decision(seat->position) : std::nullopt;
+    ErgoDecision decision{};
+    ergo_world_decision(state_->handle, agent, &decision);
+    return decision.status != ERGO_STATUS_UNDECIDED ? std::optional(detail::copy(decision)) : std::nullopt;
 }
 
 std::vector<Decision> World::decisions() const {
-    return list_decisions(state_->outbox, false);
+    return listed(ergo_world_decisions, state_->handle);
 }
 
 std::vector<Decision> World::started() const {
-    return list_decisions(state_->outbox, true);
+    return listed(ergo_world_started, state_->handle);
+}
+
+std::vector<Decision> World::stopped() const {
+    return listed(ergo_world_stopped, state_->handle);
 }
 
 const std::vector<std::uint16_t>& World::behaviours(std::string_view plan) const {
-    return array_of(state_->outbox.find_crowd(plan), &Crowd::behaviours);
+    return state_->behaviours.of(plan);
 }
 
 const PlanInfo* World::plan(std::string_view name) const {
-    const Crowd* crowd = state_->outbox.find_crowd(name);
-    if (crowd == nullptr) {
+    ErgoPlan plan{};
+    if (ergo_world_plan(state_->handle, Text(name), &plan) != ERGO_OK) {
         return nullptr;
     }
-    return crowd->server_plan ? crowd->server_plan.get() : crowd->plan.get();
+    PlanInfo& known = state_->plans[plan.name];
+    if (known.version != plan.version) {
+        known = detail::copy(plan);
+    }
+    return &known;
 }
 
 std::uint64_t World::latest_tick() const {
-    return state_->latest_tick;
+    return progress(state_->handle).latest_tick;
 }
 
 std::uint64_t World::durable_tick() const {
-    return state_->durable_tick;
+    return progress(state_->handle).durable_tick;
+}
+
+Result<std::vector<std::uint8_t>> World::save() {
+    ErgoBytes saved{};
+    return detail::take(ergo_world_save(state_->handle, &saved), saved);
 }
 
 Result<> World::close() {
-    return state_->close();
+    return outcome(state_->follow_answer(ergo_world_close(state_->handle)));
 }
 
 } // namespace ergo

@@ -7,10 +7,13 @@
 #include <iterator>
 #include <sstream>
 #include <thread>
+#include <tuple>
+#include <utility>
 #include <valarray>
 
 #include <ergo/client.h>
 
+#include "bench.h"
 #include "replies.h"
 
 namespace {
@@ -37,8 +40,13 @@ std::uint64_t whole(const std::string& word) {
     return std::stoull(word);
 }
 
+std::uint64_t whole_variable(const char* name, std::uint64_t otherwise) {
+    return variable(name).empty() ? otherwise : whole(variable(name));
+}
+
 ergo::OpenOptions open_options(const Words& words) {
     ergo::OpenOptions options;
+    options.max_in_flight = static_cast<std::uint32_t>(whole_variable("ERGO_IN_FLIGHT", 1));
     for (auto word = words.begin() + 2; word != words.end(); ++word) {
         const std::string key = word->substr(0, word->find('='));
         const std::string value = word->substr(std::min(key.size() + 1, word->size()));
@@ -52,6 +60,8 @@ ergo::OpenOptions open_options(const Words& words) {
             options.seed = whole(value);
         } else if (key == "rate") {
             options.tick_rate = static_cast<std::uint32_t>(whole(value));
+        } else if (key == "flight") {
+            options.max_in_flight = static_cast<std::uint32_t>(whole(value));
         } else if (key == "deadline") {
             options.deadline = std::chrono::milliseconds(whole(value));
         } else if (key == "log") {
@@ -65,15 +75,27 @@ ergo::OpenOptions open_options(const Words& words) {
     return options;
 }
 
-ergo::Result<> set_one(ergo::World& world, const Words& words) {
-    const ergo::AgentId agent = whole(words.at(1));
-    const std::string& value = words.at(3);
-    if (value == "true" || value == "false") {
-        return world.set(agent, words[2], value == "true");
+/// Calls `set` with the boolean, number or name that the word is.
+template <typename Set> ergo::Result<> with_value(const std::string& word, Set set) {
+    if (word == "true" || word == "false") {
+        return set(word == "true");
     }
     char* rest = nullptr;
-    const float parsed = std::strtof(value.c_str(), &rest);
-    return *rest == '\0' ? world.set(agent, words[2], parsed) : world.set(agent, words[2], value);
+    const float parsed = std::strtof(word.c_str(), &rest);
+    return *rest == '\0' ? set(parsed) : set(word);
+}
+
+ergo::Result<> set_one(ergo::World& world, const Words& words) {
+    return with_value(words.at(3), [&](const auto& value) { return world.set(whole(words[1]), words[2], value); });
+}
+
+ergo::Result<> set_all(ergo::World& world, const Words& words) {
+    return with_value(words.at(3), [&](const auto& value) { return world.set_all(words[1], words[2], value); });
+}
+
+ergo::Result<> set_names(ergo::World& world, const Words& words) {
+    const std::vector<std::string_view> names(words.begin() + 3, words.end());
+    return world.set_names(words[1], words[2], names.data(), names.size());
 }
 
 ergo::Result<> set_array(ergo::World& world, const Words& words) {
@@ -86,13 +108,17 @@ ergo::Result<> set_array(ergo::World& world, const Words& words) {
                                 : world.set_bools(words[1], words[2], std::begin(bools), bools.size());
 }
 
-ergo::Result<> send_signal(ergo::World& world, const Words& words) {
+ergo::SignalKind signal_kind(const std::string& word) {
     const Words names{"URGENT", "CALM", "GOAL_REACHED", "INTERRUPTED", "CANCELLED", "ACTION_DONE", "ACTION_FAILED"};
-    const auto found = std::find(names.begin(), names.end(), words.at(2));
+    const auto found = std::find(names.begin(), names.end(), word);
     if (found == names.end()) {
-        bad_trace(words[2]);
+        bad_trace(word);
     }
-    const auto kind = static_cast<ergo::SignalKind>(found - names.begin() + 1);
+    return static_cast<ergo::SignalKind>(found - names.begin() + 1);
+}
+
+ergo::Result<> send_signal(ergo::World& world, const Words& words) {
+    const ergo::SignalKind kind = signal_kind(words.at(2));
     return words.size() > 3 ? world.signal_drive(whole(words[1]), words[3], kind) : world.signal(whole(words[1]), kind);
 }
 
@@ -113,27 +139,37 @@ std::string all_decisions(const ergo::World& world) {
     });
 }
 
-std::string bench(ergo::World& world, std::size_t ticks) {
-    std::vector<float> levels(world.agents("survival").size());
-    if (levels.empty() || ticks == 0) {
-        bad_trace("bench");
+std::string actions(const std::vector<ergo::Decision>& decisions) {
+    return listed(decisions, [](const ergo::Decision& it) { return std::to_string(it.agent) + ':' + std::string(it.action); });
+}
+
+std::string stopped(const ergo::World& world) {
+    auto all = world.stopped();
+    std::sort(all.begin(), all.end(), [](const auto& left, const auto& right) {
+        return std::tie(left.agent, left.action) < std::tie(right.agent, right.action);
+    });
+    return actions(all);
+}
+
+std::string checksum(const std::vector<std::uint8_t>& saved) {
+    std::ostringstream text;
+    text << ' ' << std::hex << std::setfill('0');
+    std::for_each(saved.end() - 4, saved.end(), [&text](int byte) { text << std::setw(2) << byte; });
+    return text.str();
+}
+
+ergo::Result<ergo::Client> make_client() {
+    if (variable("ERGO_SERVER").empty()) {
+        ergo::EmbedOptions options;
+        options.max_agents = whole_variable("ERGO_MAX_AGENTS", options.max_agents);
+        return ergo::Client::embedded(options);
     }
-    for (std::size_t index = 0; index < levels.size(); ++index) {
-        levels[index] = static_cast<float>(150 + index % 200);
-    }
-    const auto began = std::chrono::steady_clock::now();
-    std::size_t started = 0;
-    for (std::size_t tick = 0; tick < ticks; ++tick) {
-        float& level = levels[tick % levels.size()];
-        level = 500 - level;
-        for (const char* sense : {"water", "food", "social"}) {
-            world.set_floats("survival", sense, levels.data(), levels.size()).value();
-        }
-        world.tick().value();
-        started += world.started().size();
-    }
-    const auto micros = (std::chrono::steady_clock::now() - began) / std::chrono::microseconds(1);
-    return ' ' + std::to_string(static_cast<std::size_t>(micros) / ticks) + ' ' + std::to_string(started);
+    ergo::ConnectOptions options;
+    options.token = variable("ERGO_TOKEN");
+    options.ca_certificate = file_text(variable("ERGO_CA"));
+    options.client_certificate = file_text(variable("ERGO_CLIENT_CERT"));
+    options.client_key = file_text(variable("ERGO_CLIENT_KEY"));
+    return ergo::Client::connect(variable("ERGO_SERVER"), options);
 }
 
 class Runner {
@@ -180,36 +216,46 @@ private:
         return said.ok() ? Reply(describe(said.value())) : said.error();
     }
 
-    Reply save() {
-        saved_ = client_.save(name_);
-        return reply(saved_.ok() ? ergo::Result<>() : saved_.error());
+    Reply keep(const ergo::Result<std::vector<std::uint8_t>>& saved) {
+        if (!saved.ok()) {
+            return saved.error();
+        }
+        saved_ = saved;
+        return std::string();
+    }
+
+    Reply hold(ergo::AgentId agent) {
+        held_ = world().decision(agent).value_or(ergo::Decision());
+        return std::string();
     }
 
     Reply agents(const std::string& plan) {
         return listed(world().agents(plan), [](ergo::AgentId agent) { return std::to_string(agent); });
     }
 
-    Reply started() {
-        return listed(world().started(),
-                      [](const ergo::Decision& it) { return std::to_string(it.agent) + ':' + std::string(it.action); });
-    }
-
     ergo::Client client_;
     std::string name_;
     std::string notices_;
+    ergo::Decision held_;
     ergo::Result<ergo::World> world_ = ergo::Error{ergo::ErrorKind::Mistake, "no world has been opened"};
     ergo::Result<std::vector<std::uint8_t>> saved_ = ergo::Error{ergo::ErrorKind::Mistake, "nothing has been saved"};
     const std::map<std::string, std::function<Reply(const Words&)>> commands_{
         {"open", [this](const Words& words) { return open(words); }},
         {"close", [this](const Words&) { return reply(world().close()); }},
         {"put", [this](const Words& words) { return put(words.at(1)); }},
-        {"save", [this](const Words&) { return save(); }},
+        {"save", [this](const Words&) { return keep(client_.save(name_)); }},
+        {"world-save", [this](const Words&) { return keep(world().save()); }},
+        {"checksum", [this](const Words&) { return checksum(saved_.value()); }},
+        {"hold", [this](const Words& words) { return hold(whole(words.at(1))); }},
+        {"answer", [this](const Words& words) { return reply(world().signal(held_, signal_kind(words.at(1)))); }},
         {"load", [this](const Words& words) { return reply(client_.load(words.at(1), saved_.value(), true)); }},
         {"notices", [this](const Words&) { return std::exchange(notices_, {}); }},
         {"explain", [this](const Words& words) { return explain(whole(words.at(1))); }},
         {"spawn", [this](const Words& words) { return spawn(words); }},
         {"despawn", [this](const Words& words) { return reply(world().despawn(whole(words.at(1)))); }},
         {"set", [this](const Words& words) { return reply(set_one(world(), words)); }},
+        {"all", [this](const Words& words) { return reply(set_all(world(), words)); }},
+        {"names", [this](const Words& words) { return reply(set_names(world(), words)); }},
         {"floats", [this](const Words& words) { return reply(set_array(world(), words)); }},
         {"bools", [this](const Words& words) { return reply(set_array(world(), words)); }},
         {"signal", [this](const Words& words) { return reply(send_signal(world(), words)); }},
@@ -220,7 +266,10 @@ private:
         {"poll", [this](const Words&) { return reply(world().poll()); }},
         {"wait", [this](const Words&) { return poll_until_decided(world()); }},
         {"decisions", [this](const Words&) { return all_decisions(world()); }},
-        {"started", [this](const Words&) { return started(); }},
+        {"started", [this](const Words&) { return actions(world().started()); }},
+        {"stopped", [this](const Words&) { return stopped(world()); }},
+        {"flying", [this](const Words&) { return ' ' + std::to_string(world().in_flight()); }},
+        {"pace", [this](const Words& words) { return pace(world(), whole(words.at(1)), whole(words.at(2))); }},
         {"bench", [this](const Words& words) { return bench(world(), whole(words.at(1))); }},
     };
 };
@@ -228,12 +277,7 @@ private:
 } // namespace
 
 int main() {
-    ergo::ConnectOptions options;
-    options.token = variable("ERGO_TOKEN");
-    options.ca_certificate = file_text(variable("ERGO_CA"));
-    options.client_certificate = file_text(variable("ERGO_CLIENT_CERT"));
-    options.client_key = file_text(variable("ERGO_CLIENT_KEY"));
-    Runner runner(ergo::Client::connect(variable("ERGO_SERVER"), options).value());
+    Runner runner(make_client().value());
     for (std::string line; std::getline(std::cin, line);) {
         std::istringstream text(line);
         const Reply answer = runner.obey({std::istream_iterator<std::string>(text), {}});

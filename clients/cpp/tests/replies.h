@@ -73,6 +73,10 @@ inline std::string describe(const ergo::Notice& notice) {
         return " drive-removed:" + notice.drive;
     case ergo::NoticeKind::LogFull:
         return " log-full";
+    case ergo::NoticeKind::StepsLost:
+        return " steps-lost:" + std::to_string(notice.count) + ':' + std::to_string(notice.steps);
+    case ergo::NoticeKind::TickRateDiffers:
+        return " tick-rate:" + std::to_string(notice.tick_rate) + ':' + std::to_string(notice.asked_tick_rate);
     default:
         return "";
     }

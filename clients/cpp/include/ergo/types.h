@@ -42,15 +42,17 @@ struct Behaviour {
     std::string action;
 };
 
-/// What one agent should do.
+/// What one agent should do. It may be kept as long as its world.
 struct Decision {
     AgentId agent = 0;
     AgentStatus status = AgentStatus::Unspecified;
-    /// As in Behaviour. Both are followed by a NUL, and last until the world's next tick, poll or close.
+    /// As in Behaviour. Both are followed by a NUL.
     std::string_view drive;
     std::string_view action;
     /// The action begins on this tick, even if it is the same as the one before.
     bool started = false;
+    /// The tick that it was made on.
+    std::uint64_t tick = 0;
 };
 
 struct SenseInfo {
@@ -141,6 +143,12 @@ enum class NoticeKind {
     ValueRemoved,
     /// A new version of `plan` has dropped `drive`. Signalling it is no error, and does nothing.
     DriveRemoved,
+    /// `count` of the last `steps` sends found too many frames in flight, so durations stretch.
+    StepsLost,
+    /// The world keeps the `tick_rate` that it was created with, and not `asked_tick_rate`.
+    TickRateDiffers,
+    /// The server is too old to have several frames in flight.
+    OneFrameAtATime,
 };
 
 /// Something that a programmer should know of, but that stops nothing.
@@ -156,6 +164,9 @@ struct Notice {
     std::string sense;
     std::string value;
     std::string drive;
+    std::uint32_t steps = 0;
+    std::uint32_t tick_rate = 0;
+    std::uint32_t asked_tick_rate = 0;
 };
 
 } // namespace ergo

@@ -17,10 +17,6 @@
 
 namespace ergo {
 
-namespace detail {
-class Connector;
-} // namespace detail
-
 enum class OpenMode {
     ResumeOrCreate = 0,
     /// Fails if there is no world of this name.
@@ -47,19 +43,21 @@ struct OpenOptions {
     std::uint32_t tick_rate = 30;
     /// For a new world: never stored, so it does not outlive its server.
     bool ephemeral = false;
-    /// How long opening, a tick or closing waits, reconnecting included.
+    /// How long opening, a tick, saving or closing waits, reconnecting included.
     std::chrono::milliseconds deadline = std::chrono::seconds(30);
     /// How long a server may leave a request unanswered before the client reconnects.
     std::chrono::milliseconds patience = std::chrono::seconds(10);
     /// The most bytes of frames to keep for a replay.
     std::size_t log_bytes = std::size_t{256} << 20U;
-    /// Where notices go, in place of standard error. It runs inside open, use_plan, tick, poll and
-    /// close, on the caller's thread, and must not call the world.
+    /// Where notices go, in place of standard error. It runs inside open, use_plan, tick, send, poll, save and
+    /// close, on the caller's thread, and must not call the world or throw.
     std::function<void(const Notice&)> on_notice;
+    /// How many frames may await their answers at once, from 1 to 64. A loop of send and poll wants 16.
+    std::uint32_t max_in_flight = 1;
 };
 
 /// An open world, for one thread at a time. Spawns, senses and signals collect here, and go to the
-/// server with the next tick. Only use_plan, tick and close wait for the network.
+/// server with the next tick. Only use_plan, tick, save and close wait for the network.
 class World {
 public:
     /// In behaviours(), an agent that no tick has decided yet.
@@ -93,25 +91,43 @@ public:
     /// Sets a sense to one of its named values. A name that only earlier versions had gives its starting value.
     Result<> set(AgentId agent, std::string_view sense, std::string_view value);
     /// Sets a sense for all of a plan's agents, in the order of agents(). The values are copied.
+    /// If the sense has named values, each number must be the index of one.
     Result<> set_floats(std::string_view plan, std::string_view sense, const float* values, std::size_t count);
     /// As set_floats, in a quarter of the bytes.
     Result<> set_bools(std::string_view plan, std::string_view sense, const bool* values, std::size_t count);
+    /// As set_floats, with the names of values.
+    Result<> set_names(std::string_view plan, std::string_view sense, const std::string_view* values, std::size_t count);
+    /// As set_floats, with one number, boolean or named value for all.
+    Result<> set_all(std::string_view plan, std::string_view sense, double value);
+    template <typename Truth, std::enable_if_t<std::is_same_v<Truth, bool>, int> = 0>
+    Result<> set_all(std::string_view plan, std::string_view sense, Truth value) {
+        return set_all(plan, sense, value ? 1.0 : 0.0);
+    }
+    Result<> set_all(std::string_view plan, std::string_view sense, std::string_view value);
 
     /// Signals the drive of the agent's latest decision. An agent that is not running has none to signal.
     Result<> signal(AgentId agent, SignalKind kind);
+    /// Signals for a decision, however many ticks ago. A result that comes after its action has stopped is skipped,
+    /// with a notice, and cannot complete the next. For an agent that is gone, it does nothing.
+    Result<> signal(const Decision& decision, SignalKind kind);
     /// Signals a drive by name. Does nothing for a drive that only earlier versions had.
     Result<> signal_drive(AgentId agent, std::string_view drive, SignalKind kind);
 
-    /// Sends what has collected and waits for the decisions. If a frame is in flight already, as after
-    /// a timeout, it waits for that one instead.
+    /// Sends what has collected and waits for the decisions. If frames are in flight already, as after
+    /// a timeout, it waits for the oldest instead.
     ///
     /// After ErrorKind::Rejected, the frame's spawns are undone, or else its plan changes, and the rest
     /// goes with the next tick. If it had neither, it was too large, and its senses and signals are lost.
+    /// The frames behind it go with the next tick too.
     Result<> tick();
-    /// Sends what has collected, without waiting. Gives false, and keeps it for later, while a frame is in flight.
+    /// Sends what has collected as one tick, without waiting for a server. Gives false, and keeps it for later, while
+    /// OpenOptions::max_in_flight frames are in flight.
     Result<bool> send();
-    /// Gives true if new decisions have come. Never waits: until they do, agents keep their last ones.
+    /// Takes the next tick's decisions, if they have come. Never waits: until they do, agents keep their last ones.
+    /// Call it until it gives false, and read stopped() and started() each time.
     Result<bool> poll();
+    /// How many frames have been sent whose decisions the game has not taken.
+    [[nodiscard]] std::size_t in_flight() const;
 
     /// What an agent should do, once a tick has decided it.
     [[nodiscard]] std::optional<Decision> decision(AgentId agent) const;
@@ -120,6 +136,9 @@ public:
     /// As decisions(), for the agents whose action begins on the latest tick. It leaves out actions already
     /// under way in a resumed or loaded world, so read decisions() once, after the first tick.
     [[nodiscard]] std::vector<Decision> started() const;
+    /// The running decisions of the tick before that ended on the latest: the agent began an action, went idle or
+    /// finished, or has been despawned since. Read them before started().
+    [[nodiscard]] std::vector<Decision> stopped() const;
     /// A plan's decisions in the order of agents(), as indexes into the behaviours of plan(). Its
     /// elements may move at the next spawn, despawn, tick, poll or close.
     [[nodiscard]] const std::vector<std::uint16_t>& behaviours(std::string_view plan) const;
@@ -129,8 +148,12 @@ public:
 
     /// The tick of the latest decisions.
     [[nodiscard]] std::uint64_t latest_tick() const;
-    /// Ticks up to this one would survive the loss of both server and game.
+    /// Ticks up to this one would survive the loss of both server and game. In-process it is 0.
     [[nodiscard]] std::uint64_t durable_tick() const;
+
+    /// The world at latest_tick(), without what has collected since. It waits for a server that is away.
+    /// No frame may be in flight, so first tick until none is.
+    Result<std::vector<std::uint8_t>> save();
 
     /// Waits until every tick sent is durable. What has collected since the last is not sent. Whatever
     /// the result, the world is then over for this client.
@@ -141,8 +164,7 @@ private:
     class State;
 
     explicit World(std::unique_ptr<State> state);
-    static Result<World> open(const std::shared_ptr<detail::Connector>& connector, std::string_view name,
-                              const OpenOptions& options);
+    static Result<World> open(std::uint64_t client, std::string_view name, const OpenOptions& options);
 
     std::unique_ptr<State> state_;
 };

@@ -1,7 +1,0 @@
-include(CMakeFindDependencyMacro)
-find_dependency(Threads)
-find_dependency(gRPC CONFIG)
-if(NOT TARGET protobuf::libprotobuf)
-  find_dependency(Protobuf)
-endif()
-include("${CMAKE_CURRENT_LIST_DIR}/ergoTargets.cmake")
