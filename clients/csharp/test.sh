@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds, lints, tests and packs the C# client. Usage: test.sh ERGO_BINARY
-# Needs cargo, python3, openssl, and micromamba to install the .NET SDK under target/.
+# Needs cargo, git, python3, openssl, strip, and micromamba to install the .NET SDK under target/.
 set -euo pipefail
 
 ergo=$(realpath "${1:?usage: test.sh ERGO_BINARY}")
@@ -30,16 +30,29 @@ check_unity_layout() {
   python3 -m json.tool "$here/Runtime/Ergo.Client.asmdef" >/dev/null
 }
 
-# Usage: run_example PREFIX SERVER_ARGUMENT...
+# Usage: run_example NAME ADDRESS. It is the example that was built in $outside/NAME.
 run_example() {
-  local prefix=$1 line
-  shift
+  timeout 60 dotnet "$outside/$1/out/Guard.dll" "$2" | diff "$outside/$1/expected.txt" -
+}
+
+# Usage: run_with_server NAME PREFIX SERVER_ARGUMENT...
+run_with_server() {
+  local name=$1 prefix=$2 line
+  shift 2
   coproc server { exec "$ergo" serve --in-memory --listen 127.0.0.1:0 --http 127.0.0.1:0 --until-stdin-ends --set log=error "$@"; }
   local id=$! input=${server[1]}
   read -r line <&"${server[0]}"
-  dotnet "$outside/guard/out/Guard.dll" "$prefix:${line##*:}" | diff "$here/DotNet~/Guard/expected.txt" -
+  run_example "$name" "$prefix:${line##*:}"
   exec {input}>&-
   wait "$id"
+}
+
+# Usage: build_example NAME FOLDER ITEM. Builds that folder's example in $outside/NAME, with this item for its client.
+build_example() {
+  mkdir "$outside/$1"
+  cp "$2/Program.cs" "$2/expected.txt" "$here/DotNet~/NuGet.config" "$outside/$1"
+  sed "s|<ProjectReference .*|$3|" "$2/Guard.csproj" >"$outside/$1/Guard.csproj"
+  dotnet build "$outside/$1" --source "$outside/feed" -v quiet -warnaserror -o "$outside/$1/out"
 }
 
 if [ ! -x "$DOTNET_ROOT/dotnet" ]; then
@@ -55,24 +68,45 @@ dotnet build Ergo.sln -c Release -v quiet -m:1 -warnaserror
 step "checking the format"
 dotnet format Ergo.sln --verify-no-changes --no-restore
 
+step "building the native library"
+(cd "$root" && cargo build -q -p ergo-c --features inspector)
+# Packing its symbols would take longer than all of the examples.
+native=$outside/native
+mkdir "$native"
+strip -o "$native/libergo_c.so" "$root/target/debug/libergo_c.so"
+
 step "testing"
 (cd "$root" && cargo run -q -p ergo-client --example prost_vectors) >"$work/vectors.txt"
-dotnet "$built/Tests/release/Tests.dll" "$ergo" "$work/vectors.txt"
+LD_LIBRARY_PATH=$native dotnet "$built/Tests/release/Tests.dll" "$ergo" "$work/vectors.txt"
 
 step "running the example from the NuGet package"
-dotnet pack Ergo.Client -c Release --no-build -v quiet -warnaserror -o "$outside/feed"
+dotnet pack Ergo.Client -c Release --no-build -v quiet -warnaserror -o "$outside/feed" -p:ErgoNativeLibrary="$native/libergo_c.so"
 # The package has the Unity package's version, or this restore fails.
 version=$(python3 -c 'import json; print(json.load(open("../package.json"))["version"])')
-mkdir "$outside/guard"
-cp Guard/Program.cs NuGet.config "$outside/guard"
-sed "s|<ProjectReference .*|<PackageReference Include=\"Ergo.Client\" Version=\"[$version]\" />|" Guard/Guard.csproj >"$outside/guard/Guard.csproj"
-cd "$outside/guard"
-dotnet build --source "$outside/feed" -v quiet -warnaserror -o out
-run_example 127.0.0.1
+package="<PackageReference Include=\"Ergo.Client\" Version=\"[$version]\" />"
+cd "$outside"
+build_example packed "$here/DotNet~/Guard" "$package"
+run_example packed in-process
+run_with_server packed 127.0.0.1
 openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem \
   -subj /CN=localhost -addext subjectAltName=DNS:localhost -days 2 2>/dev/null
-SSL_CERT_FILE=$PWD/cert.pem run_example https://localhost --set tls_cert=cert.pem --set tls_key=key.pem
+SSL_CERT_FILE=$PWD/cert.pem run_with_server packed https://localhost --set tls_cert=cert.pem --set tls_key=key.pem
+
+step "running the released example"
+# shellcheck source=.ci/tools.sh
+(source "$root/.ci/tools.sh" && need_release)
+build_example released "$root/target/released/clients/csharp/DotNet~/Guard" "$package"
+run_with_server released 127.0.0.1
+
+step "running the example from a git URL"
+# Unity takes the committed folder, and compiles its sources itself. It gets no native library.
+git -c advice.detachedHead=false clone -q --depth 1 "file://$root" clone
+build_example cloned clone/clients/csharp/DotNet~/Guard "<Compile Include=\"$outside/clone/clients/csharp/Runtime/**/*.cs\" />"
+run_with_server cloned 127.0.0.1
+LD_LIBRARY_PATH=$native run_example cloned in-process
+complaint=$(ulimit -c 0 && dotnet cloned/out/Guard.dll in-process 2>&1 || true)
+grep -q 'ErgoException: running in-process needs the native library ergo_c' <<<"$complaint"
 
 step "running the shared traces"
-python3 -B "$root/clients/conformance/run.py" --ergo "$ergo" -- "$DOTNET_ROOT/dotnet" "$built/Conformance/release/Conformance.dll"
+LD_LIBRARY_PATH=$native python3 -B "$root/clients/conformance/run.py" --ergo "$ergo" -- "$DOTNET_ROOT/dotnet" "$built/Conformance/release/Conformance.dll"
 step "done"

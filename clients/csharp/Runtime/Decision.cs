@@ -17,12 +17,13 @@ namespace Ergo
         NoSuchAgent = 4,
     }
 
-    /// <summary>What one agent should do.</summary>
+    /// <summary>What one agent should do. It may be kept, to signal its result later.</summary>
     public readonly struct Decision
     {
         private readonly PlanBehaviour? behaviour;
 
-        internal Decision(ulong agent, PlanBehaviour behaviour, bool started) => (Agent, this.behaviour, Started) = (agent, behaviour, started);
+        internal Decision(ulong agent, PlanBehaviour behaviour, bool started, ulong tick) =>
+            (Agent, this.behaviour, Started, Tick) = (agent, behaviour, started, tick);
 
         /// <summary>The game's id for it.</summary>
         public ulong Agent { get; }
@@ -38,5 +39,8 @@ namespace Ergo
 
         /// <summary>The action begins on this tick, even if it is the same as the one before.</summary>
         public bool Started { get; }
+
+        /// <summary>The tick that it was made on.</summary>
+        public ulong Tick { get; }
     }
 }

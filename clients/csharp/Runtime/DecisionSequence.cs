@@ -12,9 +12,16 @@ namespace Ergo
     public readonly struct DecisionSequence : IEnumerable<Decision>
     {
         private readonly FrameBuilder builder;
-        private readonly bool startedOnly;
+        private readonly Selection selection;
 
-        internal DecisionSequence(FrameBuilder builder, bool startedOnly) => (this.builder, this.startedOnly) = (builder, startedOnly);
+        internal DecisionSequence(FrameBuilder builder, Selection selection) => (this.builder, this.selection) = (builder, selection);
+
+        internal enum Selection
+        {
+            All,
+            Started,
+            Stopped,
+        }
 
         /// <summary>For <c>foreach</c>.</summary>
         public Enumerator GetEnumerator() => new Enumerator(this);
@@ -30,6 +37,7 @@ namespace Ergo
             private readonly int upheavals;
             private int tableNumber;
             private int position;
+            private int departure;
 
             internal Enumerator(DecisionSequence sequence) : this() => (this.sequence, upheavals) = (sequence, sequence.builder.Upheavals);
 
@@ -45,27 +53,47 @@ namespace Ergo
                 {
                     throw new InvalidOperationException("despawn and tick after a loop over decisions, not inside it");
                 }
-                for (List<AgentTable> tables = sequence.builder.Tables; tableNumber < tables.Count; tableNumber++, position = 0)
+                for (List<AgentTable> tables = sequence.builder.Tables; tableNumber < tables.Count; tableNumber++, position = departure = 0)
                 {
-                    AgentTable table = tables[tableNumber];
-                    while ((position = sequence.startedOnly ? table.NextStarted(position) : position) < table.Agents.Count)
+                    if (NextIn(tables[tableNumber]) is { } decision)
                     {
-                        if (table.DecisionAt(position++) is { } decision)
-                        {
-                            Current = decision;
-                            return true;
-                        }
+                        Current = decision;
+                        return true;
                     }
                 }
                 return false;
             }
 
-            void IEnumerator.Reset() => (tableNumber, position) = (0, 0);
+            void IEnumerator.Reset() => (tableNumber, position, departure) = (0, 0, 0);
 
             /// <summary>Does nothing.</summary>
             public void Dispose()
             {
             }
+
+            private Decision? NextIn(AgentTable table)
+            {
+                Decided decided = table.Decided;
+                bool stopped = sequence.selection == Selection.Stopped;
+                if (stopped && departure < decided.Departed.Count)
+                {
+                    return decided.Departed[departure++];
+                }
+                Decision? found = null;
+                while (found == null && (position = NextCandidate(decided)) < table.Agents.Count)
+                {
+                    found = stopped ? decided.StoppedAt(position, table.Agents[position]) : table.DecisionAt(position);
+                    position++;
+                }
+                return found;
+            }
+
+            private int NextCandidate(Decided decided) => sequence.selection switch
+            {
+                Selection.Started => decided.NextStarted(position),
+                Selection.Stopped => decided.NextChanged(position),
+                _ => position,
+            };
         }
     }
 }

@@ -8,14 +8,27 @@ using System.Threading.Tasks;
 
 namespace Ergo
 {
-    /// <summary>A connection to a server, for any thread. A call that fails throws <see cref="ErgoException"/>.</summary>
+    /// <summary>A connection to a server, or ERGO in this process, for any thread. A call that fails throws <see cref="ErgoException"/>.</summary>
     public sealed class ErgoClient : IDisposable
     {
-        private readonly Connection connection;
+        private readonly Caller caller;
+        private long deadlineTicks = TimeSpan.FromSeconds(30).Ticks;
+        private volatile bool disposed;
 
-        private ErgoClient(Connection connection) => this.connection = connection;
+        internal ErgoClient(Caller caller) => this.caller = caller;
 
-        /// <summary>Connects, and fails if no server answers.</summary>
+        /// <summary>How long each of the client's calls waits. The default is 30 s. A world has a deadline of its own.</summary>
+        public TimeSpan Deadline
+        {
+            get => TimeSpan.FromTicks(Interlocked.Read(ref deadlineTicks));
+            set => Interlocked.Exchange(
+                ref deadlineTicks, Ergo.Deadline.CanBeAfter(value) ? value.Ticks : throw ErgoException.Mistake("Deadline must be above zero"));
+        }
+
+        /// <summary>Where the inspector is, if <see cref="EmbedOptions.Inspector"/> asked for one.</summary>
+        public string? InspectorUrl { get; private set; }
+
+        /// <summary>Connects, and fails if no server answers within 30 s.</summary>
         /// <param name="address"><c>host:port</c> or <c>http://host:port</c> for plain text, <c>https://host:port</c> for TLS.</param>
         /// <param name="token">A bearer token, sent with every call.</param>
         /// <param name="handler">Speaks HTTP/2, and holds any certificates. Unity needs one. It stays the caller's to dispose.</param>
@@ -23,16 +36,14 @@ namespace Ergo
         public static async Task<ErgoClient> ConnectAsync(
             string address, string? token = null, HttpMessageHandler? handler = null, CancellationToken cancellation = default)
         {
-            if (!BitConverter.IsLittleEndian)
-            {
-                throw new PlatformNotSupportedException("arrays go to the server as they are in memory, which must be little-endian");
-            }
-            var client = new ErgoClient(new Connection(address, token, handler));
+            RequireLittleEndian();
+            var remote = new RemoteCaller(new Connection(address, token, handler));
+            var client = new ErgoClient(remote);
             try
             {
-                return await client.RunAsync(cancellation, caller =>
+                return await client.RunAsync(cancellation, wait =>
                 {
-                    caller.Reach();
+                    remote.Reach(wait);
                     return client;
                 }).ConfigureAwait(false);
             }
@@ -43,17 +54,26 @@ namespace Ergo
             }
         }
 
+        /// <summary>
+        /// In place of <see cref="ConnectAsync"/>: a client that runs ERGO in this process, and stores nothing. It needs the native
+        /// library <c>ergo_c</c>. Its calls do their work before they return.
+        /// </summary>
+        public static ErgoClient Embedded(EmbedOptions? options = null)
+        {
+            RequireLittleEndian();
+            var embedded = new EmbeddedCaller((options ?? new EmbedOptions()).Checked());
+            return new ErgoClient(embedded) { InspectorUrl = embedded.InspectorUrl };
+        }
+
         /// <summary>Opens a world, and takes it over from any client that has it open.</summary>
         public Task<ErgoWorld> OpenAsync(string world, OpenOptions? options = null, CancellationToken cancellation = default)
         {
             OpenOptions copy = (options ?? new OpenOptions()).CheckedCopy(world);
-            return RunAsync(cancellation, caller =>
+            return RunAsync(copy.Deadline, cancellation, wait =>
             {
-                caller.Deadline = Deadline.After(copy.Deadline);
                 // Fetched first, so that a misspelt plan does not cost another client its world.
-                Plan[] plans = copy.Plans.Select(name => caller.GetPlan(name, 0)).ToArray();
-                var ioThread = new IoThread(connection, world, copy);
-                return new ErgoWorld(ioThread, ioThread.Start(caller.Deadline.Value, cancellation), plans, copy);
+                Plan[] plans = copy.Plans.Select(name => caller.GetPlan(name, 0, wait)).ToArray();
+                return new ErgoWorld(caller, world, caller.Open(world, copy, wait), plans, copy);
             });
         }
 
@@ -69,35 +89,59 @@ namespace Ergo
             string source, string fileName, IReadOnlyDictionary<string, string> files, CancellationToken cancellation = default)
         {
             KeyValuePair<string, string>[] copy = files.ToArray();
-            return RunAsync(cancellation, caller => caller.PutPlan(source, fileName, copy));
+            return RunAsync(cancellation, wait => caller.PutPlan(source, fileName, copy, wait));
         }
 
         /// <summary>As <see cref="PutPlanAsync"/>, for a file. It reads those that the plan uses too; an unreadable one is a mistake.</summary>
-        public Task<PutPlanResult> PutPlanFileAsync(string path, CancellationToken cancellation = default) => RunAsync(cancellation, caller =>
+        public Task<PutPlanResult> PutPlanFileAsync(string path, CancellationToken cancellation = default) => RunAsync(cancellation, wait =>
         {
             (string source, Dictionary<string, string> files) = PlanFiles.Read(path);
-            return caller.PutPlan(source, path, files);
+            return caller.PutPlan(source, path, files, wait);
         });
 
         /// <summary>Fetches a plan for <see cref="ErgoWorld.UsePlan"/>. Version 0 means the latest.</summary>
         public Task<Plan> GetPlanAsync(string name, ulong version = 0, CancellationToken cancellation = default) =>
-            RunAsync(cancellation, caller => caller.GetPlan(name, version));
+            RunAsync(cancellation, wait => caller.GetPlan(name, version, wait));
 
-        /// <summary>Why an agent chose as it did on its world's latest tick.</summary>
+        /// <summary>Why an agent chose as it did on its world's latest tick, which may be one that is still in flight.</summary>
         public Task<Explanation> ExplainAsync(string world, ulong agent, CancellationToken cancellation = default) =>
-            RunAsync(cancellation, caller => Responses.Explain(caller.Unary("Explain", Requests.Explain(world, agent))));
+            RunAsync(cancellation, wait => Responses.Explain(caller.Unary("Explain", Requests.Explain(world, agent), wait)));
 
-        /// <summary>A world between two ticks, with the plans that it uses.</summary>
-        public Task<byte[]> SaveAsync(string world, CancellationToken cancellation = default) =>
-            RunAsync(cancellation, caller => caller.Save(world));
+        /// <summary>
+        /// A world between two ticks, with the plans that it uses. If this client has it open, that is the tick which the game
+        /// has seen, or else the call fails.
+        /// </summary>
+        public Task<byte[]> SaveAsync(string world, CancellationToken cancellation = default) => RunAsync(cancellation, wait =>
+            caller.OpenWorlds.Find(world) is { } progress ? ExactSave.AsSeen(caller, world, progress, wait) : caller.Export(world, wait).Saved);
 
         /// <summary>Stores a saved world, ready to be opened, and returns its tick. Unless it may replace one, the name must be free.</summary>
         public Task<ulong> LoadAsync(string world, ReadOnlyMemory<byte> saved, bool replace = false, CancellationToken cancellation = default) =>
-            RunAsync(cancellation, caller => caller.Load(world, saved, replace));
+            RunAsync(cancellation, wait =>
+            {
+                ulong tick = caller.Import(world, saved, replace, wait);
+                caller.OpenWorlds.Supersede(world);
+                return tick;
+            });
 
         /// <summary>Never waits. Open worlds go on until they are closed or disposed themselves.</summary>
-        public void Dispose() => connection.Dispose();
+        public void Dispose()
+        {
+            disposed = true;
+            caller.Dispose();
+        }
 
-        private Task<T> RunAsync<T>(CancellationToken cancellation, Func<Caller, T> work) => Caller.RunAsync(connection, cancellation, work);
+        private static void RequireLittleEndian()
+        {
+            if (!BitConverter.IsLittleEndian)
+            {
+                throw new PlatformNotSupportedException("arrays go to the server as they are in memory, which must be little-endian");
+            }
+        }
+
+        private Task<T> RunAsync<T>(CancellationToken cancellation, Func<Wait, T> work) => RunAsync(Deadline, cancellation, work);
+
+        private Task<T> RunAsync<T>(TimeSpan longest, CancellationToken cancellation, Func<Wait, T> work) => disposed
+            ? Task.FromException<T>(new ErgoException(ErrorKind.Ended, "the client has been disposed"))
+            : caller.RunAsync(longest, cancellation, work);
     }
 }

@@ -12,7 +12,7 @@ namespace Ergo
         Unreachable = 2,
         /// <summary>The server refused a call. See <see cref="ErgoException.Code"/>.</summary>
         Refused = 3,
-        /// <summary>No answer came by the deadline. A frame is still in flight, and agents keep their behaviour.</summary>
+        /// <summary>No answer came by the deadline. Frames stay in flight, and agents keep their behaviour.</summary>
         Timeout = 4,
         /// <summary>The server could not use a frame, and applied none of it. See <see cref="ErgoException.Reason"/>.</summary>
         Rejected = 5,
@@ -58,6 +58,10 @@ namespace Ergo
 
         /// <summary>Whether the world that gave it is over.</summary>
         public bool IsFinal => Kind == ErrorKind.TakenOver || Kind == ErrorKind.WentBack || Kind == ErrorKind.Ended;
+
+        /// <summary>For a stream that this has ended for good.</summary>
+        internal ErgoException AsFinal() =>
+            IsFinal ? this : new ErgoException(Code == GrpcStatus.Aborted ? ErrorKind.TakenOver : ErrorKind.Ended, Message, this);
 
         internal static ErgoException Mistake(string message) => new ErgoException(ErrorKind.Mistake, message);
 

@@ -23,6 +23,12 @@ namespace Ergo
         ValueRemoved = 8,
         /// <summary>A new version has dropped a drive. Signalling it is no error, and does nothing.</summary>
         DriveRemoved = 9,
+        /// <summary>Send found too many frames in flight, so some of the game's steps were not ticks, and durations stretch.</summary>
+        StepsLost = 10,
+        /// <summary>The world was created with another tick rate, and keeps it.</summary>
+        TickRateDiffers = 11,
+        /// <summary>The server is too old to have several frames in flight, so each waits for the answer to the one before.</summary>
+        OneFrameAtATime = 12,
     }
 
     /// <summary>Why the server skipped a part of a frame.</summary>
@@ -60,8 +66,17 @@ namespace Ergo
         /// <summary>For a problem, whose.</summary>
         public ulong Agent { get; private set; }
 
-        /// <summary>For more problems, how many.</summary>
+        /// <summary>For more problems or lost steps, how many.</summary>
         public uint Count { get; private set; }
+
+        /// <summary>For lost steps, of how many.</summary>
+        public uint Steps { get; private set; }
+
+        /// <summary>For a tick rate that differs, the world's.</summary>
+        public uint TickRate { get; private set; }
+
+        /// <summary>For a tick rate that differs, the one that the world was opened with.</summary>
+        public uint AskedTickRate { get; private set; }
 
         /// <summary>For a changed plan or a removed sense, value or drive, the new version.</summary>
         public Plan? Plan { get; private set; }
@@ -88,6 +103,22 @@ namespace Ergo
         internal static Notice Reconnected() => new Notice(NoticeKind.Reconnected, "reconnected");
 
         internal static Notice LogFull() => new Notice(NoticeKind.LogFull, "the replay log is full, so a server's crash now would end this world");
+
+        internal static Notice StepsLost(uint lost, uint steps)
+        {
+            string message = $"{lost} of the last {steps} steps were not ticks, so durations stretch; "
+                + "call Poll until it gives false, and open the world with a larger MaxInFlight";
+            return new Notice(NoticeKind.StepsLost, message) { Count = lost, Steps = steps };
+        }
+
+        internal static Notice TickRateDiffers(uint tickRate, uint asked)
+        {
+            string message = $"the world keeps the tick rate of {tickRate} that it was created with, not {asked}; only a fresh world takes a new one";
+            return new Notice(NoticeKind.TickRateDiffers, message) { TickRate = tickRate, AskedTickRate = asked };
+        }
+
+        internal static Notice OneFrameAtATime() =>
+            new Notice(NoticeKind.OneFrameAtATime, "this server takes one frame at a time; upgrade it to have more in flight");
 
         internal static Notice PlanChanged(Plan plan) =>
             new Notice(NoticeKind.PlanChanged, $"moving to version {plan.Version} of the plan \"{plan.Name}\"") { Plan = plan };

@@ -1,7 +1,6 @@
 #nullable enable
 using System;
 using System.Collections.Generic;
-using System.Threading;
 
 namespace Ergo
 {
@@ -19,6 +18,9 @@ namespace Ergo
     /// <summary>How to open a world. Changes made after opening have no effect on it.</summary>
     public sealed class OpenOptions
     {
+        internal const int DefaultTickRate = 30;
+        private const int MostInFlight = 64;
+
         /// <summary>The plans to fetch, so that agents can be spawned with them.</summary>
         public IList<string> Plans { get; private set; } = new List<string>();
 
@@ -32,12 +34,18 @@ namespace Ergo
         public ulong Seed { get; set; }
 
         /// <summary>For a new world: the ticks per second that turn a plan's durations into ticks. The default is 30.</summary>
-        public int TickRate { get; set; } = 30;
+        public int TickRate { get; set; } = DefaultTickRate;
 
         /// <summary>For a new world: never stored, so it does not outlive its server.</summary>
         public bool Ephemeral { get; set; }
 
-        /// <summary>How long opening, a tick or closing waits, reconnecting included. The default is 30 s.</summary>
+        /// <summary>
+        /// How many frames may await their answers at once, from 1 to 64. The default is 1. A loop of Poll and Send needs enough
+        /// for the steps of a round trip, and for those that come in a burst, as Unity's fixed steps do. 16 suits 60 steps a second.
+        /// </summary>
+        public int MaxInFlight { get; set; } = 1;
+
+        /// <summary>How long opening, a tick, saving or closing waits, reconnecting included. The default is 30 s.</summary>
         public TimeSpan Deadline { get; set; } = TimeSpan.FromSeconds(30);
 
         /// <summary>How long a server may leave a request unanswered before the client reconnects. The default is 10 s.</summary>
@@ -54,17 +62,19 @@ namespace Ergo
 
         internal OpenOptions CheckedCopy(string world)
         {
-            if (TickRate < 0 || LogBytes < 0 || !IsWait(Deadline) || !IsWait(Patience))
+            if (TickRate < 0 || LogBytes < 0 || !Ergo.Deadline.CanBeAfter(Deadline) || !Ergo.Deadline.CanBeAfter(Patience))
             {
                 throw ErgoException.Mistake("TickRate and LogBytes cannot be negative, and Deadline and Patience must be above zero");
+            }
+            if (MaxInFlight < 1 || MaxInFlight > MostInFlight)
+            {
+                throw ErgoException.Mistake($"MaxInFlight must be from 1 to {MostInFlight}, not {MaxInFlight}");
             }
             var copy = (OpenOptions)MemberwiseClone();
             copy.Plans = new List<string>(Plans);
             copy.OnNotice ??= notice => Warn($"ergo: world \"{world}\": {notice}");
             return copy;
         }
-
-        private static bool IsWait(TimeSpan span) => span > TimeSpan.Zero || span == Timeout.InfiniteTimeSpan;
 
         private static void Warn(string text) =>
 #if UNITY_5_3_OR_NEWER

@@ -142,15 +142,17 @@ fn frames() {
     print_frame("frame-singles", Frame { tick: 2, batches, agents: rows, signals, ..Default::default() });
 
     let despawn = vec![agents.swap_remove(200), agents.swap_remove(0)];
-    print_frame("frame-despawn", Frame { tick: 3, despawn, batches: batch(&agents, vec![]), ..Default::default() });
+    let despawning = Frame { tick: 3, despawn, batches: batch(&agents, vec![]), ..Default::default() };
+    print_frame("frame-despawn", despawning.clone());
+    print_frame("frame-unanswered", Frame { unanswered: 15, ..despawning });
 }
 
 fn run_responses() {
     let run = |response| RunResponse { response: Some(response) };
     let populations = vec![Population { plan: guard(), agents: id_bytes(&[u64::MAX, 4]) }];
     let opened = Opened {
-        tick_rate: 0,
-        max_in_flight: 0,
+        tick_rate: 144,
+        max_in_flight: 64,
         tick: 300,
         durable_tick: 290,
         lease: 5,
@@ -207,7 +209,7 @@ fn other_responses() {
     };
     print_response("explained", explained, &[&[3], &[4], &[5]]);
 
-    print_response("exported", ExportWorldResponse { chunk: (0..=255).collect(), next_tick: 0 }, &[]);
+    print_response("exported", ExportWorldResponse { chunk: (0..=255).collect(), next_tick: 301 }, &[]);
     let world = WorldInfo { name: "w".into(), tick: 77, plans: vec![guard_version()], ..Default::default() };
     print_response("imported", ImportWorldResponse { world: Some(world) }, &[&[1, 8]]);
 }

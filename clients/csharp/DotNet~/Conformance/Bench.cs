@@ -1,6 +1,7 @@
 using System;
 using System.Diagnostics;
 using System.Linq;
+using System.Threading;
 using Ergo;
 
 internal static class Bench
@@ -42,5 +43,25 @@ internal static class Bench
         long[] windows = processByWindow.Zip(processByWindow[1..], (before, after) => after - before).Order().ToArray();
         return $"{microseconds:F0} {started} game-thread={(double)thread / ticks:0.###} "
             + $"process-mean={windows.Sum() / ticks} process-median={windows[windows.Length / 2] / Math.Min(ticks, WindowTicks)}";
+    }
+
+    /// <summary>60 steps a second, in bursts. Returns how many were sent.</summary>
+    public static int Pace(ErgoWorld world, int steps, int burst)
+    {
+        var clock = Stopwatch.StartNew();
+        int sent = 0;
+        for (int step = 0; step < steps; step++)
+        {
+            TimeSpan early = TimeSpan.FromSeconds((step - step % burst) / 60.0) - clock.Elapsed;
+            if (early > TimeSpan.Zero)
+            {
+                Thread.Sleep(early);
+            }
+            while (world.Poll())
+            {
+            }
+            sent += world.Send() ? 1 : 0;
+        }
+        return sent;
     }
 }

@@ -5,8 +5,10 @@ using System.Security.Cryptography.X509Certificates;
 using Ergo;
 
 using HttpMessageHandler? handler = Variable("ERGO_CA") is { } authority ? SecureHandler(authority) : null;
-using ErgoClient client = await ErgoClient.ConnectAsync(Variable("ERGO_SERVER") ?? "127.0.0.1:50051", Variable("ERGO_TOKEN"), handler);
-var runner = new Runner(client);
+using ErgoClient client = Variable("ERGO_SERVER") is { } address
+    ? await ErgoClient.ConnectAsync(address, Variable("ERGO_TOKEN"), handler)
+    : ErgoClient.Embedded(Variable("ERGO_MAX_AGENTS") is { } agents ? new EmbedOptions { MaxAgents = int.Parse(agents) } : null);
+var runner = new Runner(client, int.Parse(Variable("ERGO_IN_FLIGHT") ?? "1"));
 while (Console.ReadLine() is { } line)
 {
     try

@@ -9,12 +9,14 @@ using Ergo;
 internal sealed class Runner
 {
     private readonly ErgoClient client;
+    private readonly int maxInFlight;
     private readonly List<string> notices = new();
     private ErgoWorld? world;
     private string name = "";
     private byte[] saved = Array.Empty<byte>();
+    private Decision? held;
 
-    public Runner(ErgoClient client) => this.client = client;
+    public Runner(ErgoClient client, int maxInFlight) => (this.client, this.maxInFlight) = (client, maxInFlight);
 
     private ErgoWorld World => world ?? throw new InvalidOperationException("the trace has no open world");
 
@@ -33,6 +35,10 @@ internal sealed class Runner
         "decisions" => Join(World.Decisions.OrderBy(it => it.Agent)
             .Select(it => $"{it.Agent}:{(int)it.Status}:{it.Drive}:{it.Action}:{(it.Started ? 1 : 0)}")),
         "started" => Join(World.Started.Select(it => $"{it.Agent}:{it.Action}")),
+        "stopped" => Join(World.Stopped.OrderBy(it => it.Agent).ThenBy(it => it.Action, StringComparer.Ordinal).Select(it => $"{it.Agent}:{it.Action}")),
+        "flying" => World.InFlight,
+        "checksum" => Convert.ToHexString(saved[^4..]).ToLowerInvariant(),
+        "pace" => Bench.Pace(World, int.Parse(words[1]), int.Parse(words[2])),
         "bench" => Bench.Run(World, int.Parse(words[1])),
         _ => ObeySilently(words),
     };
@@ -60,6 +66,15 @@ internal sealed class Runner
             case "save":
                 saved = Wait(client.SaveAsync(name));
                 break;
+            case "world-save":
+                saved = World.Save();
+                break;
+            case "hold":
+                held = World.DecisionOf(ulong.Parse(words[1]));
+                break;
+            case "answer":
+                World.Signal(held ?? throw new InvalidOperationException("the trace holds no decision"), Kind(words[1]));
+                break;
             case "use":
                 World.UsePlan(Wait(client.GetPlanAsync(words[1], ulong.Parse(words[2]))), stay: words[2] != "0");
                 break;
@@ -77,6 +92,18 @@ internal sealed class Runner
                 break;
             case "set":
                 World.Set(ulong.Parse(words[1]), words[2], words[3]);
+                break;
+            case "all" when bool.TryParse(words[3], out bool truth):
+                World.SetAll(words[1], words[2], truth);
+                break;
+            case "all" when Number(words[3]) is { } number:
+                World.SetAll(words[1], words[2], number);
+                break;
+            case "all":
+                World.SetAll(words[1], words[2], words[3]);
+                break;
+            case "names":
+                World.SetNames(words[1], words[2], words[3..]);
                 break;
             case "floats":
                 World.SetFloats(words[1], words[2], Array.ConvertAll(words[3..], word => Number(word) ?? throw new FormatException(word)));
@@ -105,6 +132,7 @@ internal sealed class Runner
             Ephemeral = words.Contains("ephemeral"),
             FollowPlans = !words.Contains("stay"),
             Seed = Values("seed").Select(ulong.Parse).LastOrDefault(),
+            MaxInFlight = Values("flight").Select(int.Parse).LastOrDefault(maxInFlight),
             OnNotice = Record,
         };
         options.TickRate = Values("rate").Select(int.Parse).LastOrDefault(options.TickRate);
@@ -114,6 +142,8 @@ internal sealed class Runner
         world?.Dispose();
         name = newName;
         world = Wait(client.OpenAsync(name, options));
+        // Notices are given on the game's thread, so those of opening wait for its first call.
+        world.Poll();
         return world.LatestTick;
     }
 
@@ -128,6 +158,8 @@ internal sealed class Runner
             NoticeKind.ValueRemoved => $"value-removed:{notice.Sense}:{notice.Value}",
             NoticeKind.DriveRemoved => $"drive-removed:{notice.Drive}",
             NoticeKind.LogFull => "log-full",
+            NoticeKind.StepsLost => $"steps-lost:{notice.Count}:{notice.Steps}",
+            NoticeKind.TickRateDiffers => $"tick-rate:{notice.TickRate}:{notice.AskedTickRate}",
             _ => null,
         };
         if (word != null)

@@ -5,11 +5,11 @@ using Ergo;
 
 internal static class AllocationTests
 {
-    private const int Agents = 1000, Ticks = 300;
+    private const int Agents = 1000, Ticks = 320;
 
-    public static void NeitherThreadAllocatesOverAHandlerThatDoesNot()
+    public static void NeitherThreadAllocatesOverAHandlerThatDoesNot() => WithOneAndSixteenInFlight(options =>
     {
-        var scripted = new ScriptedWorld(Agents);
+        var scripted = new ScriptedWorld(Agents) { MaxInFlight = 64 };
         (string? Name, long Bytes) talker = default;
         // This handler completes inline, so the loops that write and read run on the thread that it samples.
         var handler = new ScriptedHandler((request, response) =>
@@ -18,29 +18,50 @@ internal static class AllocationTests
             return scripted.Answer(request, response);
         });
         using ErgoClient client = ErgoClient.ConnectAsync("localhost:1", handler: handler).Get();
-        using ErgoWorld world = client.OpenAsync("w", new OpenOptions { OnNotice = _ => { } }).Get();
+        using ErgoWorld world = client.OpenAsync("w", options).Get();
         world.UsePlan(ScriptedWorld.Guard, stay: true);
-        Check.Equal(0, BytesInSteadyState(world, () => talker.Bytes + GC.GetAllocatedBytesForCurrentThread()));
+        Check.Equal(0, BytesInSteadyState(world, options, () => talker.Bytes + GC.GetAllocatedBytesForCurrentThread()));
         Check.Equal("ERGO world", talker.Name);
-    }
+    });
 
     public static void TheGamesThreadDoesNotAllocateAgainstARealServer()
     {
         using var server = new Server();
-        using ErgoWorld world = server.Connect().OpenAsync("w", new OpenOptions { Plans = { "guard" }, OnNotice = _ => { } }).Get();
-        Check.Equal(0, BytesInSteadyState(world, GC.GetAllocatedBytesForCurrentThread));
+        TheGamesThreadDoesNotAllocate(server.Connect());
     }
 
-    private static long BytesInSteadyState(ErgoWorld world, Func<long> allocated)
+    public static void NothingAllocatesInProcess()
+    {
+        using ErgoClient client = ErgoClient.Embedded();
+        TheGamesThreadDoesNotAllocate(client);
+    }
+
+    private static void TheGamesThreadDoesNotAllocate(ErgoClient client) => WithOneAndSixteenInFlight(options =>
+    {
+        options.Plans.Add("guard");
+        using ErgoWorld world = client.OpenAsync("w", options).Get();
+        Check.Equal(0, BytesInSteadyState(world, options, GC.GetAllocatedBytesForCurrentThread));
+    });
+
+    private static void WithOneAndSixteenInFlight(Action<OpenOptions> test)
+    {
+        foreach (int frames in new[] { 1, 16 })
+        {
+            test(new OpenOptions { Mode = OpenMode.Fresh, MaxInFlight = frames, OnNotice = _ => { } });
+        }
+    }
+
+    private static long BytesInSteadyState(ErgoWorld world, OpenOptions options, Func<long> allocated)
     {
         DropAValueAndADrive(world);
         world.Spawn("guard", Enumerable.Range(0, Agents).Select(agent => (ulong)agent).ToArray());
-        Play(world);
+        string[] weapons = Enumerable.Repeat("club", Agents).ToArray();
+        Play(world, options.MaxInFlight, weapons);
         long before = allocated();
-        long decisionsRead = Play(world);
+        (long decisionsRead, long stopsRead) = Play(world, options.MaxInFlight, weapons);
         long bytes = allocated() - before;
         Check.Equal(2UL * Ticks, world.LatestTick);
-        Check.Equal(true, decisionsRead > Agents * Ticks);
+        Check.Equal((true, true), (decisionsRead > Agents * Ticks, stopsRead > Ticks));
         return bytes;
     }
 
@@ -54,19 +75,25 @@ internal static class AllocationTests
     }
 
     /// <summary>Uses everything that a game may use on every tick.</summary>
-    private static long Play(ErgoWorld world)
+    private static (long Decisions, long Stops) Play(ErgoWorld world, int maxInFlight, string[] weapons)
     {
         Span<float> distances = stackalloc float[Agents];
         Span<bool> thieves = stackalloc bool[Agents];
-        long decisionsRead = 0;
+        long decisionsRead = 0, stopsRead = 0;
         for (int tick = 0; tick < Ticks; tick++)
         {
             distances.Fill(tick % 5);
             thieves.Fill(tick % 7 < 4);
             world.SetFloats("guard", "thief_distance", distances);
             world.SetBools("guard", "sees_thief", thieves);
+            world.SetNames("guard", "weapon", weapons);
+            if (tick % 4 == 0)
+            {
+                world.SetAll("guard", "weapon", "fists");
+                world.SetAll("guard", "thief_distance", 2.5f);
+            }
             world.Despawn(world.Agents("guard")[tick]);
-            world.Spawn("guard", Agents + world.LatestTick);
+            world.Spawn("guard", Agents + world.LatestTick + (ulong)world.InFlight);
             for (int position = 400; position > 0; position -= 2)
             {
                 ulong agent = world.Agents("guard")[position];
@@ -78,21 +105,30 @@ internal static class AllocationTests
                 world.Signal(agent, SignalKind.Urgent, "attack");
                 world.Signal(agent, SignalKind.Calm, "attack");
                 world.Signal(agent, SignalKind.Urgent, "doze");
+                world.Signal(world.DecisionOf(agent) ?? default, SignalKind.Interrupted);
             }
-            Advance(world, blocking: tick % 2 == 0);
-            decisionsRead += Read(world);
+            world.Send();
+            // The frames pile up until there is no room, and are then all taken.
+            for (int left = world.InFlight == maxInFlight ? maxInFlight : 0; left > 0; left--)
+            {
+                TakeOldest(world, blocking: world.LatestTick % 2 == 0);
+                decisionsRead += Read(world);
+                foreach (Decision _ in world.Stopped)
+                {
+                    stopsRead++;
+                }
+            }
         }
-        return decisionsRead;
+        return (decisionsRead, stopsRead);
     }
 
-    private static void Advance(ErgoWorld world, bool blocking)
+    private static void TakeOldest(ErgoWorld world, bool blocking)
     {
         if (blocking)
         {
             world.Tick();
             return;
         }
-        world.Send();
         while (!world.Poll())
         {
             Thread.Yield();
@@ -110,6 +146,6 @@ internal static class AllocationTests
         {
             count += decision.Drive.Length > 0 ? 1 : 0;
         }
-        return count + (world.PlanInUse("guard").Behaviours[world.Behaviours("guard")[0]].Status == AgentStatus.Running ? 1 : 0);
+        return count + (world.PlanInUse("guard").Behaviours[world.Behaviours("guard")[Agents / 2]].Status == AgentStatus.Running ? 1 : 0);
     }
 }

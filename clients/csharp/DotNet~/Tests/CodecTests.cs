@@ -32,25 +32,27 @@ internal static class CodecTests
         builder.Spawn(table, agents);
         table.SenseNamed("range").SetArray(Array.ConvertAll(agents, agent => (float)agent));
         table.SenseNamed("alarm").SetArray(Array.ConvertAll(agents, agent => agent < 9));
-        Matches("frame-arrays", builder.TakeFrame(1));
+        Matches("frame-arrays", builder.TakeFrame(1).Frame.Finish());
 
-        table.ServerPlan = table.Plan;
         builder.Pending.Set(ulong.MaxValue, table.SenseNamed("weapon"), 1);
         builder.Pending.Set(0, table.SenseNamed("alarm"), 0);
         builder.Pending.Set(0, table.SenseNamed("range"), -2.5f);
         builder.Pending.Add(300, new Signal(SignalKind.Calm, "attack", 1));
         builder.Pending.Add(3, new Signal(SignalKind.ActionFailed, "", 1));
-        Matches("frame-singles", builder.TakeFrame(2));
+        Matches("frame-singles", builder.TakeFrame(2).Frame.Finish());
 
         builder.Despawn(200);
         builder.Despawn(0);
-        Matches("frame-despawn", builder.TakeFrame(3));
+        FrameWriter despawning = builder.TakeFrame(3).Frame;
+        Matches("frame-unanswered", despawning.Finish(unanswered: 15));
+        Matches("frame-despawn", despawning.Finish());
     }
 
     public static void OpenedIsRead() => Both("opened", message =>
     {
         Opened opened = new RunResponse(message).AsOpened();
         Check.Equal((300UL, 290UL, true), (opened.Tick, opened.DurableTick, opened.Ephemeral));
+        Check.Equal((144U, 64), (opened.TickRate, opened.MaxInFlight));
         IsGuard(opened.Populations.Single().Plan);
         Check.Listed($"{ulong.MaxValue} 4", opened.Populations[0].Agents);
     });
@@ -82,6 +84,7 @@ internal static class CodecTests
     {
         ErgoException rejection = new RunResponse(message).Rejection!;
         Check.Equal((RejectReason.OverLimit, "the frame was rejected: too many"), (rejection.Reason, rejection.Message));
+        Check.Equal(9UL, new RunResponse(message).RejectedAt);
         Check.Fails(ErrorKind.Ended, () => new RunResponse(message).AsAnswer());
     });
 
@@ -103,6 +106,7 @@ internal static class CodecTests
         Both("plan-put", message => IsGuard(Responses.PutPlan(message).Plan));
         Both("plan-put", message => Check.Listed("unused ", Responses.PutPlan(message).Warnings));
         Both("exported", message => Check.Equal(true, Responses.ExportedChunk(message).Span.SequenceEqual(EveryByte())));
+        Both("exported", message => Check.Equal(300UL, Responses.ExportedTick(message)));
         Both("imported", message => Check.Equal(77UL, Responses.ImportedTick(message)));
     }
 

@@ -1,6 +1,9 @@
 using System;
 using System.Collections.Generic;
 using System.Linq;
+using System.Net;
+using System.Net.Http;
+using System.Net.Sockets;
 using System.Threading;
 using System.Threading.Tasks;
 using Ergo;
@@ -115,7 +118,54 @@ internal static class OutageTests
         Check.Equal(TaskStatus.Canceled, opening.Status);
     }
 
-    private static ErgoWorld OneGuard(ScriptedHandler handler, OpenOptions options)
+    public static void ACallToASilentServerTimesOut()
+    {
+        using var silent = new TcpListener(IPAddress.Loopback, 0);
+        silent.Start();
+        using var client = new ErgoClient(new RemoteCaller(new Connection($"{silent.LocalEndpoint}", null, new Server.PlainHttp2())));
+        Check.Equal(TimeSpan.FromSeconds(30), client.Deadline);
+        Check.Fails(ErrorKind.Mistake, () => client.Deadline = TimeSpan.Zero);
+        client.Deadline = TimeSpan.FromMilliseconds(20);
+        Task[] calls =
+        {
+            client.PutPlanAsync("", "p.toml"), client.GetPlanAsync("p"), client.ExplainAsync("w", 1), client.SaveAsync("w"), client.LoadAsync("w", default),
+        };
+        Array.ForEach(calls, call => Check.Fails(ErrorKind.Timeout, call.GetAwaiter().GetResult));
+    }
+
+    public static void WorldsShareOneConnectionAlsoAfterARestartAndWithoutTheirClient()
+    {
+        using var server = new Server();
+        var client = new ErgoClient(new RemoteCaller(new Connection(server.Address, null, () => new HttpMessageInvoker(new Server.PlainHttp2()))));
+        ErgoWorld[] worlds = Enumerable.Range(0, 5).Select(number => client.OpenAsync($"w{number}", new OpenOptions { OnNotice = _ => { } }).Get()).ToArray();
+        void TickAllOnOneConnection()
+        {
+            Array.ForEach(worlds, world => world.Tick());
+            Check.Equal(1, server.Connections);
+        }
+        TickAllOnOneConnection();
+        server.Kill();
+        server.Start();
+        TickAllOnOneConnection();
+        client.Dispose();
+        Check.Fails(ErrorKind.Ended, () => client.GetPlanAsync("guard").Get());
+        server.Kill();
+        server.Start();
+        TickAllOnOneConnection();
+        Array.ForEach(worlds, world => world.Close());
+    }
+
+    public static void WorldsThatDistrustOneConnectionShareTheNext()
+    {
+        using var connection = new Connection("localhost:1", null, new ScriptedHandler((_, _) => false));
+        Connection.Channel silent = connection.Borrow();
+        connection.Distrust(silent);
+        Connection.Channel next = connection.Borrow();
+        connection.Distrust(silent);
+        Check.Equal((false, true), (next == silent, next == connection.Borrow()));
+    }
+
+    internal static ErgoWorld OneGuard(ScriptedHandler handler, OpenOptions options)
     {
         ErgoWorld world = ErgoClient.ConnectAsync("localhost:1", handler: handler).Get().OpenAsync("w", options).Get();
         world.UsePlan(ScriptedWorld.Guard, stay: true);

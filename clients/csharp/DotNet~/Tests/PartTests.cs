@@ -27,6 +27,22 @@ internal static class PartTests
         }
     }
 
+    public static void AFrameCanBeFinishedAgainWhateverItsLength()
+    {
+        // The count takes some of these over a length of 127, and the guess is wrong for some.
+        for (int letters = 100; letters < 140; letters++)
+        {
+            var frame = new FrameWriter();
+            frame.Begin(tick: 1, arrayBytes: letters % 2 * 20_000);
+            frame.Spawn(new string('p', letters), default);
+            foreach (int unanswered in new[] { 3, 0, 63, 1, 0 })
+            {
+                ReadOnlyMemory<byte> read = Reader.BytesOf(frame.Finish(unanswered)[Writer.PrefixBytes..], 2);
+                Check.Equal((1UL, letters, (ulong)unanswered), (Reader.NumberOf(read, 1), Reader.TextOf(Reader.BytesOf(read, 4), 1).Length, Reader.NumberOf(read, 8)));
+            }
+        }
+    }
+
     public static void MessagesSurviveBeingCutAnywhere()
     {
         var random = new Random(2);

@@ -1,4 +1,4 @@
-// Usage: Tests ERGO_BINARY PROST_VECTORS
+// Usage: Tests ERGO_BINARY PROST_VECTORS, with ergo_c where the system looks for libraries
 using System;
 using System.Linq;
 using System.Reflection;
@@ -8,7 +8,11 @@ Server.Binary = args[0];
 CodecTests.Load(args[1]);
 
 int passed = 0, failed = 0;
-Type[] suites = { typeof(AllocationTests), typeof(CodecTests), typeof(PartTests), typeof(WorldTests), typeof(OutageTests) };
+Type[] suites =
+{
+    typeof(AllocationTests), typeof(CodecTests), typeof(PartTests), typeof(WorldTests), typeof(OutageTests),
+    typeof(FlightTests), typeof(SaveTests), typeof(InProcessTests),
+};
 foreach (MethodInfo test in suites.SelectMany(suite => suite.GetMethods(BindingFlags.Public | BindingFlags.Static)))
 {
     Task run = Task.Factory.StartNew(test.CreateDelegate<Action>(), TaskCreationOptions.LongRunning);

@@ -24,6 +24,9 @@ internal sealed class ScriptedWorld
         },
         new[] { new PlanBehaviour(AgentStatus.Running, "attack", "chase") });
 
+    /// <summary>0 is a server too old to say.</summary>
+    public ulong MaxInFlight { get; init; }
+
     public static bool IsOpen(ReadOnlyMemory<byte> request) => new Reader(request).Next(1);
 
     public bool Answer(ReadOnlyMemory<byte> request, Writer response)
@@ -31,7 +34,11 @@ internal sealed class ScriptedWorld
         int start = response.Begin(IsOpen(request) ? 1 : 2);
         tick = Math.Max(tick, Reader.NumberOf(Reader.BytesOf(request, 2), 1));
         response.Number(1, tick);
-        if (!IsOpen(request))
+        if (IsOpen(request))
+        {
+            response.Number(8, MaxInFlight);
+        }
+        else
         {
             response.Number(2, tick - Math.Min(tick, TicksNotDurable));
             int batch = response.Begin(4);

@@ -1,7 +1,9 @@
 using System;
 using System.Diagnostics;
 using System.IO;
+using System.Linq;
 using System.Net.Http;
+using System.Net.NetworkInformation;
 using System.Threading;
 using System.Threading.Tasks;
 using Ergo;
@@ -23,6 +25,9 @@ internal sealed class Server : IDisposable
     public static string Binary { get; set; } = "";
 
     public string Address { get; private set; } = "127.0.0.1:0";
+
+    public int Connections => IPGlobalProperties.GetIPGlobalProperties().GetActiveTcpConnections()
+        .Count(it => it.State == TcpState.Established && $"{it.LocalEndPoint}" == Address);
 
     public ErgoClient Connect(string? token = null) => ErgoClient.ConnectAsync(Address, token, handler).Get();
 
@@ -51,7 +56,7 @@ internal sealed class Server : IDisposable
     }
 
     /// <summary>Does for these tests what Http2Only does in Unity.</summary>
-    private sealed class PlainHttp2 : DelegatingHandler
+    public sealed class PlainHttp2 : DelegatingHandler
     {
         public PlainHttp2() : base(new SocketsHttpHandler { UseProxy = false })
         {

@@ -10,19 +10,20 @@ namespace Ergo
     /// <summary>The agents of one plan, in the order of their arrays, with their latest decisions.</summary>
     internal sealed class AgentTable
     {
-        private const ushort Undecided = ushort.MaxValue;
-
         /// <summary>Every sense that any version of the plan has had.</summary>
         private readonly List<Sense> senses = new List<Sense>();
         private readonly Dictionary<string, Sense> sensesByName = new Dictionary<string, Sense>();
-        private readonly Growable<byte> started = new Growable<byte>();
+        private readonly List<SentOrder> orders = new List<SentOrder>();
 
         /// <summary>Those of earlier versions, which a running game may go on signalling.</summary>
         private readonly HashSet<string> formerDrives = new HashSet<string>();
 
+        /// <summary>The ids of the last batch sent, for as long as <see cref="Agents"/> equals them.</summary>
+        private SentOrder? orderAsSent;
+
         public AgentTable(Plan plan, Pending pending)
         {
-            Plan = SentPlan = plan;
+            Plan = plan;
             EncodedName = Encoding.UTF8.GetBytes(plan.Name);
             Follow(plan, pending);
         }
@@ -32,11 +33,8 @@ namespace Ergo
         /// <summary>The version that the next frame is for.</summary>
         public Plan Plan { get; private set; }
 
-        /// <summary>The version that the frame in flight is for.</summary>
-        public Plan SentPlan { get; private set; }
-
-        /// <summary>The version that the world uses, which made <see cref="Behaviours"/>.</summary>
-        public Plan? ServerPlan { get; set; }
+        /// <summary>The version that the world will have once it has applied the frames in flight.</summary>
+        public Plan? SentPlan { get; private set; }
 
         /// <summary>The game chose the version, so newer ones are not followed.</summary>
         public bool Pinned { get; set; }
@@ -46,18 +44,27 @@ namespace Ergo
 
         public Growable<ulong> Agents { get; } = new Growable<ulong>();
 
-        public Growable<ushort> Behaviours { get; } = new Growable<ushort>();
+        public Decided Decided { get; } = new Decided();
 
-        /// <summary>Those whose spawn waits for the next frame, and any that have been despawned since.</summary>
+        /// <summary>Those that the frame being written spawns.</summary>
         public Growable<ulong> Spawns { get; } = new Growable<ulong>();
 
-        /// <summary>The ids of the last batch sent.</summary>
-        public Growable<ulong> SentAgents { get; } = new Growable<ulong>();
-
-        public bool OrderAsSent { get; set; }
-
         /// <summary>A world takes up a plan only when it first has agents for it.</summary>
-        public bool TakesPart => ServerPlan != null || Agents.Count > 0;
+        public bool TakesPart => SentPlan != null || Agents.Count > 0;
+
+        /// <summary>The size of the next batch, but for names and lengths.</summary>
+        public int ArrayBytes
+        {
+            get
+            {
+                int bytes = orderAsSent == null ? Agents.Count * sizeof(ulong) : 0;
+                foreach (Sense sense in senses)
+                {
+                    bytes += sense.ArrayBytes;
+                }
+                return bytes;
+            }
+        }
 
         public Sense SenseNamed(string name) => sensesByName.TryGetValue(name, out Sense? sense)
             ? sense
@@ -92,8 +99,7 @@ namespace Ergo
         {
             int position = Agents.Count;
             Agents.Add(agent);
-            Behaviours.Add(Undecided);
-            started.Add(0);
+            Decided.Push();
             foreach (Sense sense in senses)
             {
                 if (sense.HasArray)
@@ -101,80 +107,80 @@ namespace Ergo
                     sense.Put(position, sense.Info.Start);
                 }
             }
-            OrderAsSent = false;
+            orderAsSent = null;
             return position;
         }
 
         public void SwapRemove(int position)
         {
+            Decided.SwapRemove(position, Agents[position]);
             Agents.SwapRemove(position);
-            Behaviours.SwapRemove(position);
-            started.SwapRemove(position);
             foreach (Sense sense in senses)
             {
                 sense.SwapRemove(position);
             }
-            OrderAsSent = false;
+            orderAsSent = null;
         }
 
-        public void MoveBatchTo(FrameWriter frame)
+        /// <summary>The world is as the latest decisions left it, and no frame is in flight.</summary>
+        public void ForgetSent() => (SentPlan, orderAsSent) = (Decided.Plan, null);
+
+        public SentBatch MoveBatchTo(FrameWriter frame)
         {
-            int batch = frame.BeginBatch(Plan.Name, Agents.Span, sameAgents: OrderAsSent);
+            int batch = frame.BeginBatch(Plan.Name, Agents.Span, sameAgents: orderAsSent != null, ArrayBytes);
             foreach (Sense sense in senses)
             {
                 sense.MoveArrayTo(frame);
             }
             frame.End(batch);
-            if (!OrderAsSent)
+            if (orderAsSent == null)
             {
-                SentAgents.CopyFrom(Agents.Span);
+                orderAsSent = UnusedOrder();
+                orderAsSent.Agents.CopyFrom(Agents.Span);
             }
-            (SentPlan, OrderAsSent) = (Plan, true);
+            orderAsSent.BatchesInFlight++;
+            SentPlan = Plan;
+            return new SentBatch(this, Plan, orderAsSent);
         }
 
-        public void TakeDecisions(ReadOnlySpan<ushort> behaviours, ReadOnlySpan<byte> starts, Seats seats)
+        public void TakeDecisions(ulong tick, in SentBatch batch, ReadOnlySpan<ushort> behaviours, ReadOnlySpan<byte> starts, Seats seats)
         {
-            if (behaviours.Length != SentAgents.Count || starts.Length != SentAgents.Count)
+            ReadOnlySpan<ulong> sentAgents = batch.Order.Agents.Span;
+            if (behaviours.Length != sentAgents.Length || starts.Length != sentAgents.Length)
             {
                 throw ErgoException.OutOfTurn();
             }
-            ServerPlan = SentPlan;
-            if (OrderAsSent)
+            Decided.BeginTick(tick, batch.Plan);
+            if (batch.Order == orderAsSent)
             {
-                Behaviours.CopyFrom(behaviours);
-                started.CopyFrom(starts);
+                Decided.TakeAll(behaviours, starts);
                 return;
             }
             // The wire's bytes may be unaligned, which some processors cannot read in place.
             ReadOnlySpan<byte> bytes = MemoryMarshal.AsBytes(behaviours);
-            for (int sent = 0; sent < SentAgents.Count; sent++)
+            for (int sent = 0; sent < sentAgents.Length; sent++)
             {
-                bool unmoved = sent < Agents.Count && Agents[sent] == SentAgents[sent] && Behaviours[sent] != Undecided;
-                if ((unmoved ? sent : seats.FindSent(SentAgents[sent])?.Position) is { } position)
+                bool unmoved = sent < Agents.Count && Agents[sent] == sentAgents[sent] && Decided.WasDecidedEarlier(sent);
+                if ((unmoved ? sent : seats.FindAsOf(tick, sentAgents[sent])?.Position) is { } position)
                 {
-                    Behaviours[position] = (ushort)(bytes[2 * sent] | bytes[2 * sent + 1] << 8);
-                    started[position] = starts[sent];
+                    Decided.TakeOne(position, (ushort)(bytes[2 * sent] | bytes[2 * sent + 1] << 8), starts[sent]);
                 }
             }
         }
 
-        public Decision? DecisionAt(int position)
-        {
-            ushort index = Behaviours[position];
-            return ServerPlan != null && index < ServerPlan.Table.Length
-                ? new Decision(Agents[position], ServerPlan.Table[index], started[position] != 0)
-                : default(Decision?);
-        }
+        public Decision? DecisionAt(int position) => Decided.At(position, Agents[position]);
 
-        /// <summary>The first position from this one whose action starts, or the number of agents.</summary>
-        public int NextStarted(int position)
+        private SentOrder UnusedOrder()
         {
-            ReadOnlySpan<byte> flags = started.Span;
-            while (position < flags.Length && flags[position] == 0)
+            foreach (SentOrder order in orders)
             {
-                position++;
+                if (order.BatchesInFlight == 0)
+                {
+                    return order;
+                }
             }
-            return position;
+            orders.Add(new SentOrder());
+            return orders[orders.Count - 1];
         }
     }
 }

@@ -1,20 +1,22 @@
 #nullable enable
 using System;
 using System.Collections.Generic;
-using System.Linq;
 
 namespace Ergo
 {
     /// <summary>The game's picture of a world, and the frame that will bring the server up to it.</summary>
     internal sealed class FrameBuilder
     {
-        private readonly FrameWriter writer = new FrameWriter();
-        private readonly Growable<ulong> despawns = new Growable<ulong>();
         private readonly HashSet<ulong> seen = new HashSet<ulong>();
+        private readonly Stack<Exchange> spare = new Stack<Exchange>();
 
-        /// <summary>The table of each batch in flight.</summary>
-        private readonly List<AgentTable> batches = new List<AgentTable>();
-        private ReadOnlyMemory<byte> inFlight;
+        /// <summary>Oldest first.</summary>
+        public Queue<Exchange> InFlight { get; } = new Queue<Exchange>();
+
+        /// <summary>Those whose spawn waits for the next frame. It may repeat an id, or have one that has been despawned since.</summary>
+        public Growable<ulong> Spawns { get; } = new Growable<ulong>();
+
+        public Growable<ulong> Despawns { get; } = new Growable<ulong>();
 
         public List<AgentTable> Tables { get; } = new List<AgentTable>();
 
@@ -56,16 +58,16 @@ namespace Ergo
             }
             foreach (ulong agent in agents)
             {
-                Seats.Add(table, agent, sent: false);
-                table.Spawns.Add(agent);
+                Seats.Add(table, agent, Seat.Unsent);
+                Spawns.Add(agent);
             }
         }
 
         public void Despawn(ulong agent)
         {
-            if (Forget(agent).Sent)
+            if (Forget(agent).SpawnedOn != Seat.Unsent)
             {
-                despawns.Add(agent);
+                Despawns.Add(agent);
             }
         }
 
@@ -81,76 +83,69 @@ namespace Ergo
             }
         }
 
-        /// <summary>The bytes last until the next frame is taken.</summary>
-        public ReadOnlyMemory<byte> TakeFrame(ulong tick)
+        /// <summary>The frame is in flight from now on.</summary>
+        public Exchange TakeFrame(ulong tick)
         {
-            writer.Begin(tick);
-            batches.Clear();
+            Exchange exchange = spare.Count > 0 ? spare.Pop() : new Exchange();
+            exchange.Tick = tick;
+            FrameWriter frame = exchange.Frame;
+            int arrayBytes = 0;
+            foreach (AgentTable table in Tables)
+            {
+                arrayBytes += table.ArrayBytes;
+            }
+            frame.Begin(tick, arrayBytes);
+            foreach (AgentTable table in Tables)
+            {
+                // An exact version, since "the latest" could mean another when the frame is sent again.
+                if (table.TakesPart && table.SentPlan?.Version != table.Plan.Version)
+                {
+                    frame.UsePlan(table.Plan);
+                }
+            }
+            frame.Despawn(Despawns.Span);
+            Despawns.Clear();
+            MoveSpawnsTo(frame, tick);
             foreach (AgentTable table in Tables)
             {
                 if (table.TakesPart)
                 {
-                    batches.Add(table);
-                    // An exact version, since "the latest" could mean another when the frame is sent again.
-                    if (table.ServerPlan?.Version != table.Plan.Version)
-                    {
-                        writer.UsePlan(table.Plan);
-                    }
+                    exchange.Batches.Add(table.MoveBatchTo(frame));
                 }
             }
-            writer.Despawn(despawns.Span);
-            despawns.Clear();
-            foreach (AgentTable table in Tables)
-            {
-                MoveSpawns(table);
-            }
-            foreach (AgentTable table in batches)
-            {
-                table.MoveBatchTo(writer);
-            }
-            Pending.MoveTo(writer);
-            return inFlight = writer.Finish();
+            Pending.MoveTo(frame);
+            InFlight.Enqueue(exchange);
+            return exchange;
         }
 
+        /// <summary>Takes the answer to the oldest frame in flight.</summary>
         public void TakeDecisions(Answer answer)
         {
             Upheavals++;
+            Exchange exchange = InFlight.Peek();
             Reader fields = answer.Fields;
-            foreach (AgentTable table in batches)
+            foreach (SentBatch batch in exchange.Batches)
             {
                 Answer.NextBatch(ref fields, out ReadOnlySpan<ushort> behaviours, out ReadOnlySpan<byte> started);
-                table.TakeDecisions(behaviours, started, Seats);
+                batch.Table.TakeDecisions(exchange.Tick, batch, behaviours, started, Seats);
             }
+            RetireOldest();
         }
 
-        /// <summary>
-        /// Takes back a rejected frame's spawns, or else its plan changes, and queues the rest of it again.
-        /// If it had neither, its size was the trouble, and its senses and signals are let go.
-        /// </summary>
-        public void TakeBack()
+        /// <summary>Its reply can be read until the next frame is taken.</summary>
+        public void RetireOldest()
         {
-            var frame = new SentFrame(inFlight);
-            despawns.CopyFrom(despawns.Span.ToArray().Except(frame.Spawned).Concat(frame.Despawned).ToArray());
-            foreach (ulong agent in frame.Spawned.Where(agent => Seats.FindSent(agent) != null))
+            Exchange exchange = InFlight.Dequeue();
+            foreach (SentBatch batch in exchange.Batches)
             {
-                Forget(agent);
+                batch.Order.BatchesInFlight--;
             }
-            if (frame.Spawned.Length > 0 || frame.NamesPlans)
-            {
-                QueueAgain(frame);
-            }
-            foreach (AgentTable table in batches)
-            {
-                table.OrderAsSent = false;
-                if (frame.Spawned.Length == 0 && table.ServerPlan is { } plan && plan.Version != table.SentPlan.Version)
-                {
-                    table.RefusedVersion = table.SentPlan.Version;
-                    table.Follow(plan, Pending);
-                }
-            }
+            exchange.Batches.Clear();
+            spare.Push(exchange);
         }
 
-        private Seat Forget(ulong agent)
+        /// <summary>Removes an agent without telling the server.</summary>
+        public Seat Forget(ulong agent)
         {
             Seat seat = Seats.Remove(agent);
             Pending.Forget(agent);
@@ -158,71 +153,21 @@ namespace Ergo
             return seat;
         }
 
-        private void MoveSpawns(AgentTable table)
+        private void MoveSpawnsTo(FrameWriter frame, ulong tick)
         {
-            int living = 0;
-            foreach (ulong agent in table.Spawns.Span)
+            foreach (ulong agent in Spawns.Span)
             {
-                if (Seats.MarkSent(table, agent))
+                Seats.MoveSpawn(agent, from: Seat.Unsent, to: tick)?.Spawns.Add(agent);
+            }
+            Spawns.Clear();
+            foreach (AgentTable table in Tables)
+            {
+                if (table.Spawns.Count > 0)
                 {
-                    table.Spawns[living++] = agent;
+                    frame.Spawn(table.Plan.Name, table.Spawns.Span);
+                    table.Spawns.Clear();
                 }
             }
-            if (living > 0)
-            {
-                writer.Spawn(table.Plan.Name, table.Spawns.Span.Slice(0, living));
-            }
-            table.Spawns.Clear();
         }
-
-        /// <summary>What the game has set since wins.</summary>
-        private void QueueAgain(SentFrame frame)
-        {
-            foreach ((ulong agent, (string, float)[] values) in frame.Rows)
-            {
-                foreach ((string name, float value) in values)
-                {
-                    if (Seats.FindSent(agent) is { } seat && seat.Table.SenseNamed(name) is { HasArray: false } sense)
-                    {
-                        Pending.Set(agent, sense, Pending.Get(agent, sense) ?? AsNow(seat.Table, sense, value));
-                    }
-                }
-            }
-            for (int batch = 0; batch < batches.Count; batch++)
-            {
-                foreach ((string name, float[] values) in frame.Batches[batch])
-                {
-                    QueueArrayAgain(batches[batch], batches[batch].SenseNamed(name), values);
-                }
-            }
-            Pending.AddEarlier(frame.Signals.Where(signal => Seats.FindSent(signal.Agent) != null));
-        }
-
-        private void QueueArrayAgain(AgentTable table, Sense sense, float[] sent)
-        {
-            if (sense.HasArray)
-            {
-                return;
-            }
-            float[] values = Enumerable.Repeat(sense.Info.Start, table.Agents.Count).ToArray();
-            for (int position = 0; position < sent.Length; position++)
-            {
-                if (Seats.FindSent(table.SentAgents[position]) is { } seat)
-                {
-                    values[seat.Position] = AsNow(table, sense, sent[position]);
-                }
-            }
-            for (int position = 0; position < values.Length; position++)
-            {
-                values[position] = Pending.Get(table.Agents[position], sense) ?? values[position];
-            }
-            sense.SetArray(values);
-            Pending.Drop(sense);
-        }
-
-        /// <summary>The game may have changed version while the frame was in flight.</summary>
-        private static float AsNow(AgentTable table, Sense sense, float sent) => table.Plan == table.SentPlan
-            ? sent
-            : sense.Info.Translate(sent, table.SentPlan.Senses.First(info => info.Name == sense.Info.Name));
     }
 }

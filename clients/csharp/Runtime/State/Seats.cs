@@ -5,14 +5,17 @@ namespace Ergo
 {
     internal readonly struct Seat
     {
-        public Seat(AgentTable table, int position, bool sent) => (Table, Position, Sent) = (table, position, sent);
+        /// <summary>In place of the tick of a spawn that waits for a frame.</summary>
+        public const ulong Unsent = ulong.MaxValue;
+
+        public Seat(AgentTable table, int position, ulong spawnedOn) => (Table, Position, SpawnedOn) = (table, position, spawnedOn);
 
         public AgentTable Table { get; }
 
         public int Position { get; }
 
-        /// <summary>Its spawn has been sent.</summary>
-        public bool Sent { get; }
+        /// <summary>The tick of the frame that spawns it. Earlier frames mean another agent by its id.</summary>
+        public ulong SpawnedOn { get; }
     }
 
     /// <summary>Where each agent is in its plan's arrays.</summary>
@@ -24,20 +27,20 @@ namespace Ergo
 
         public Seat? Find(ulong agent) => seats.TryGetValue(agent, out Seat seat) ? seat : default(Seat?);
 
-        /// <summary>Finds an agent that is still the one that the server knows by this id.</summary>
-        public Seat? FindSent(ulong agent) => seats.TryGetValue(agent, out Seat seat) && seat.Sent ? seat : default(Seat?);
+        /// <summary>Finds the agent that a tick means by this id, if it is still here.</summary>
+        public Seat? FindAsOf(ulong tick, ulong agent) => seats.TryGetValue(agent, out Seat seat) && seat.SpawnedOn <= tick ? seat : default(Seat?);
 
-        public void Add(AgentTable table, ulong agent, bool sent) => seats.Add(agent, new Seat(table, table.Push(agent), sent));
+        public void Add(AgentTable table, ulong agent, ulong spawnedOn) => seats.Add(agent, new Seat(table, table.Push(agent), spawnedOn));
 
-        /// <summary>Returns false unless the agent is in this table and was still to be sent.</summary>
-        public bool MarkSent(AgentTable table, ulong agent)
+        /// <summary>Moves an agent's spawn from one tick to another. Null unless it was on the first.</summary>
+        public AgentTable? MoveSpawn(ulong agent, ulong from, ulong to)
         {
-            if (!seats.TryGetValue(agent, out Seat seat) || seat.Sent || seat.Table != table)
+            if (!seats.TryGetValue(agent, out Seat seat) || seat.SpawnedOn != from)
             {
-                return false;
+                return null;
             }
-            seats[agent] = new Seat(table, seat.Position, sent: true);
-            return true;
+            seats[agent] = new Seat(seat.Table, seat.Position, to);
+            return seat.Table;
         }
 
         public Seat Remove(ulong agent)
@@ -48,7 +51,7 @@ namespace Ergo
             if (seat.Position < seat.Table.Agents.Count)
             {
                 ulong moved = seat.Table.Agents[seat.Position];
-                seats[moved] = new Seat(seat.Table, seat.Position, seats[moved].Sent);
+                seats[moved] = new Seat(seat.Table, seat.Position, seats[moved].SpawnedOn);
             }
             return seat;
         }

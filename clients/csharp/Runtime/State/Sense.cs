@@ -59,6 +59,8 @@ namespace Ergo
 
         public bool HasArray => form != Form.NoArray;
 
+        public int ArrayBytes => !InPlan || !HasArray ? 0 : form == Form.Floats ? floats.Count * sizeof(float) : bools.Count;
+
         public float NumberFor(string choice)
         {
             int number = Array.IndexOf(Info.Choices, choice);
@@ -71,14 +73,44 @@ namespace Ergo
 
         public void SetArray(ReadOnlySpan<float> values)
         {
+            for (int position = 0; Info.Choices.Length > 0 && position < values.Length; position++)
+            {
+                RequireNamed(values[position]);
+            }
+            RestoreArray(values);
+        }
+
+        /// <summary>For values that were accepted once already.</summary>
+        public void RestoreArray(ReadOnlySpan<float> values)
+        {
             floats.CopyFrom(values);
             form = Form.Floats;
         }
 
         public void SetArray(ReadOnlySpan<bool> values)
         {
+            for (int position = 0; Info.Choices.Length == 1 && position < values.Length; position++)
+            {
+                RequireNamed(values[position] ? 1 : 0);
+            }
             bools.CopyFrom(MemoryMarshal.AsBytes(values));
             form = Form.Bools;
+        }
+
+        public void FillArray(float value, int length)
+        {
+            RequireNamed(value);
+            form = value == 0 || value == 1 ? Form.Bools : Form.Floats;
+            if (form == Form.Bools)
+            {
+                bools.Resize(length);
+                bools.Span.Fill((byte)value);
+            }
+            else
+            {
+                floats.Resize(length);
+                floats.Span.Fill(value);
+            }
         }
 
         /// <summary>Sets a position of the array, or adds one at its end.</summary>
@@ -128,6 +160,17 @@ namespace Ergo
                 frame.Column(Info.Name, form == Form.Floats ? floats.Span : default, form == Form.Bools ? bools.Span : default);
             }
             form = Form.NoArray;
+        }
+
+        /// <summary>If the sense has named values, refuses a number that no version has had a name for. NaN is the server's to report.</summary>
+        private void RequireNamed(float number)
+        {
+            int named = Math.Max(Info.Choices.Length, formerChoices.Count);
+            if (Info.Choices.Length > 0 && !float.IsNaN(number) && !(number >= 0 && number < named && number == (int)number))
+            {
+                throw ErgoException.Mistake(FormattableString.Invariant(
+                    $"the sense \"{Info.Name}\" has no value numbered {number}; from 0, its values are {string.Join(", ", Info.Choices)}"));
+            }
         }
 
         private void Widen()

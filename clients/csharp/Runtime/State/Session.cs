@@ -2,42 +2,59 @@
 using System;
 using System.IO;
 using System.Linq;
+using System.Threading;
+using System.Threading.Tasks;
 
 namespace Ergo
 {
-    /// <summary>The game thread's side of a world's stream: one frame in flight, its answer, and notices.</summary>
+    /// <summary>The game thread's side of a world's stream: the frames in flight, their answers, and notices.</summary>
     internal sealed class Session
     {
-        private readonly IoThread ioThread;
+        private readonly Caller caller;
+        private readonly string world;
+        private readonly Link link;
         private readonly FrameBuilder builder;
         private readonly OpenOptions options;
-        private readonly bool ephemeral;
+        private readonly LostSteps lostSteps;
+        private readonly Action<Notice> notify;
         private ErgoException? ended;
         private bool disposed;
 
-        public Session(IoThread ioThread, FrameBuilder builder, Opened opened, OpenOptions options)
+        public Session(Caller caller, string world, Link link, FrameBuilder builder, OpenOptions options)
         {
-            (this.ioThread, this.builder, this.options) = (ioThread, builder, options);
-            (LatestTick, DurableTick, ephemeral) = (opened.Tick, opened.DurableTick, opened.Ephemeral);
+            (this.caller, this.world, this.link, this.builder, this.options) = (caller, world, link, builder, options);
+            (LatestTick, DurableTick, link.Progress.SeenTick) = (link.Opened.Tick, link.Opened.DurableTick, link.Opened.Tick);
+            notify = link.Notify;
+            uint asked = (uint)(options.TickRate == 0 ? OpenOptions.DefaultTickRate : options.TickRate);
+            lostSteps = new LostSteps(asked);
+            if (link.Opened.TickRate != 0 && link.Opened.TickRate != asked)
+            {
+                notify(Notice.TickRateDiffers(link.Opened.TickRate, asked));
+            }
+            caller.OpenWorlds.Add(world, link.Progress);
         }
 
         public ulong LatestTick { get; private set; }
 
         public ulong DurableTick { get; private set; }
 
-        public bool InFlight { get; private set; }
+        public int InFlight => disposed || ended != null ? 0 : builder.InFlight.Count;
 
         public bool Send()
         {
             Announce();
             RequireOpen();
-            if (InFlight)
+            bool hasRoom = InFlight < options.MaxInFlight;
+            if (hasRoom)
             {
-                return false;
+                link.Send(builder.TakeFrame(LatestTick + (ulong)InFlight + 1));
             }
-            ioThread.Send(builder.TakeFrame(LatestTick + 1));
-            InFlight = true;
-            return true;
+            if (lostSteps.Count(isLost: !hasRoom) is { } notice)
+            {
+                notify(notice);
+                Announce();
+            }
+            return hasRoom;
         }
 
         public bool Poll()
@@ -56,8 +73,18 @@ namespace Ergo
 
         public void Tick()
         {
-            Send();
-            Land(Deadline.After(options.Deadline));
+            if (InFlight == 0)
+            {
+                Send();
+            }
+            LandOldest(Deadline.After(options.Deadline));
+        }
+
+        public Task<byte[]> SaveAsync(CancellationToken cancellation)
+        {
+            RequireOpen();
+            ulong tick = InFlight == 0 ? LatestTick : throw ExactSave.FramesInFlight(world);
+            return caller.RunAsync(options.Deadline, cancellation, wait => ExactSave.AtTick(caller, world, link.Progress, tick, wait));
         }
 
         public void Close()
@@ -69,20 +96,23 @@ namespace Ergo
                 ErgoException? rejection = null;
                 try
                 {
-                    Land(deadline);
+                    while (InFlight > 0)
+                    {
+                        LandOldest(deadline);
+                    }
                 }
                 catch (ErgoException error) when (error.Kind == ErrorKind.Rejected)
                 {
                     // The ticks before it should still become durable.
                     rejection = error;
                 }
-                ioThread.BeginClosing();
-                while (!ioThread.Closed)
+                link.BeginClosing();
+                while (!link.Closed)
                 {
                     Poll();
                     AwaitNews(deadline);
                 }
-                DurableTick = ephemeral ? 0 : LatestTick;
+                DurableTick = link.IsStored ? LatestTick : 0;
                 if (rejection != null)
                 {
                     throw rejection;
@@ -97,7 +127,7 @@ namespace Ergo
         public void Dispose()
         {
             disposed = true;
-            ioThread.Abandon();
+            Leave();
             Announce();
         }
 
@@ -109,10 +139,9 @@ namespace Ergo
             Announce();
         }
 
-        /// <summary>Waits for the frame in flight, if there is one.</summary>
-        private void Land(Deadline deadline)
+        private void LandOldest(Deadline deadline)
         {
-            while (InFlight && !Poll())
+            while (InFlight > 0 && !Poll())
             {
                 AwaitNews(deadline);
             }
@@ -120,7 +149,7 @@ namespace Ergo
 
         private void AwaitNews(Deadline deadline)
         {
-            if (!ioThread.WaitForNews(deadline))
+            if (!link.WaitForNews(deadline))
             {
                 throw new ErgoException(ErrorKind.Timeout, $"no answer within {options.Deadline.TotalSeconds} s");
             }
@@ -129,34 +158,47 @@ namespace Ergo
         private bool TakeOutcome()
         {
             // Read first, since an answer that came before the failure should be given before it.
-            ErgoException? failure = ioThread.Failure;
-            if (!(ioThread.TakeOutcome() is var (answer, rejection)))
+            ErgoException? failure = link.Failure;
+            if (!link.TakeReply())
             {
                 return failure == null ? false : throw End(failure);
             }
-            InFlight = false;
-            if (rejection != null)
-            {
-                builder.TakeBack();
-                throw rejection;
-            }
             try
             {
-                builder.TakeDecisions(answer);
-                (LatestTick, DurableTick) = (answer.Tick, answer.DurableTick);
-                FollowNewerPlans(answer);
+                TakeReply(new RunResponse(builder.InFlight.Peek().Reply.Memory));
                 return true;
             }
-            catch (Exception error) when (error is ErgoException || error is InvalidDataException)
+            catch (Exception error) when (error is ErgoException { Kind: not ErrorKind.Rejected } || error is InvalidDataException)
             {
                 throw End(new ErgoException(ErrorKind.Ended, error.Message, error));
             }
         }
 
+        private void TakeReply(RunResponse reply)
+        {
+            if (reply.Rejection is { } rejection)
+            {
+                UnappliedFrame.TakeBackAll(builder);
+                throw rejection;
+            }
+            Answer answer = reply.AsAnswer();
+            builder.TakeDecisions(answer);
+            (LatestTick, DurableTick) = (answer.Tick, answer.DurableTick);
+            link.Progress.SeenTick = LatestTick;
+            answer.ReportProblems(notify);
+            FollowNewerPlans(answer);
+        }
+
         private ErgoException End(ErgoException error)
         {
-            ioThread.Abandon();
+            Leave();
             return ended = error;
+        }
+
+        private void Leave()
+        {
+            caller.OpenWorlds.Remove(world, link.Progress);
+            link.Abandon();
         }
 
         private void FollowNewerPlans(Answer answer)
@@ -181,7 +223,7 @@ namespace Ergo
             {
                 return;
             }
-            ioThread.Notify(Notice.PlanChanged(plan));
+            notify(Notice.PlanChanged(plan));
             NotifyOfRemovals(table.Plan, plan);
             table.Follow(plan, builder.Pending);
         }
@@ -192,23 +234,23 @@ namespace Ergo
             {
                 if (!(Array.Find(plan.Senses, other => other.Name == sense.Name) is { } kept))
                 {
-                    ioThread.Notify(Notice.SenseRemoved(plan, sense.Name));
+                    notify(Notice.SenseRemoved(plan, sense.Name));
                     continue;
                 }
                 foreach (string value in sense.Choices.Except(kept.Choices))
                 {
-                    ioThread.Notify(Notice.ValueRemoved(plan, sense.Name, value));
+                    notify(Notice.ValueRemoved(plan, sense.Name, value));
                 }
             }
             foreach (string drive in old.Drives.Except(plan.Drives))
             {
-                ioThread.Notify(Notice.DriveRemoved(plan, drive));
+                notify(Notice.DriveRemoved(plan, drive));
             }
         }
 
         private void Announce()
         {
-            while (ioThread.TakeNotice() is { } notice)
+            while (link.TakeNotice() is { } notice)
             {
                 options.OnNotice!(notice);
             }

@@ -14,16 +14,18 @@ namespace Ergo
         private readonly Inbox inbox = new Inbox();
         private readonly RequestBody body;
         private readonly Connection connection;
+        private readonly Connection.Channel channel;
         private readonly Wakeup wakeup;
         private ErgoException? failure;
         private volatile bool ended;
 
-        /// <summary><paramref name="alone"/> asks for a connection that no other call has used.</summary>
-        public Call(Connection connection, string method, Wakeup wakeup, bool alone)
+        public Call(Connection connection, string method, Wakeup wakeup)
         {
             (this.connection, this.wakeup) = (connection, wakeup);
             body = new RequestBody(cancellation.Token);
-            _ = ReadAsync(connection.Request(method, body), alone, cancellation.Token);
+            HttpRequestMessage request = connection.Request(method, body);
+            channel = connection.Borrow();
+            _ = ReadAsync(request, cancellation.Token);
         }
 
         public void Send(ReadOnlyMemory<byte> bytes) => body.Send(bytes);
@@ -47,18 +49,23 @@ namespace Ergo
                 }
             }
             while (wakeup.Wait(deadline));
-            throw new ErgoException(ErrorKind.Timeout, $"the server at {connection.Address} has not answered in time");
+            throw connection.Silent();
         }
 
         public ReadOnlyMemory<byte> Expect(Deadline deadline) => Receive(deadline) ?? throw EndedEarly();
 
-        public void ThrowIfEnded()
+        /// <summary>As <see cref="Expect"/>, but null in place of waiting.</summary>
+        public ReadOnlyMemory<byte>? Poll()
         {
-            if (ended)
+            bool wasEnded = ended;
+            if (inbox.TryTake(out ReadOnlyMemory<byte> message))
             {
-                throw failure ?? EndedEarly();
+                return message;
             }
+            return wasEnded ? throw failure ?? EndedEarly() : default(ReadOnlyMemory<byte>?);
         }
+
+        public void DistrustConnection() => connection.Distrust(channel);
 
         public void Dispose()
         {
@@ -75,13 +82,12 @@ namespace Ergo
 
         private static ErgoException EndedEarly() => ErgoException.Refused(GrpcStatus.Unavailable, "the server ended the stream");
 
-        private async Task ReadAsync(HttpRequestMessage request, bool alone, CancellationToken token)
+        private async Task ReadAsync(HttpRequestMessage request, CancellationToken token)
         {
             bool began = false;
             try
             {
-                using HttpMessageInvoker? own = alone ? connection.NewInvoker() : null;
-                using HttpResponseMessage response = await (own ?? connection.Shared).SendAsync(request, token).ConfigureAwait(false);
+                using HttpResponseMessage response = await channel.Invoker.SendAsync(request, token).ConfigureAwait(false);
                 began = true;
                 if (GrpcStatus.EndsWell(response.Headers))
                 {
@@ -104,7 +110,7 @@ namespace Ergo
             }
             catch (ObjectDisposedException error) when (!began)
             {
-                failure = new ErgoException(ErrorKind.Ended, "the client or its handler has been disposed", error);
+                failure = new ErgoException(ErrorKind.Ended, "the client's handler has been disposed", error);
             }
             catch (Exception error)
             {
@@ -114,6 +120,7 @@ namespace Ergo
             {
                 ended = true;
                 wakeup.Wake();
+                connection.GiveBack(channel);
             }
         }
     }

@@ -6,16 +6,24 @@ using System.Net.Http;
 
 namespace Ergo
 {
-    /// <summary>The way to a server: its address, its token and the handler.</summary>
+    /// <summary>The way to a server: its address, its token, and one connection for all of a client's calls and worlds.</summary>
     internal sealed class Connection : IDisposable
     {
         public const string Service = "/ergo.v1.ArbiterService/";
 
+        private readonly object gate = new object();
         private readonly Uri root;
         private readonly string? token;
-        private readonly HttpMessageHandler? supplied;
+        private readonly Func<HttpMessageInvoker> newInvoker;
+        private Channel? present;
+        private bool disposed;
 
         public Connection(string address, string? token, HttpMessageHandler? handler)
+            : this(address, token, () => new HttpMessageInvoker(handler ?? DefaultHandler(), disposeHandler: handler == null))
+        {
+        }
+
+        public Connection(string address, string? token, Func<HttpMessageInvoker> newInvoker)
         {
             string url = address.Contains("://") ? address : "http://" + address;
             if (!Uri.TryCreate(url, UriKind.Absolute, out Uri? parsed) || (parsed.Scheme != "http" && parsed.Scheme != "https"))
@@ -27,16 +35,46 @@ namespace Ergo
             {
                 throw ErgoException.Mistake("the token holds a character that a header cannot");
             }
-            (Address, root, supplied) = (address, parsed, handler);
-            Shared = NewInvoker();
+            (Address, root, this.newInvoker) = (address, parsed, newInvoker);
         }
 
         public string Address { get; }
 
-        public HttpMessageInvoker Shared { get; }
+        /// <summary>The channel for one call, which gives it back when it ends.</summary>
+        public Channel Borrow()
+        {
+            lock (gate)
+            {
+                present ??= new Channel(newInvoker());
+                present.Calls++;
+                return present;
+            }
+        }
 
-        /// <summary>On a connection of its own, unless the handler is the caller's.</summary>
-        public HttpMessageInvoker NewInvoker() => new HttpMessageInvoker(supplied ?? DefaultHandler(), disposeHandler: supplied == null);
+        public void GiveBack(Channel channel)
+        {
+            lock (gate)
+            {
+                channel.Calls--;
+                DropIfUnwanted(channel);
+            }
+        }
+
+        /// <summary>
+        /// Later calls get a new connection, for which a balancer may pick another replica, unless the handler is the game's.
+        /// Many worlds that see one break still share one.
+        /// </summary>
+        public void Distrust(Channel channel)
+        {
+            lock (gate)
+            {
+                if (present == channel)
+                {
+                    present = null;
+                    DropIfUnwanted(channel);
+                }
+            }
+        }
 
         public HttpRequestMessage Request(string method, HttpContent body)
         {
@@ -61,7 +99,29 @@ namespace Ergo
         public ErgoException Unreachable(string cause, Exception inner) =>
             new ErgoException(ErrorKind.Unreachable, $"cannot reach the server at {Address}: {cause}", inner);
 
-        public void Dispose() => Shared.Dispose();
+        public ErgoException Silent() => new ErgoException(ErrorKind.Timeout, $"the server at {Address} has not answered in time");
+
+        /// <summary>Open worlds go on, so from now on a channel lasts only as long as its calls.</summary>
+        public void Dispose()
+        {
+            lock (gate)
+            {
+                disposed = true;
+                if (present != null)
+                {
+                    DropIfUnwanted(present);
+                }
+            }
+        }
+
+        private void DropIfUnwanted(Channel channel)
+        {
+            if (channel.Calls == 0 && (disposed || channel != present))
+            {
+                present = channel == present ? null : present;
+                channel.Invoker.Dispose();
+            }
+        }
 
         private static HttpMessageHandler DefaultHandler() =>
 #if NET5_0_OR_GREATER
@@ -74,11 +134,22 @@ namespace Ergo
                 KeepAlivePingDelay = TimeSpan.FromSeconds(10),
                 KeepAlivePingTimeout = TimeSpan.FromSeconds(10),
                 KeepAlivePingPolicy = HttpKeepAlivePingPolicy.WithActiveRequests,
+                // Only when a proxy allows one connection fewer streams than there are worlds.
+                EnableMultipleHttp2Connections = true,
                 InitialHttp2StreamWindowSize = 8 << 20,
             };
 #else
             throw ErgoException.Mistake(
                 "before .NET 8, pass a handler that speaks HTTP/2; in Unity, new YetAnotherHttpHandler { Http2Only = true }");
 #endif
+
+        public sealed class Channel
+        {
+            public Channel(HttpMessageInvoker invoker) => Invoker = invoker;
+
+            public HttpMessageInvoker Invoker { get; }
+
+            public int Calls { get; set; }
+        }
     }
 }

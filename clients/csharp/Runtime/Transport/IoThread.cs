@@ -5,41 +5,31 @@ using System.Threading;
 
 namespace Ergo
 {
-    /// <summary>A world's own thread, which does the talking. The game's thread leaves it a frame, and collects the answer.</summary>
-    internal sealed class IoThread
+    /// <summary>A remote world's own thread, which does the talking. The game's thread leaves it frames, and collects the replies.</summary>
+    internal sealed class IoThread : Link
     {
-        private readonly object gate = new object();
-        private readonly Queue<Notice> notices = new Queue<Notice>();
-        private readonly Wakeup ioWakeup = new Wakeup();
-        private readonly Wakeup gameWakeup = new Wakeup();
+        /// <summary>Each with its tick, since the game reuses an exchange that a rejection has made void.</summary>
+        private readonly Queue<(Exchange, ulong)> left;
+        private readonly Wakeup wakeup = new Wakeup();
         private readonly ResumableStream resumable;
-        private ReadOnlyMemory<byte> frame;
-        private (Answer Answer, ErgoException? Rejection)? outcome;
-        private volatile ErgoException? failure;
+        private readonly Action noteReply;
         private volatile bool closing;
-        private volatile bool closed;
-
-        public IoThread(Connection connection, string world, OpenOptions options) =>
-            resumable = new ResumableStream(connection, world, options, ioWakeup, Notify);
-
-        /// <summary>The final error, once there is one.</summary>
-        public ErgoException? Failure => failure;
-
-        public bool Closed => closed;
 
         /// <summary>Blocks while it opens the world.</summary>
-        public Opened Start(Deadline deadline, CancellationToken cancellation)
+        public IoThread(Connection connection, string world, OpenOptions options, Wait wait)
         {
+            left = new Queue<(Exchange, ulong)>(options.MaxInFlight);
+            noteReply = NoteReply;
+            resumable = new ResumableStream(connection, world, options, wakeup, Notify);
             try
             {
-                Opened opened;
-                using (cancellation.Register(Abandon))
+                using (wait.Cancellation.Register(Abandon))
                 {
-                    opened = resumable.Open(deadline);
+                    Opened = resumable.Open(wait.Deadline);
                 }
-                cancellation.ThrowIfCancellationRequested();
+                IsStored = !Opened.Ephemeral;
+                wait.Cancellation.ThrowIfCancellationRequested();
                 new Thread(Talk) { Name = "ERGO world", IsBackground = true }.Start();
-                return opened;
             }
             catch
             {
@@ -48,55 +38,23 @@ namespace Ergo
             }
         }
 
-        /// <summary>The bytes must stay as they are until their outcome is taken.</summary>
-        public void Send(ReadOnlyMemory<byte> bytes)
+        public override void Send(Exchange exchange)
         {
-            lock (gate)
+            lock (left)
             {
-                frame = bytes;
+                left.Enqueue((exchange, exchange.Tick));
             }
-            ioWakeup.Wake();
+            wakeup.Wake();
         }
 
-        public (Answer Answer, ErgoException? Rejection)? TakeOutcome()
-        {
-            lock (gate)
-            {
-                var taken = outcome;
-                outcome = null;
-                return taken;
-            }
-        }
-
-        public void Notify(Notice notice)
-        {
-            lock (gate)
-            {
-                notices.Enqueue(notice);
-            }
-            gameWakeup.Wake();
-        }
-
-        public Notice? TakeNotice()
-        {
-            lock (gate)
-            {
-                return notices.Count > 0 ? notices.Dequeue() : null;
-            }
-        }
-
-        /// <summary>Returns false once the deadline has passed.</summary>
-        public bool WaitForNews(Deadline deadline) => gameWakeup.Wait(deadline);
-
-        /// <summary>No frame may be in flight.</summary>
-        public void BeginClosing()
+        public override void BeginClosing()
         {
             closing = true;
-            ioWakeup.Wake();
+            wakeup.Wake();
         }
 
         /// <summary>The world's thread does the rest, since a handler may block when it is cancelled.</summary>
-        public void Abandon() => ioWakeup.Cancel();
+        public override void Abandon() => wakeup.Cancel();
 
         private void Talk()
         {
@@ -104,37 +62,33 @@ namespace Ergo
             {
                 while (!closing)
                 {
-                    Step();
+                    PassOnFrames();
+                    resumable.Step(noteReply);
                 }
                 resumable.Close();
-                closed = true;
+                NoteClosed();
+            }
+            catch (OperationCanceledException)
+            {
+                // It has been abandoned, so nobody waits for news.
             }
             catch (Exception error)
             {
-                failure = error as ErgoException ?? new ErgoException(ErrorKind.Ended, error.Message, error);
+                NoteFailure(error as ErgoException ?? new ErgoException(ErrorKind.Ended, error.Message, error));
             }
-            gameWakeup.Wake();
             resumable.Dispose();
         }
 
-        private void Step()
+        private void PassOnFrames()
         {
-            ReadOnlyMemory<byte> next;
-            lock (gate)
+            lock (left)
             {
-                (next, frame) = (frame, default);
+                while (left.Count > 0)
+                {
+                    (Exchange exchange, ulong tick) = left.Dequeue();
+                    resumable.Add(exchange, tick);
+                }
             }
-            if (next.IsEmpty)
-            {
-                resumable.Idle();
-                return;
-            }
-            ErgoException? rejection = resumable.Exchange(next, out Answer answer);
-            lock (gate)
-            {
-                outcome = (answer, rejection);
-            }
-            gameWakeup.Wake();
         }
     }
 }

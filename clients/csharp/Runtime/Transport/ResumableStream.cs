@@ -1,6 +1,6 @@
 #nullable enable
 using System;
-using System.Security.Cryptography;
+using System.Collections.Generic;
 
 namespace Ergo
 {
@@ -16,24 +16,32 @@ namespace Ergo
         private readonly string world;
         private readonly OpenOptions options;
         private readonly Action<Notice> notify;
-        private readonly ulong lease = NewLease();
+        private readonly ulong lease = Requests.NewLease();
         private readonly Random jitter;
         private readonly Wakeup wakeup;
+
+        /// <summary>For the ticks after <see cref="answered"/>. The present stream has sent the first <see cref="sent"/> of them.</summary>
+        private readonly List<Exchange> unanswered;
+        private int sent;
+
+        /// <summary>How many frames the present stream may have unanswered.</summary>
+        private int window;
+        private Deadline replyDue;
         private Call? stream;
 
         /// <summary>Null for an ephemeral world, which a crash ends anyway.</summary>
         private ReplayLog? log;
         private ulong answered;
 
-        /// <summary>A frame after <see cref="answered"/> has been sent, so the world may be one tick further.</summary>
-        private bool inDoubt;
+        /// <summary>The world cannot be past this tick.</summary>
+        private ulong furthestSent;
         private int attempts;
         private int internalErrors;
 
         public ResumableStream(Connection connection, string world, OpenOptions options, Wakeup wakeup, Action<Notice> notify)
         {
             (this.connection, this.world, this.options, this.wakeup, this.notify) = (connection, world, options, wakeup, notify);
-            jitter = new Random((int)lease);
+            (jitter, window, unanswered) = (new Random((int)lease), options.MaxInFlight, new List<Exchange>(options.MaxInFlight));
         }
 
         private Deadline Patience => Deadline.After(options.Patience);
@@ -46,13 +54,13 @@ namespace Ergo
                 try
                 {
                     Opened opened = Dial(Patience.OrSooner(deadline), reconnecting: false);
-                    (answered, attempts, internalErrors) = (opened.Tick, 0, 0);
+                    (answered, furthestSent, attempts, internalErrors) = (opened.Tick, opened.Tick, 0, 0);
                     log = opened.Ephemeral ? null : new ReplayLog(options.LogBytes, opened.Tick);
                     return opened;
                 }
                 catch (ErgoException error) when (CouldPass(error) && !(error.Code == GrpcStatus.ResourceExhausted && attempts >= 3))
                 {
-                    Dispose();
+                    HangUp(error);
                     Pause(error, deadline);
                     if (deadline.MillisecondsLeft == 0)
                     {
@@ -62,41 +70,41 @@ namespace Ergo
             }
         }
 
-        /// <summary>Returns the decisions, which last until the next frame's, or else the rejection.</summary>
-        public ErgoException? Exchange(ReadOnlyMemory<byte> frame, out Answer answer)
+        /// <summary>Drops a frame that the game sent before it heard of a rejection.</summary>
+        public void Add(Exchange exchange, ulong tick)
         {
-            RunResponse response = SendUntilAnswered(frame);
-            inDoubt = false;
-            NoteProgress();
-            if (response.Rejection is { } rejection)
+            if (tick == answered + (ulong)unanswered.Count + 1)
             {
-                answer = default;
-                return rejection;
+                unanswered.Add(exchange);
             }
-            answer = response.AsAnswer();
-            answered++;
-            if (log != null && log.Keep(frame.Span, answer.DurableTick))
-            {
-                notify(Notice.LogFull());
-            }
-            answer.ReportProblems(notify);
-            return null;
         }
 
-        /// <summary>Keeps the stream open between frames. Returns when there may be something to do.</summary>
-        public void Idle()
+        /// <summary>Does one thing, or waits for one to do. Any wait uses up the wakeups, so look for frames before the next step.</summary>
+        public void Step(Action noteReply)
         {
             try
             {
                 if (stream == null)
                 {
-                    // Mending uses up the wakeups, so the caller must look for work before any wait.
                     Mended();
-                    return;
                 }
-                NoteProgress();
-                stream.ThrowIfEnded();
-                wakeup.Wait(Deadline.Never);
+                else if (stream.Poll() is { } reply)
+                {
+                    TakeReply(stream, reply, noteReply);
+                }
+                else if (sent < Math.Min(unanswered.Count, window))
+                {
+                    SendNext(stream);
+                }
+                else if (sent == 0)
+                {
+                    NoteProgress();
+                    wakeup.Wait(Deadline.Never);
+                }
+                else if (!wakeup.Wait(replyDue))
+                {
+                    throw connection.Silent();
+                }
             }
             catch (ErgoException error)
             {
@@ -129,40 +137,77 @@ namespace Ergo
         public void Dispose()
         {
             stream?.Dispose();
-            stream = null;
+            (stream, sent) = (null, 0);
         }
 
-        private static ulong NewLease()
+        private static Answer RequireDecisions(RunResponse response) =>
+            response.Rejection is { } rejection ? throw new ErgoException(ErrorKind.Ended, $"on replay, {rejection.Message}") : response.AsAnswer();
+
+        private void SendNext(Call call)
         {
-            Span<byte> bytes = stackalloc byte[8];
-            RandomNumberGenerator.Fill(bytes);
-            return Math.Max(1, BitConverter.ToUInt64(bytes));
+            replyDue = sent == 0 ? Patience : replyDue;
+            Exchange exchange = unanswered[sent];
+            furthestSent = Math.Max(furthestSent, exchange.Tick);
+            call.Send(exchange.Frame.Finish(unanswered: sent++));
         }
 
-        private RunResponse SendUntilAnswered(ReadOnlyMemory<byte> frame)
+        private void TakeReply(Call call, ReadOnlyMemory<byte> reply, Action noteReply)
         {
-            while (true)
+            Exchange exchange = sent > 0 ? unanswered[0] : throw ErgoException.OutOfTurn();
+            exchange.Reply.CopyFrom(reply.Span);
+            var response = new RunResponse(reply);
+            if (response.RejectedAt == answered)
             {
-                try
+                TakeRejection(call, noteReply);
+                return;
+            }
+            Answer answer = RequireDecisions(response);
+            answered = answer.Tick == exchange.Tick ? exchange.Tick : throw ErgoException.OutOfTurn();
+            unanswered.RemoveAt(0);
+            (sent, replyDue) = (sent - 1, Patience);
+            NoteProgress();
+            if (log != null && log.Keep(exchange.Frame.Finish().Span, answer.DurableTick))
+            {
+                notify(Notice.LogFull());
+            }
+            noteReply();
+        }
+
+        /// <summary>The server rejects the frames behind it too. Until then they may be on their way out, so the game cannot have them back.</summary>
+        private void TakeRejection(Call call, Action noteReply)
+        {
+            NoteProgress();
+            unanswered.Clear();
+            furthestSent = answered;
+            try
+            {
+                while (--sent > 0)
                 {
-                    Call mended = Mended();
-                    mended.Send(frame);
-                    inDoubt = true;
-                    return new RunResponse(mended.Expect(Patience));
+                    _ = new RunResponse(call.Expect(Patience)).RejectedAt ?? throw ErgoException.OutOfTurn();
                 }
-                catch (ErgoException error)
-                {
-                    Recover(error);
-                }
+            }
+            catch (ErgoException error)
+            {
+                HangUp(error);
+                throw;
+            }
+            finally
+            {
+                noteReply();
             }
         }
 
         private Opened Dial(Deadline deadline, bool reconnecting)
         {
-            // The old connection may be the trouble, and a new one lets a balancer pick another replica.
-            stream = new Call(connection, Connection.Service + "Run", wakeup, alone: true);
+            stream = new Call(connection, Connection.Service + "Run", wakeup);
             stream.Send(Requests.Open(world, options, lease, reconnecting));
-            return new RunResponse(stream.Expect(deadline)).AsOpened();
+            Opened opened = new RunResponse(stream.Expect(deadline)).AsOpened();
+            if (window > 1 && opened.MaxInFlight == 1)
+            {
+                notify(Notice.OneFrameAtATime());
+            }
+            window = Math.Min(options.MaxInFlight, opened.MaxInFlight);
+            return opened;
         }
 
         /// <summary>The stream, opened again if it broke, with the world brought back to the last tick answered.</summary>
@@ -178,7 +223,7 @@ namespace Ergo
 
         private void Replay(Call call, ulong tick)
         {
-            if (tick > answered + (inDoubt ? 1UL : 0UL))
+            if (tick > furthestSent)
             {
                 throw new ErgoException(ErrorKind.TakenOver, $"the world is at tick {tick}, which this client never sent");
             }
@@ -190,12 +235,7 @@ namespace Ergo
             }
             for (; tick < answered; tick++)
             {
-                var response = new RunResponse(call.Expect(Patience));
-                if (response.Rejection is { } rejection)
-                {
-                    throw new ErgoException(ErrorKind.Ended, $"on replay, {rejection.Message}");
-                }
-                response.AsAnswer();
+                RequireDecisions(new RunResponse(call.Expect(Patience)));
             }
         }
 
@@ -211,17 +251,26 @@ namespace Ergo
         /// <summary>Waits to try again, or throws the final error.</summary>
         private void Recover(ErgoException error)
         {
-            Dispose();
+            HangUp(error);
             if (!CouldPass(error))
             {
-                ErrorKind kind = error.Code == GrpcStatus.Aborted ? ErrorKind.TakenOver : ErrorKind.Ended;
-                throw error.IsFinal ? error : new ErgoException(kind, error.Message, error);
+                throw error.AsFinal();
             }
             if (attempts == 0)
             {
                 notify(Notice.Disconnected(error.Message));
             }
             Pause(error, Deadline.Never);
+        }
+
+        private void HangUp(ErgoException error)
+        {
+            // The handler replaces a connection that has broken. One that is silent, or leads to a failing replica, it would keep.
+            if (CouldPass(error) && error.Kind != ErrorKind.Unreachable)
+            {
+                stream?.DistrustConnection();
+            }
+            Dispose();
         }
 
         private bool CouldPass(ErgoException error) => error.Code switch
@@ -237,10 +286,7 @@ namespace Ergo
             internalErrors = error.Code == GrpcStatus.Internal ? internalErrors + 1 : 0;
             attempts++;
             double longest = attempts == 1 ? 0 : Math.Min(FirstPauseMilliseconds * Math.Pow(2, attempts - 2), LongestPauseMilliseconds);
-            Deadline until = Deadline.After(TimeSpan.FromMilliseconds(longest * (0.5 + jitter.NextDouble() / 2))).OrSooner(latest);
-            while (wakeup.Wait(until))
-            {
-            }
+            wakeup.SleepUntil(Deadline.After(TimeSpan.FromMilliseconds(longest * (0.5 + jitter.NextDouble() / 2))).OrSooner(latest));
         }
     }
 }

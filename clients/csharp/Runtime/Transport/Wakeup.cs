@@ -31,6 +31,14 @@ namespace Ergo
             }
         }
 
+        /// <summary>Only cancelling cuts it short.</summary>
+        public void SleepUntil(Deadline deadline)
+        {
+            while (Wait(deadline))
+            {
+            }
+        }
+
         /// <summary>Returns false once the deadline has passed.</summary>
         public bool Wait(Deadline deadline)
         {
@@ -58,6 +66,8 @@ namespace Ergo
         public int MillisecondsLeft => (int)Math.Clamp(Math.Ceiling(at - Now), 0, int.MaxValue);
 
         private static double Now => Stopwatch.GetTimestamp() * 1000.0 / Stopwatch.Frequency;
+
+        public static bool CanBeAfter(TimeSpan span) => span > TimeSpan.Zero || span == Timeout.InfiniteTimeSpan;
 
         public static Deadline After(TimeSpan span) => span == Timeout.InfiniteTimeSpan ? Never : new Deadline(Now + span.TotalMilliseconds);
 

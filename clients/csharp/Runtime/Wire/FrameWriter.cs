@@ -9,11 +9,12 @@ namespace Ergo
     {
         private readonly Writer writer = new Writer();
         private int frame;
+        private int unansweredBytes;
 
-        public void Begin(ulong tick)
+        public void Begin(ulong tick, int arrayBytes)
         {
             writer.Restart();
-            frame = writer.Begin(2);
+            (frame, unansweredBytes) = (writer.Begin(2, arrayBytes), 0);
             writer.Number(1, tick);
         }
 
@@ -29,9 +30,9 @@ namespace Ergo
             writer.End(spawn);
         }
 
-        public int BeginBatch(string plan, ReadOnlySpan<ulong> agents, bool sameAgents)
+        public int BeginBatch(string plan, ReadOnlySpan<ulong> agents, bool sameAgents, int arrayBytes)
         {
-            int batch = writer.Begin(5);
+            int batch = writer.Begin(5, arrayBytes);
             writer.Text(1, plan);
             writer.Bytes(2, sameAgents ? default : MemoryMarshal.AsBytes(agents));
             writer.Flag(3, sameAgents);
@@ -40,7 +41,7 @@ namespace Ergo
 
         public void Column(string sense, ReadOnlySpan<float> floats, ReadOnlySpan<byte> bools)
         {
-            int column = writer.Begin(4);
+            int column = writer.Begin(4, floats.Length * sizeof(float) + bools.Length);
             writer.Text(1, sense);
             writer.Bytes(2, MemoryMarshal.AsBytes(floats));
             writer.Bytes(3, bools);
@@ -75,8 +76,13 @@ namespace Ergo
             writer.End(start);
         }
 
-        public ReadOnlyMemory<byte> Finish()
+        /// <summary>The request, with its prefix. It may be finished again, since each sending has its own count.</summary>
+        public ReadOnlyMemory<byte> Finish(int unanswered = 0)
         {
+            int end = writer.Length - unansweredBytes;
+            writer.Truncate(end);
+            writer.Number(8, (ulong)unanswered);
+            unansweredBytes = writer.Length - end;
             writer.End(frame);
             return writer.Finish();
         }

@@ -14,6 +14,9 @@ namespace Ergo
 
         public Memory<T> Memory => items.AsMemory(0, Count);
 
+        /// <summary>For a call that takes no span. It may be longer than <see cref="Count"/>.</summary>
+        public T[] Items => items;
+
         public ref T this[int index] => ref items[index];
 
         public void Clear() => Count = 0;

@@ -1,12 +1,20 @@
 #nullable enable
 using System;
 using System.Collections.Generic;
+using System.Security.Cryptography;
 
 namespace Ergo
 {
     /// <summary>Every request but the frame, which is <see cref="FrameWriter"/>'s. Field numbers are arbiter.proto's.</summary>
     internal static class Requests
     {
+        public static ulong NewLease()
+        {
+            Span<byte> bytes = stackalloc byte[8];
+            RandomNumberGenerator.Fill(bytes);
+            return Math.Max(1, BitConverter.ToUInt64(bytes));
+        }
+
         public static ReadOnlyMemory<byte> Open(string world, OpenOptions options, ulong lease, bool reconnecting) => Encode(writer =>
         {
             int open = writer.Begin(1);

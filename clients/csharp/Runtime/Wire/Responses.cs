@@ -20,7 +20,7 @@ namespace Ergo
         {
             ReadOnlyMemory<byte> chosen = BytesOf(response, 3);
             var behaviour = new PlanBehaviour((AgentStatus)NumberOf(chosen, 2), TextOf(chosen, 3), TextOf(chosen, 4));
-            var decision = new Decision(NumberOf(chosen, 1), behaviour, NumberOf(chosen, 5) != 0);
+            var decision = new Decision(NumberOf(chosen, 1), behaviour, NumberOf(chosen, 5) != 0, NumberOf(response, 1));
             var senses = new SortedDictionary<string, float>(StringComparer.Ordinal);
             for (var entry = new Reader(response); entry.Next(4);)
             {
@@ -30,6 +30,9 @@ namespace Ergo
         }
 
         public static ReadOnlyMemory<byte> ExportedChunk(ReadOnlyMemory<byte> response) => BytesOf(response, 1);
+
+        /// <summary>Null from a server too old to say.</summary>
+        public static ulong? ExportedTick(ReadOnlyMemory<byte> response) => NumberOf(response, 2) is var next && next > 0 ? next - 1 : default(ulong?);
 
         public static ulong ImportedTick(ReadOnlyMemory<byte> response) => NumberOf(BytesOf(response, 1), 2);
 

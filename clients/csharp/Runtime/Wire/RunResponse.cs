@@ -26,6 +26,9 @@ namespace Ergo
 
         public ErgoException? Rejection => field == RejectedField ? ErgoException.Rejected((RejectReason)NumberOf(body, 1), TextOf(body, 2)) : null;
 
+        /// <summary>For a rejection, the tick that the world stays at.</summary>
+        public ulong? RejectedAt => field == RejectedField ? NumberOf(body, 3) : default(ulong?);
+
         public Opened AsOpened() => field == OpenedField ? new Opened(body) : throw ErgoException.OutOfTurn();
 
         public Answer AsAnswer() => field == DecisionsField ? new Answer(body) : throw ErgoException.OutOfTurn();
@@ -39,6 +42,8 @@ namespace Ergo
             Tick = NumberOf(body, 1);
             DurableTick = NumberOf(body, 2);
             Ephemeral = NumberOf(body, 5) != 0;
+            TickRate = (uint)NumberOf(body, 7);
+            MaxInFlight = (int)Math.Clamp(NumberOf(body, 8), 1, int.MaxValue);
             Populations = Responses.Each(body, 6, population =>
                 (Responses.PlanInfo(BytesOf(population, 1)), MemoryMarshal.Cast<byte, ulong>(BytesOf(population, 2).ToArray()).ToArray()));
         }
@@ -48,6 +53,11 @@ namespace Ergo
         public ulong DurableTick { get; }
 
         public bool Ephemeral { get; }
+
+        /// <summary>0 from a server too old to say.</summary>
+        public uint TickRate { get; }
+
+        public int MaxInFlight { get; }
 
         public (Plan Plan, ulong[] Agents)[] Populations { get; }
     }

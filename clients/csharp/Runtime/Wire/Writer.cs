@@ -15,7 +15,11 @@ namespace Ergo
 
         public Writer() => Restart();
 
-        public void Restart() => bytes.Resize(PrefixBytes);
+        public int Length => bytes.Count;
+
+        public void Restart() => Truncate(PrefixBytes);
+
+        public void Truncate(int length) => bytes.Resize(length);
 
         /// <summary>The prefix and the message, until the next <see cref="Restart"/>.</summary>
         public ReadOnlyMemory<byte> Finish()
@@ -63,24 +67,32 @@ namespace Ergo
             }
         }
 
-        /// <summary>Begins a nested message. The result is for <see cref="End"/>.</summary>
-        public int Begin(int field)
+        /// <summary>Begins a nested message. The result is for <see cref="End"/>, which need not move one of about the size guessed.</summary>
+        public int Begin(int field, int guessedBytes = 0)
         {
             Key(field, WireType.Delimited);
-            bytes.Add(0);
-            return bytes.Count;
+            int start = bytes.Count;
+            Varint((ulong)guessedBytes);
+            return start;
         }
 
+        /// <summary>It may be called again, after the message has changed.</summary>
         public void End(int start)
         {
-            int length = bytes.Count - start;
-            int extra = VarintBytes((ulong)length) - 1;
-            if (extra > 0)
+            int body = start + 1;
+            while (bytes[body - 1] >= 0x80)
             {
-                bytes.Extend(extra);
-                bytes.Span.Slice(start, length).CopyTo(bytes.Span.Slice(start + extra));
+                body++;
             }
-            PutVarint(bytes.Span.Slice(start - 1), (ulong)length);
+            int length = bytes.Count - body;
+            int wanted = start + VarintBytes((ulong)length);
+            if (wanted != body)
+            {
+                bytes.Resize(Math.Max(body, wanted) + length);
+                bytes.Span.Slice(body, length).CopyTo(bytes.Span.Slice(wanted));
+                bytes.Resize(wanted + length);
+            }
+            PutVarint(bytes.Span.Slice(start), (ulong)length);
         }
 
         private Span<byte> Delimited(int field, int length)

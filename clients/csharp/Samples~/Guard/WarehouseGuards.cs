@@ -5,12 +5,13 @@ using UnityEngine;
 
 namespace Ergo.Samples
 {
-    /// <summary>Guards who patrol, put out a fire and chase a thief. They run a step behind the server, and never wait for it.</summary>
+    /// <summary>Guards who patrol, put out a fire and chase a thief. They never wait for the server.</summary>
     public sealed class WarehouseGuards : MonoBehaviour
     {
         private const float Sight = 10, Reach = 1, Speed = 3;
 
         public string address = "127.0.0.1:50051";
+        public bool inProcess;
         public Transform[] guards = Array.Empty<Transform>();
         public Transform thief;
         public Transform fire;
@@ -22,11 +23,13 @@ namespace Ergo.Samples
 
         private async void Start()
         {
-            var options = new OpenOptions { Plans = { "guard" }, Mode = OpenMode.Fresh, TickRate = Mathf.RoundToInt(1 / Time.fixedDeltaTime) };
-            handler = new YetAnotherHttpHandler { Http2Only = true };
+            int stepsASecond = Mathf.RoundToInt(1 / Time.fixedDeltaTime);
+            // Fixed steps come in bursts, and each step of a burst needs room for its frame.
+            var options = new OpenOptions { Plans = { "guard" }, Mode = OpenMode.Fresh, TickRate = stepsASecond, MaxInFlight = 16 };
+            handler = inProcess ? null : new YetAnotherHttpHandler { Http2Only = true };
             try
             {
-                client = await ErgoClient.ConnectAsync(address, handler: handler, cancellation: destroyed.Token);
+                client = inProcess ? ErgoClient.Embedded() : await ErgoClient.ConnectAsync(address, handler: handler, cancellation: destroyed.Token);
                 world = await client.OpenAsync("warehouse", options, destroyed.Token);
                 destroyed.Token.ThrowIfCancellationRequested();
             }
@@ -49,8 +52,12 @@ namespace Ergo.Samples
             }
             try
             {
-                if (world.Poll())
+                while (world.Poll())
                 {
+                    foreach (Decision decision in world.Stopped)
+                    {
+                        Debug.Log($"guard {decision.Agent} stops: {decision.Action}");
+                    }
                     foreach (Decision decision in world.Started)
                     {
                         Debug.Log($"guard {decision.Agent} begins to {decision.Action}");
@@ -108,7 +115,7 @@ namespace Ergo.Samples
                     if (!fire.gameObject.activeSelf || Approach(guard, fire))
                     {
                         fire.gameObject.SetActive(false);
-                        world.Signal(decision.Agent, SignalKind.GoalReached);
+                        world.Signal(decision, SignalKind.GoalReached);
                     }
                     break;
             }

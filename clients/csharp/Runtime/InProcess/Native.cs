@@ -1,0 +1,152 @@
+#nullable enable
+using System;
+using System.Runtime.InteropServices;
+using System.Text;
+
+namespace Ergo
+{
+    /// <summary>The message-level functions of ergo.h. Every argument is blittable, and nothing calls back, which suits IL2CPP.</summary>
+    internal static class Native
+    {
+#if ERGO_STATIC_LIBRARY
+        private const string Library = "__Internal";
+#else
+        private const string Library = "ergo_c";
+#endif
+        private const int Ok = 0, Mistake = 1, Refused = 3;
+
+        public static NativeHandle Embed(EmbedOptions options)
+        {
+            var settings = new ErgoEmbedOptions
+            {
+                Size = (UIntPtr)Marshal.SizeOf<ErgoEmbedOptions>(),
+                WatchPlans = Marshal.StringToCoTaskMemUTF8(options.WatchPlans),
+                Inspector = Marshal.StringToCoTaskMemUTF8(options.Inspector),
+                MaxAgents = (UIntPtr)options.MaxAgents,
+            };
+            try
+            {
+                Require(ergo_embed(ref settings, out ulong client));
+                return new NativeHandle(client);
+            }
+            catch (Exception error) when (error is DllNotFoundException || error is EntryPointNotFoundException || error is BadImageFormatException)
+            {
+                string message = "running in-process needs the native library ergo_c, built for this platform and this version, and it cannot be loaded; "
+                    + "put it beside the program, or in Unity under Assets/Plugins";
+                throw new ErgoException(ErrorKind.Mistake, message, error);
+            }
+            finally
+            {
+                Marshal.FreeCoTaskMem(settings.WatchPlans);
+                Marshal.FreeCoTaskMem(settings.Inspector);
+            }
+        }
+
+        public static string InspectorUrl(NativeHandle client)
+        {
+            Require(ergo_inspector_url(client.Value, out ErgoBytes url), client);
+            return Encoding.UTF8.GetString(Take(url));
+        }
+
+        /// <summary>The request has its gRPC prefix, which is left out here.</summary>
+        public static byte[] Call(NativeHandle client, string method, ReadOnlyMemory<byte> request)
+        {
+            ReadOnlySpan<byte> message = request.Span.Slice(Writer.PrefixBytes);
+            byte[] name = Encoding.UTF8.GetBytes(method + "\0");
+            Require(ergo_call(client.Value, ref name[0], ref MemoryMarshal.GetReference(message), (UIntPtr)message.Length, out ErgoBytes response), client);
+            return Take(response);
+        }
+
+        public static NativeHandle BeginRun(NativeHandle client)
+        {
+            Require(ergo_run_begin(client.Value, out ulong run), client);
+            return new NativeHandle(run, keptAlive: client);
+        }
+
+        /// <summary>The request is as for <see cref="Call"/>.</summary>
+        public static void Answer(NativeHandle run, ReadOnlyMemory<byte> request, Growable<byte> reply)
+        {
+            ReadOnlySpan<byte> message = request.Span.Slice(Writer.PrefixBytes);
+            Require(ergo_run_answer(run.Value, ref MemoryMarshal.GetReference(message), (UIntPtr)message.Length, out ErgoBytes response));
+            reply.Resize(checked((int)response.Length));
+            Marshal.Copy(response.Data, reply.Items, 0, reply.Count);
+            // The response is the run's memory.
+            GC.KeepAlive(run);
+        }
+
+        public static bool Release(ulong handle) => ergo_release(handle) == Ok;
+
+        private static byte[] Take(ErgoBytes bytes)
+        {
+            using var memory = new NativeHandle(bytes.Memory);
+            byte[] copy = new byte[checked((int)bytes.Length)];
+            Marshal.Copy(bytes.Data, copy, 0, copy.Length);
+            return copy;
+        }
+
+        /// <summary><paramref name="used"/> cannot be finalized before the call has returned.</summary>
+        private static void Require(int code, NativeHandle? used = null)
+        {
+            GC.KeepAlive(used);
+            if (code == Ok)
+            {
+                return;
+            }
+            ErgoError error = Marshal.PtrToStructure<ErgoError>(ergo_last_error());
+            string message = Marshal.PtrToStringUTF8(error.Message) ?? "";
+            throw code switch
+            {
+                Mistake => ErgoException.Mistake(message),
+                Refused => ErgoException.Refused(error.GrpcCode, message),
+                _ => new ErgoException(ErrorKind.Ended, message),
+            };
+        }
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        private static extern int ergo_embed(ref ErgoEmbedOptions options, out ulong client);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        private static extern int ergo_inspector_url(ulong client, out ErgoBytes url);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        private static extern int ergo_call(ulong client, ref byte method, ref byte request, UIntPtr length, out ErgoBytes response);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        private static extern int ergo_run_begin(ulong client, out ulong run);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        private static extern int ergo_run_answer(ulong run, ref byte request, UIntPtr length, out ErgoBytes response);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        private static extern int ergo_release(ulong handle);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        private static extern IntPtr ergo_last_error();
+
+        [StructLayout(LayoutKind.Sequential)]
+        private struct ErgoEmbedOptions
+        {
+            public UIntPtr Size;
+            public IntPtr WatchPlans;
+            public IntPtr Inspector;
+            public UIntPtr MaxAgents;
+        }
+
+        [StructLayout(LayoutKind.Sequential)]
+        private struct ErgoBytes
+        {
+            public IntPtr Data;
+            public UIntPtr Length;
+            public ulong Memory;
+        }
+
+        /// <summary>Only the fields at its start.</summary>
+        [StructLayout(LayoutKind.Sequential)]
+        private struct ErgoError
+        {
+            public int Code;
+            public IntPtr Message;
+            public int GrpcCode;
+        }
+    }
+}
