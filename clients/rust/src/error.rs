@@ -96,10 +96,12 @@ impl From<tonic::Status> for Error {
 }
 
 pub(crate) fn refusal(status: &tonic::Status) -> Refusal {
-    Refusal::new(
-        status.code().into(),
-        if is_from_transport(status) { root_cause(status) } else { status.message().to_owned() },
-    )
+    match status.code() {
+        code if !is_from_transport(status) => Refusal::new(code.into(), status.message()),
+        // Which of these a broken connection gives depends on the moment that it broke.
+        Code::Unknown | Code::Cancelled => Refusal::new(Refusal::UNAVAILABLE, root_cause(status)),
+        code => Refusal::new(code.into(), root_cause(status)),
+    }
 }
 
 /// The connection failed, so no server chose this status.

@@ -59,8 +59,7 @@ impl Client {
                 }
                 Ok(Export { tick: Some(tick), .. }) if tick < seen_before => {}
                 Ok(export) => return Ok(export.bytes),
-                Err(Error::Refused { code: Code::Unavailable | Code::Unknown | Code::Cancelled, .. })
-                    if awaits_server => {}
+                Err(Error::Refused { code: Code::Unavailable, .. }) if awaits_server => {}
                 Err(error) => return Err(error),
             }
             tokio::time::sleep(PAUSE).await;

@@ -28,3 +28,18 @@ pub fn read<'a>(format: Format, input: &mut Reader<'a>) -> Result<Vec<(u64, &'a 
     }
     format.read_section(TAG, input, |input| (0..input.count()?).map(|_| Ok((input.value()?, input.bytes()?))).collect())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn its_bytes_are_pinned() {
+        let number = |value: u64| value.to_le_bytes();
+        let stored = [&number(7)[..], b"answers", &number(26), &number(1), &number(9), &number(2), b"ab"].concat();
+        let mut out = Writer(Vec::new());
+        write(&[(9, b"ab".to_vec())], &mut out);
+        assert_eq!(out.0, stored);
+        assert_eq!(read(Format::Two, &mut Reader(&stored)).unwrap(), [(9, &b"ab"[..])]);
+    }
+}
