@@ -25,14 +25,20 @@ cargo=$rust/cargo
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-# The checker cannot see through a re-export from another crate, and ergo_client::proto is one. So it is given a copy
-# of the client with the same generated module inside.
-git ls-files -z --cached --others --exclude-standard | tar --null --ignore-failed-read -T - -c | tar -x -C "$work"
+# The checker cannot see through a re-export from another crate, such as ergo_client::proto or ergo_client::Decision.
+# So it is given a copy of the client with the same core and the same generated module inside.
+snapshot "$work"
+client=$work/clients/rust/src
+cp -r clients/core/src "$client/inner"
+mv "$client/inner/"{lib,mod}.rs
+sed -i 's/\bcrate::/crate::inner::/g' "$client"/inner/*.rs
+sed -i 's/\bergo_client_core::/crate::inner::/' "$client"/*.rs
+echo 'mod inner;' >>"$client/lib.rs"
 generated=$("$cargo" build -q --locked --workspace --message-format=json |
   python3 -c 'import json, sys; print(*{it["out_dir"] for it in map(json.loads, sys.stdin) if "out_dir" in it and "ergo-proto" in it["package_id"]})')
-grep -q '^pub use ergo_proto::v1 as proto;$' "$work/clients/rust/src/lib.rs"
-sed -i '/^#\[doc(inline)\]$/d; /^pub use ergo_proto::v1 as proto;$/d' "$work/clients/rust/src/lib.rs"
-sed -n '/^pub mod v1 {$/,/^}$/{s/pub mod v1/pub mod proto/; s|env!("OUT_DIR")|"'"$generated"'"|; p}' proto/src/lib.rs >>"$work/clients/rust/src/lib.rs"
+grep -q '^pub use ergo_proto::v1 as proto;$' "$client/lib.rs"
+sed -i '/^#\[doc(inline)\]$/d; /^pub use ergo_proto::v1 as proto;$/d' "$client/lib.rs"
+sed -n '/^pub mod v1 {$/,/^}$/{s/pub mod v1/pub mod proto/; s|env!("OUT_DIR")|"'"$generated"'"|; p}' proto/src/lib.rs >>"$client/lib.rs"
 
 # describe FOLDER PACKAGE LIBRARY FILE [FLAG...]
 describe() {

@@ -29,7 +29,7 @@ mod wording;
 pub use diagnostic::{Diagnostic, PlanError};
 pub use examples::EXAMPLE_PLANS;
 pub(crate) use limits::PlanLimits;
-#[cfg(feature = "server")]
+#[cfg(feature = "protocol")]
 pub(crate) use limits::{NameFault, check_name};
 pub use model::{Behaviour, Plan, Status};
 pub use sense::{Sense, SenseKind};

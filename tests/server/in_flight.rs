@@ -27,7 +27,10 @@ async fn it_repeats_just_those_that_the_client_lacks_also_after_a_restart() {
     assert_eq!(saved[8], 1, "a save holds no answers, and so stays in format 1");
     run.close().await;
     server.restart();
-    assert!(server.client().await.save("w").await.unwrap() == saved);
+    // Loading packs a column whose values have become equal, so both sides are loaded.
+    let client = server.client().await;
+    client.load("copy", saved, false).await.unwrap();
+    assert!(client.save("w").await.unwrap() == client.save("copy").await.unwrap());
 
     let mut run = Run::open(&server, leased("w", 1, OpenMode::Resume)).await;
     assert_eq!(run.rejected(frame().at(7)).await.reason(), RejectReason::WrongTick);

@@ -40,7 +40,8 @@ Result<Client> Client::connect(std::string_view address, const ConnectOptions& o
     const Text authority(options.ca_certificate);
     const Text certificate(options.client_certificate);
     const Text key(options.client_key);
-    const ErgoConnectOptions given{sizeof given, token, authority, certificate, key, detail::milliseconds(options.deadline)};
+    const ErgoConnectOptions given{sizeof given, token, authority,
+                                   certificate,  key,   detail::milliseconds(options.deadline)};
     ErgoHandle client = 0;
     if (ergo_connect(Text(address), &given, &client) != ERGO_OK) {
         return detail::last_error();

@@ -7,7 +7,8 @@ namespace {
 
 static_assert(static_cast<int>(NoticeKind::OneFrameAtATime) == ERGO_NOTICE_KIND_ONE_FRAME_AT_A_TIME);
 
-template <typename From, typename To> std::vector<To> copy_each(const From* items, std::size_t count, To (*one)(const From&)) {
+template <typename From, typename To>
+std::vector<To> copy_each(const From* items, std::size_t count, To (*one)(const From&)) {
     std::vector<To> copies;
     copies.reserve(count);
     for (std::size_t index = 0; index < count; ++index) {
@@ -41,9 +42,19 @@ std::vector<Decision> copy(const ErgoDecisions& list) {
 }
 
 Notice copy(const ErgoNotice& notice) {
-    return {static_cast<NoticeKind>(notice.kind), notice.message, static_cast<ProblemKind>(notice.problem), notice.agent,
-            notice.count, notice.plan, notice.version, notice.sense, notice.value, notice.drive, notice.steps,
-            notice.tick_rate, notice.asked_tick_rate};
+    return {static_cast<NoticeKind>(notice.kind),
+            notice.message,
+            static_cast<ProblemKind>(notice.problem),
+            notice.agent,
+            notice.count,
+            notice.plan,
+            notice.version,
+            notice.sense,
+            notice.value,
+            notice.drive,
+            notice.steps,
+            notice.tick_rate,
+            notice.asked_tick_rate};
 }
 
 PlanInfo copy(const ErgoPlan& plan) {
@@ -62,7 +73,12 @@ Explanation take(const ErgoExplanation& said) {
     for (std::size_t index = 0; index < said.sense_count; ++index) {
         senses.emplace(said.senses[index].name, said.senses[index].value);
     }
-    return {said.tick, said.plan, said.plan_version, copy_behaviour(said.behaviour), said.started, std::move(senses),
+    return {said.tick,
+            said.plan,
+            said.plan_version,
+            copy_behaviour(said.behaviour),
+            said.started,
+            std::move(senses),
             copy_each(said.drives, said.drive_count, copy_report)};
 }
 

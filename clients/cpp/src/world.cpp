@@ -148,7 +148,8 @@ Result<> World::set_bools(std::string_view plan, std::string_view sense, const b
     return outcome(ergo_world_set_bools(state_->handle, Text(plan), Text(sense), values, length(values, count)));
 }
 
-Result<> World::set_names(std::string_view plan, std::string_view sense, const std::string_view* values, std::size_t count) {
+Result<> World::set_names(std::string_view plan, std::string_view sense, const std::string_view* values,
+                          std::size_t count) {
     const std::vector<Text> copies(values, values + length(values, count));
     const std::vector<ErgoText> names(copies.begin(), copies.end());
     return outcome(ergo_world_set_names(state_->handle, Text(plan), Text(sense), names.data(), names.size()));
@@ -168,7 +169,8 @@ Result<> World::signal(AgentId agent, SignalKind kind) {
 
 Result<> World::signal(const Decision& decision, SignalKind kind) {
     const Text drive(decision.drive);
-    const ErgoDecision given{decision.agent, decision.tick, drive, "", static_cast<std::int32_t>(decision.status), decision.started};
+    const ErgoDecision given{decision.agent,  decision.tick, drive, "", static_cast<std::int32_t>(decision.status),
+                             decision.started};
     return outcome(ergo_world_signal_for(state_->handle, &given, static_cast<std::int32_t>(kind)));
 }
 

@@ -157,6 +157,29 @@ void a_frozen_server_stalls_nothing(Server& server) {
     expect(std::chrono::steady_clock::now() - began < 4s);
 }
 
+void references_follow_the_world(Server& server) {
+    ergo::World world = guards(server, 3);
+    const auto& agents = world.agents("guard");
+    const auto& behaviours = world.behaviours("guard");
+    world.set(3, "sees_fire", true).value();
+    world.tick().value();
+    world.despawn(1).value();
+    world.spawn("guard", {4}).value();
+    expect(agents == std::vector<ergo::AgentId>{3, 2, 4} && behaviours.at(2) == ergo::World::undecided);
+    expect(world.plan("guard")->behaviours.at(behaviours.at(0)).action == "extinguish");
+    expect(fails(world.set(2, std::string_view("sees_fire\0x", 11), true), ErrorKind::Mistake, "NUL"));
+}
+
+void a_folder_and_the_inspector_run_in_process(Server& /*unused*/) {
+    const auto folder = std::filesystem::temp_directory_path() / ("ergo-plans-" + std::to_string(getpid()));
+    std::filesystem::create_directory(folder);
+    std::ofstream(folder / "p.toml") << "name = 'p'\n[[drive]]\nname = 'rest'";
+    const ergo::Client client = ergo::Client::embedded({folder.string(), "127.0.0.1:0"}).value();
+    expect(client.inspector_url().rfind("http://127.0.0.1:", 0) == 0);
+    expect(client.open("w").value().use_plan("p").ok());
+    std::filesystem::remove_all(folder);
+}
+
 } // namespace
 
 int main(int argc, char** argv) {
@@ -166,10 +189,11 @@ int main(int argc, char** argv) {
     }
     int passed = 0;
     int failed = 0;
-    for (const auto test : {misspellings_get_suggestions, bad_connections_are_errors, a_missing_used_file_is_named,
-                            behaviours_index_the_plan, calls_work_right_after_a_restart,
-                            closing_reports_the_last_frames_problems, messages_may_pass_grpcs_usual_limit,
-                            a_silent_server_is_left_and_found_again, a_frozen_server_stalls_nothing}) {
+    for (const auto test :
+         {misspellings_get_suggestions, bad_connections_are_errors, a_missing_used_file_is_named,
+          behaviours_index_the_plan, calls_work_right_after_a_restart, closing_reports_the_last_frames_problems,
+          messages_may_pass_grpcs_usual_limit, a_silent_server_is_left_and_found_again, a_frozen_server_stalls_nothing,
+          references_follow_the_world, a_folder_and_the_inspector_run_in_process}) {
         Server server(argv[1]);
         all_held = true;
         test(server);

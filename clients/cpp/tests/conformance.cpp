@@ -140,7 +140,8 @@ std::string all_decisions(const ergo::World& world) {
 }
 
 std::string actions(const std::vector<ergo::Decision>& decisions) {
-    return listed(decisions, [](const ergo::Decision& it) { return std::to_string(it.agent) + ':' + std::string(it.action); });
+    return listed(decisions,
+                  [](const ergo::Decision& it) { return std::to_string(it.agent) + ':' + std::string(it.action); });
 }
 
 std::string stopped(const ergo::World& world) {

@@ -9,7 +9,8 @@
 namespace ergo {
 
 enum class ErrorKind {
-    /// The call names an agent, sense, value, drive or plan that there is not, or its text is not UTF-8 or holds a NUL. Nothing was sent.
+    /// The call names an agent, sense, value, drive or plan that there is not, or its text is not UTF-8 or holds a NUL.
+    /// Nothing was sent.
     Mistake,
     Unreachable,
     /// The server refused a call. See Error::grpc_code.

@@ -96,7 +96,8 @@ public:
     /// As set_floats, in a quarter of the bytes.
     Result<> set_bools(std::string_view plan, std::string_view sense, const bool* values, std::size_t count);
     /// As set_floats, with the names of values.
-    Result<> set_names(std::string_view plan, std::string_view sense, const std::string_view* values, std::size_t count);
+    Result<> set_names(std::string_view plan, std::string_view sense, const std::string_view* values,
+                       std::size_t count);
     /// As set_floats, with one number, boolean or named value for all.
     Result<> set_all(std::string_view plan, std::string_view sense, double value);
     template <typename Truth, std::enable_if_t<std::is_same_v<Truth, bool>, int> = 0>
