@@ -1,5 +1,6 @@
 """This client's end of the shared traces. See clients/conformance/README.md."""
 
+import logging
 import os
 import sys
 import time
@@ -211,6 +212,8 @@ def connect() -> ergo.Client:
 
 
 def main() -> None:
+    # The traces' plans have warnings, which every trace would print.
+    logging.disable(logging.WARNING)
     runner = Runner(connect())
     for line in sys.stdin:
         try:
