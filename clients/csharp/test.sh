@@ -104,7 +104,7 @@ git -c advice.detachedHead=false clone -q --depth 1 "file://$root" clone
 build_example cloned clone/clients/csharp/DotNet~/Guard "<Compile Include=\"$outside/clone/clients/csharp/Runtime/**/*.cs\" />"
 run_with_server cloned 127.0.0.1
 LD_LIBRARY_PATH=$native run_example cloned in-process
-complaint=$(ulimit -c 0 && dotnet cloned/out/Guard.dll in-process 2>&1 || true)
+complaint=$(ulimit -c 0; dotnet cloned/out/Guard.dll in-process 2>&1 || true)
 grep -q 'ErgoException: running in-process needs the native library ergo_c' <<<"$complaint"
 
 step "running the shared traces"
