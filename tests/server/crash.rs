@@ -120,6 +120,19 @@ async fn kills_and_cuts_change_no_decision() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn the_first_answer_after_a_crash_offers_the_newer_plan() {
+    let mut game = Match::begin(OpenOptions::new(), false).await;
+    game.session.tick(frame().spawn("guard", [1])).await.unwrap();
+    game.session.close().await.unwrap();
+    let version = game.server.client().await.put_plan(&guard_version(2), "").await.unwrap().plan.unwrap().version;
+    game.server.restart();
+    let mut session = game.server.client().await.session("match", OpenOptions::new()).await.unwrap();
+    let answer = session.tick(frame()).await.unwrap();
+    assert_eq!(answer.newer_plans, [PlanVersion { name: "guard".to_owned(), version }]);
+    assert_eq!(answer.newer_plan_details[0].version, version);
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn a_connection_that_goes_silent_is_replaced() {
     let mut game = Match::begin(OpenOptions::new().patience(Duration::from_millis(500)), false).await;
     game.session.tick(frame().spawn("guard", [1])).await.unwrap();

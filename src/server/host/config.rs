@@ -14,7 +14,7 @@ pub type Uptime = Duration;
 pub trait PlansInMemory: Send + Sync {
     /// For an exact version, not 0.
     fn cached(&self, name: &str, version: u64) -> Option<VersionedPlan>;
-    /// The latest version that has been heard of.
+    /// The latest version that has been heard of. It is in memory, unless it is damaged.
     fn latest(&self, name: &str) -> Option<u64>;
     /// Changes whenever `latest` does for any plan, so that a tick need only compare one number.
     fn generation(&self) -> u64;

@@ -7,7 +7,7 @@ use ergo_proto::v1::{self as proto, run_response::Response};
 
 use super::config::{HostConfig, Uptime};
 use super::hosted_world::HostedWorld;
-use super::messages::{Call, CallId, Effect, Event, Fetch, StoreAnswer, StoreCall, StreamId};
+use super::messages::{Call, CallId, Effect, Event, StoreAnswer, StoreCall, StreamId};
 use super::open_stream::{OpenStream, Phase};
 use super::pending_frame::PendingFrame;
 use crate::engine::{VersionedPlan, tick_rate_or_default};
@@ -109,7 +109,7 @@ impl Host {
             Event::Broken(stream, error) => self.on_broken(stream, error, now),
             Event::Call(id, call) => self.errands.push_back(Errand::Call(id, call)),
             Event::Stored(answer) => self.on_stored(answer, now),
-            Event::Fetched(stream, purpose, plans) => self.on_fetched(stream, purpose, plans, now),
+            Event::Fetched(stream, plans) => self.on_fetched(stream, plans, now),
             Event::Drain => self.is_draining = true,
         }
     }
@@ -126,7 +126,7 @@ impl Host {
 
     fn answer(&mut self, frame: PendingFrame, now: Uptime) {
         let (Some(stream), Some(hosted)) = (&mut self.stream, &mut self.hosted) else { return };
-        if let Err(error) = stream.answer(hosted, frame, &self.config, now, &mut self.effects) {
+        if let Err(error) = stream.answer(hosted, frame, &self.config, &mut self.effects) {
             return self.end_stream(Err(error), now);
         }
         self.schedule_checkpoint(now);
@@ -135,18 +135,11 @@ impl Host {
         }
     }
 
-    fn on_fetched(
-        &mut self,
-        id: StreamId,
-        purpose: Fetch,
-        plans: store::Result<Vec<(u64, VersionedPlan)>>,
-        now: Uptime,
-    ) {
+    fn on_fetched(&mut self, id: StreamId, plans: store::Result<Vec<(u64, VersionedPlan)>>, now: Uptime) {
         let Some(stream) = self.stream.as_mut().filter(|stream| stream.id == id && !self.is_draining) else { return };
-        match (purpose, plans) {
-            (Fetch::ToDescribe, _) => stream.note_newer_plans_fetched(now),
-            (Fetch::ForFrame, Err(error)) => self.end_stream(Err(error.into()), now),
-            (Fetch::ForFrame, Ok(plans)) => {
+        match plans {
+            Err(error) => self.end_stream(Err(error.into()), now),
+            Ok(plans) => {
                 if let Phase::AwaitingPlans(frame) = std::mem::replace(&mut stream.phase, Phase::Playing) {
                     self.answer(frame.with_fetched(plans), now);
                 }

@@ -29,7 +29,7 @@ pub enum Event {
     /// The answer to the [`Effect::Store`] that is out.
     Stored(StoreAnswer),
     /// The answer to an [`Effect::Fetch`]: the plans that there are, each with the version that was asked for.
-    Fetched(StreamId, Fetch, store::Result<Vec<(u64, VersionedPlan)>>),
+    Fetched(StreamId, store::Result<Vec<(u64, VersionedPlan)>>),
     /// The server is stopping.
     Drain,
 }
@@ -63,19 +63,10 @@ pub enum Effect {
     Answer(CallId, Result<()>),
     /// To be answered with [`Event::Stored`].
     Store(StoreCall),
-    /// Look these plans up in order, by name and version, as far as the first that there is not.
-    Fetch(StreamId, Fetch, Vec<(String, u64)>),
+    /// A frame waits for these plans. Look them up in order, by name and version, as far as the first that there is not.
+    Fetch(StreamId, Vec<(String, u64)>),
     /// The server is stopping, and the world's last ticks could not be saved.
     LeftUnsaved(store::StoreError),
-}
-
-/// What plans are being fetched for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fetch {
-    /// A frame uses them, and waits.
-    ForFrame,
-    /// They are newer versions to describe. Frames go on meanwhile.
-    ToDescribe,
 }
 
 #[derive(Debug)]

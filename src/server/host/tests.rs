@@ -8,7 +8,7 @@ use prost::Message;
 
 use super::config::{HostConfig, PlansInMemory, Uptime};
 use super::machine::Host;
-use super::messages::{Call, CallId, Effect, Event, Fetch, StoreAnswer, StoreCall, StreamId};
+use super::messages::{Call, CallId, Effect, Event, StoreAnswer, StoreCall, StreamId};
 use crate::engine::{VersionedPlan, seal};
 use crate::plan::Plan;
 use crate::server::error::ServerError;
@@ -29,12 +29,12 @@ fn plan(version: u64) -> VersionedPlan {
     VersionedPlan { plan: Arc::new(Plan::parse(&text, "").unwrap()), version }
 }
 
-/// The highest version of the one plan that is in memory, and the highest that has been heard of.
-struct Plans(Mutex<(u64, u64)>);
+/// The highest version of the one plan that is in memory.
+struct Plans(Mutex<u64>);
 
 impl PlansInMemory for Plans {
     fn cached(&self, _: &str, version: u64) -> Option<VersionedPlan> {
-        (version <= self.0.lock().unwrap().0).then(|| plan(version))
+        (version <= self.generation()).then(|| plan(version))
     }
 
     fn latest(&self, _: &str) -> Option<u64> {
@@ -42,7 +42,7 @@ impl PlansInMemory for Plans {
     }
 
     fn generation(&self) -> u64 {
-        self.0.lock().unwrap().1
+        *self.0.lock().unwrap()
     }
 }
 
@@ -61,7 +61,7 @@ struct Bench {
 
 impl Bench {
     fn new() -> Bench {
-        let plans = Arc::new(Plans(Mutex::new((1, 1))));
+        let plans = Arc::new(Plans(Mutex::new(1)));
         let config = Arc::new(HostConfig {
             limits: Default::default(),
             checkpoint_interval: SECOND,
@@ -125,7 +125,7 @@ impl Bench {
             }
             Effect::End(StreamId(id), ending) => format!("{id} ends: {}", outcome(ending)),
             Effect::Answer(_, answer) => format!("answer: {}", outcome(answer)),
-            Effect::Fetch(_, purpose, plans) => format!("fetch {purpose:?} {}", plans[plans.len() - 1].1),
+            Effect::Fetch(_, plans) => format!("fetch {}", plans[plans.len() - 1].1),
             Effect::LeftUnsaved(_) => "left unsaved".to_owned(),
             Effect::Store(call) => {
                 let words = match &call {
@@ -373,40 +373,34 @@ fn draining_refuses_what_waits_and_saves_once_more() {
 #[test]
 fn only_a_frame_whose_plan_is_not_in_memory_waits() {
     let mut bench = Bench::playing(false);
-    let fetched = |plans| Event::Fetched(StreamId(1), Fetch::ForFrame, plans);
-    assert_eq!(bench.spawn(2, 0), "fetch ForFrame 2");
+    let fetched = |plans| Event::Fetched(StreamId(1), plans);
+    assert_eq!(bench.spawn(2, 0), "fetch 2");
     assert!(!bench.host.takes_requests());
     assert_eq!(bench.send(fetched(Ok(Vec::new()))), "1: there is no version 2 of the plan `p`");
-    assert_eq!(bench.spawn(0, 0), "fetch ForFrame 0");
+    assert_eq!(bench.spawn(0, 0), "fetch 0");
     assert_eq!(bench.send(fetched(Ok(vec![(0, plan(2))]))), "1: tick 2 (0 durable)");
     assert_eq!(bench.spawn(2, 0), "1: tick 3 (0 durable)");
-    assert_eq!([bench.spawn(3, 0), bench.send(fetched(down()))], ["fetch ForFrame 3", &format!("1 ends: {DOWN}")]);
+    assert_eq!([bench.spawn(3, 0), bench.send(fetched(down()))], ["fetch 3", &format!("1 ends: {DOWN}")]);
 }
 
 #[test]
 fn a_frames_plans_are_fetched_a_few_at_a_time_as_far_as_the_first_that_is_missing() {
     let mut bench = Bench::playing(false);
     let fetched = |versions: std::ops::Range<u64>| {
-        Event::Fetched(StreamId(1), Fetch::ForFrame, Ok(versions.map(|version| (version, plan(version))).collect()))
+        Event::Fetched(StreamId(1), Ok(versions.map(|version| (version, plan(version))).collect()))
     };
     let plans = (1..10_000).map(|version| proto::PlanVersion { name: "p".to_owned(), version }).collect();
-    assert_eq!(bench.frame(proto::Frame { plans, ..proto::Frame::default() }), "fetch ForFrame 65");
-    assert_eq!(bench.send(fetched(2..66)), "fetch ForFrame 129");
+    assert_eq!(bench.frame(proto::Frame { plans, ..proto::Frame::default() }), "fetch 65");
+    assert_eq!(bench.send(fetched(2..66)), "fetch 129");
     assert_eq!(bench.send(fetched(66..70)), "1: there is no version 70 of the plan `p`");
 }
 
 #[test]
-fn a_newer_plan_is_fetched_between_frames_until_it_can_be_described() {
+fn a_newer_plan_is_offered_from_the_next_tick_until_it_is_taken_up() {
     let mut bench = Bench::playing(true);
-    let fetched = |plans| Event::Fetched(StreamId(1), Fetch::ToDescribe, plans);
-    *bench.plans.0.lock().unwrap() = (1, 2);
-    assert_eq!([bench.tick(), bench.tick()], ["fetch ToDescribe 2; 1: tick 2 (0 durable)", "1: tick 3 (0 durable)"]);
-    assert_eq!([bench.send(fetched(down())), bench.tick()], [NOTHING, "1: tick 4 (0 durable)"]);
-    bench.wait(2 * SECOND);
-    assert_eq!(bench.tick(), "fetch ToDescribe 2; 1: tick 5 (0 durable)");
-    *bench.plans.0.lock().unwrap() = (2, 2);
-    bench.send(fetched(Ok(vec![(2, plan(2))])));
-    assert_eq!([bench.tick(), bench.spawn(2, 0)], ["1: tick 6 (0 durable), newer 2", "1: tick 7 (0 durable)"]);
+    *bench.plans.0.lock().unwrap() = 2;
+    assert_eq!([bench.tick(), bench.tick()], ["1: tick 2 (0 durable), newer 2", "1: tick 3 (0 durable), newer 2"]);
+    assert_eq!(bench.spawn(2, 0), "1: tick 4 (0 durable)");
 }
 
 #[test]

@@ -30,13 +30,20 @@ impl PlanCache {
         PlanCache { store, max_plans, latest: DashMap::new(), compiled: DashMap::new(), generation: AtomicU64::new(1) }
     }
 
-    /// Versions only rise, so an answer that was slow to arrive undoes nothing.
-    fn note_latest(&self, name: &str, version: u64) {
+    /// Loads the version first, so that worlds can be told of it at once. Versions only rise, so an answer that was slow
+    /// to arrive undoes nothing.
+    async fn note_latest(&self, name: &str, version: u64) -> Result<()> {
+        // Holding it keeps a refresh from letting it go. A damaged one is reported to whoever asks for it.
+        let _loaded = match self.load(name, version).await {
+            Err(StoreError::Damaged(_)) => None,
+            loaded => loaded?,
+        };
         let mut latest = self.latest.entry(name.to_owned()).or_default();
         if version > *latest {
             *latest = version;
             self.generation.fetch_add(1, Ordering::Release);
         }
+        Ok(())
     }
 
     /// Reads the latest versions, which another server may have changed, and lets go of unused ones.
@@ -50,7 +57,7 @@ impl PlanCache {
             self.latest.remove_if(name, |_, latest| latest == version);
         }
         for (name, version) in &versions {
-            self.note_latest(name, *version);
+            self.note_latest(name, *version).await?;
         }
         self.compiled.retain(|(name, version), plan| {
             self.latest(name).is_some_and(|latest| latest == *version || Arc::strong_count(plan) > 1)
@@ -68,9 +75,13 @@ impl PlanCache {
             let known =
                 self.store.latest_version(name).await.or_else(|error| self.latest(name).map(Some).ok_or(error))?;
             let Some(latest) = known else { return Ok(None) };
-            self.note_latest(name, latest);
+            self.note_latest(name, latest).await?;
             version = latest;
         }
+        self.load(name, version).await
+    }
+
+    async fn load(&self, name: &str, version: u64) -> Result<Option<VersionedPlan>> {
         if let Some(plan) = self.cached(name, version) {
             return Ok(Some(plan));
         }
@@ -107,7 +118,7 @@ impl PlanCache {
         if let Some(version) = put.version {
             self.keep(plan.clone(), version);
         }
-        self.note_latest(plan.name(), put.latest);
+        self.note_latest(plan.name(), put.latest).await?;
         Ok(put.version.unwrap_or(put.latest))
     }
 

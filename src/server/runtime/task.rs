@@ -173,9 +173,9 @@ impl Task {
                 let (context, name) = (self.context.clone(), self.name.clone());
                 self.in_flight.spawn(async move { Event::Stored(call_store(&context, &name, call).await) });
             }
-            Effect::Fetch(id, purpose, wanted) => {
+            Effect::Fetch(id, wanted) => {
                 let plans = self.context.plans.clone();
-                self.in_flight.spawn(async move { Event::Fetched(id, purpose, plans.get_each(wanted).await) });
+                self.in_flight.spawn(async move { Event::Fetched(id, plans.get_each(wanted).await) });
             }
             Effect::LeftUnsaved(error) => {
                 tracing::error!(world = ?self.name, %error, "cannot write a last checkpoint");
