@@ -17,6 +17,7 @@ use tokio_stream::StreamExt;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tokio_util::sync::CancellationToken;
 use tonic::{Request, Status};
+use tracing_subscriber::fmt::writer::MakeWriterExt;
 
 use super::inspector::{self, DemoMap};
 use super::lifecycle::{start_service, sweep};
@@ -35,10 +36,12 @@ pub(crate) struct InProcess {
 struct Threads {
     handle: tokio::runtime::Handle,
     runtime: Option<tokio::runtime::Runtime>,
+    stopping: CancellationToken,
 }
 
 impl Drop for Threads {
     fn drop(&mut self) {
+        self.stopping.cancel();
         if let Some(runtime) = self.runtime.take() {
             runtime.shutdown_background();
         }
@@ -47,10 +50,11 @@ impl Drop for Threads {
 
 impl Threads {
     fn start() -> std::io::Result<Threads> {
-        let mut builder = tokio::runtime::Builder::new_multi_thread();
-        let runtime =
-            builder.worker_threads(2).thread_name("ergo").on_thread_start(log_warnings).enable_all().build()?;
-        Ok(Threads { handle: runtime.handle().clone(), runtime: Some(runtime) })
+        let (mut builder, stopping) = (tokio::runtime::Builder::new_multi_thread(), CancellationToken::new());
+        let quiet = stopping.clone();
+        builder.worker_threads(2).thread_name("ergo").on_thread_start(move || log_warnings_until(quiet.clone()));
+        let runtime = builder.enable_all().build()?;
+        Ok(Threads { handle: runtime.handle().clone(), runtime: Some(runtime), stopping })
     }
 
     /// Unlike `block_on`, it works on a thread of another runtime too. `None` means that the work panicked.
@@ -62,9 +66,11 @@ impl Threads {
 }
 
 /// A designer must hear of a mistake in a watched plan. This leaves alone whatever logging the game has.
-fn log_warnings() {
+/// Work that is cut short by stopping would be logged as a fault.
+fn log_warnings_until(stopping: CancellationToken) {
     thread_local!(static LOGGING: OnceCell<tracing::subscriber::DefaultGuard> = const { OnceCell::new() });
-    let warnings = tracing_subscriber::fmt().with_max_level(tracing::Level::WARN).with_writer(std::io::stderr);
+    let writer = std::io::stderr.with_filter(move |_| !stopping.is_cancelled());
+    let warnings = tracing_subscriber::fmt().with_max_level(tracing::Level::WARN).with_writer(writer);
     LOGGING.with(|logging| {
         _ = logging.set(tracing::subscriber::set_default(warnings.with_ansi(false).without_time().finish()))
     });

@@ -40,6 +40,15 @@ def test_a_watched_folder_is_followed_and_shown_in_the_inspector(tmp_path, capfd
             assert '"w"' in json.dumps(json.load(page))
 
 
+def test_dropping_a_client_logs_nothing(tmp_path, capfd):
+    for _ in range(100):
+        with ergo.embedded(watch_plans=tmp_path).open("w", plans="survival") as world:
+            world.spawn("survival", range(1000))
+            world.tick()
+        del world
+    assert capfd.readouterr().err == ""
+
+
 @pytest.mark.parametrize(
     ("options", "words"), [({"watch_plans": "no/such/folder"}, "no/such/folder"), ({"inspector": "50052"}, "loopback")]
 )
