@@ -26,6 +26,10 @@ pub struct Session {
     progress: Result<Arc<Progress>, Error>,
 }
 
+// As released. A panic in an in-process tick ends its world, so nothing half done can be seen.
+impl std::panic::UnwindSafe for Session {}
+impl std::panic::RefUnwindSafe for Session {}
+
 impl Session {
     pub(crate) async fn open(client: &Client, world: &str, options: &OpenOptions) -> Result<Session, Error> {
         let progress = Arc::<Progress>::default();
