@@ -4,6 +4,10 @@ use std::fmt::Debug;
 
 use ergo::embedded::Options;
 use ergo_client::{Client, Error, OpenOptions};
+use ergo_proto::in_process::{Run, Service};
+use ergo_proto::refusal::Refusal;
+use ergo_proto::v1::ExportWorldResponse;
+use prost::Message;
 
 use crate::harness::Server;
 use crate::script::guard_version;
@@ -97,10 +101,29 @@ async fn an_ephemeral_world_goes_with_its_stream() {
 
 #[tokio::test]
 async fn a_save_of_an_open_world_is_never_ahead_of_the_game() {
-    let client = Client::embedded(Options::new().start().unwrap());
-    let mut world = client.open("w", OpenOptions::new()).await.unwrap();
-    world.send().unwrap();
-    assert!(matches!(client.save("w").await, Err(Error::Mistake(why)) if why.contains("in flight")));
-    world.tick().await.unwrap();
-    assert_eq!(client.load("copy", client.save("w").await.unwrap(), false).await.unwrap().tick, 1);
+    let start = || Options::new().start().unwrap();
+    for client in [Client::embedded(start()), Client::embedded(Released(start()))] {
+        let mut world = client.open("w", OpenOptions::new().seed(7)).await.unwrap();
+        world.send().unwrap();
+        assert!(matches!(client.save("w").await, Err(Error::Mistake(why)) if why.contains("in flight")));
+        world.tick().await.unwrap();
+        assert_eq!(client.load("copy", client.save("w").await.unwrap(), false).await.unwrap().tick, 1);
+    }
+}
+
+/// As the first release, which does not say which tick it saved.
+struct Released<S>(S);
+
+impl<S: Service> Service for Released<S> {
+    fn call(&self, method: &str, request: &[u8]) -> Result<Vec<u8>, Refusal> {
+        let response = self.0.call(method, request)?;
+        if method != "ExportWorld" {
+            return Ok(response);
+        }
+        Ok(ExportWorldResponse { next_tick: 0, ..Message::decode(&response[..]).unwrap() }.encode_to_vec())
+    }
+
+    fn run(&self) -> Result<Box<dyn Run>, Refusal> {
+        self.0.run()
+    }
 }

@@ -497,7 +497,7 @@ ErgoCode ergo_world_signal(ErgoHandle world, uint64_t agent, int32_t signal);
 // Gives an ErgoSignal to a drive by name.
 ErgoCode ergo_world_signal_drive(ErgoHandle world, uint64_t agent, ErgoText drive, int32_t signal);
 
-// Gives an ErgoSignal for a decision, however many ticks ago. A result that comes after its action has stopped is skipped,
+// Gives an ErgoSignal for a decision, however many ticks ago. Once its drive has left that action, a result is skipped,
 // with a notice, and cannot complete the next. For an agent that is gone, it does nothing.
 ErgoCode ergo_world_signal_for(ErgoHandle world,
                                const struct ErgoDecision *decision,

@@ -142,7 +142,7 @@ pub extern "C" fn ergo_world_signal_drive(world: ErgoHandle, agent: u64, drive: 
     with_world(world, |world| Ok(world.signal_drive(agent, text(&drive, "drive")?, signal_kind(signal)?)?))
 }
 
-/// Gives an ErgoSignal for a decision, however many ticks ago. A result that comes after its action has stopped is skipped,
+/// Gives an ErgoSignal for a decision, however many ticks ago. Once its drive has left that action, a result is skipped,
 /// with a notice, and cannot complete the next. For an agent that is gone, it does nothing.
 #[unsafe(no_mangle)]
 pub extern "C" fn ergo_world_signal_for(world: ErgoHandle, decision: Option<&ErgoDecision>, signal: i32) -> ErgoCode {

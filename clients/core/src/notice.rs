@@ -104,7 +104,7 @@ impl fmt::Display for Notice {
             Notice::StepsLost { lost, steps } => write!(
                 out,
                 "{lost} of the last {steps} steps were not ticks, so durations stretch; \
-                 poll until that gives false, and open the world with more frames in flight"
+                 unless the server is away, poll until that gives false, and allow more frames in flight"
             ),
             Notice::TickRateDiffers { tick_rate, asked } => write!(
                 out,

@@ -153,7 +153,7 @@ namespace Ergo
         public void Signal(ulong agent, SignalKind kind, string drive) => SignalDrive(agent, new Signal(kind, drive, LatestTick));
 
         /// <summary>
-        /// Signals for a decision, however many ticks ago. A result that comes after its action has stopped is then skipped,
+        /// Signals for a decision, however many ticks ago. Once its drive has left that action, a result is skipped,
         /// with a notice, and cannot complete the next. For an agent that is gone, it does nothing.
         /// </summary>
         public void Signal(in Decision decision, SignalKind kind)

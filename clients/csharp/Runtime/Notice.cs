@@ -107,7 +107,7 @@ namespace Ergo
         internal static Notice StepsLost(uint lost, uint steps)
         {
             string message = $"{lost} of the last {steps} steps were not ticks, so durations stretch; "
-                + "call Poll until it gives false, and open the world with a larger MaxInFlight";
+                + "unless the server is away, call Poll until it gives false, and open the world with a larger MaxInFlight";
             return new Notice(NoticeKind.StepsLost, message) { Count = lost, Steps = steps };
         }
 

@@ -1,7 +1,7 @@
 //! `ergo_client._native`: the Rust client, for the Python beside it to wrap. `_native.pyi` gives its types.
 //!
 //! Invariants:
-//! - No call waits, or ticks a world, while it holds the GIL; and Ctrl-C ends any wait.
+//! - No call waits, or ticks a world, while it holds the GIL; and Ctrl-C or cancelling ends any wait.
 //! - No handler of notices runs here, so none can find its world locked.
 
 mod client;

@@ -10,7 +10,12 @@ use crate::errors::OrRaise;
 /// Python runs its handlers of signals only when it is asked to.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
-/// Runs a call on the client's runtime, and drops it if a signal's handler raises.
+fn check_interruptions(py: Python) -> PyResult<()> {
+    py.check_signals()?;
+    py.import("ergo_client._cancelling")?.call_method0("raise_if_cancelled").map(drop)
+}
+
+/// Runs a call on the client's runtime, and drops it if a signal's handler raises or its coroutine is cancelled.
 pub fn wait_for<T: Send>(
     py: Python,
     runtime: &blocking::Client,
@@ -21,7 +26,7 @@ pub fn wait_for<T: Send>(
         loop {
             match tokio::time::timeout(SIGNAL_INTERVAL, &mut call).await {
                 Ok(outcome) => return PyResult::Ok(outcome),
-                Err(_) => Python::try_attach(|py| py.check_signals()).transpose()?,
+                Err(_) => Python::try_attach(check_interruptions).transpose()?,
             };
         }
     };

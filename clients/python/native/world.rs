@@ -84,9 +84,10 @@ fn value<'a>(given: &'a Bound<PyAny>, sense: &str) -> PyResult<Value<'a>> {
     number.map(Value::Number).or_raise(given.py())
 }
 
-fn kind(py: Python, number: i32) -> PyResult<SignalKind> {
-    let kind = SignalKind::try_from(number).ok().filter(|kind| *kind != SignalKind::Unspecified);
-    kind.ok_or_else(|| Error::Mistake(format!("{number} is not a valid SignalKind"))).or_raise(py)
+fn kind(given: &Bound<PyAny>) -> PyResult<SignalKind> {
+    let kind = given.extract::<i32>().ok().and_then(|number| SignalKind::try_from(number).ok());
+    let kind = kind.filter(|kind| *kind != SignalKind::Unspecified);
+    kind.ok_or_else(|| Error::Mistake(format!("{given:?} is not a valid SignalKind"))).or_raise(given.py())
 }
 
 #[pymethods]
@@ -140,8 +141,8 @@ impl World {
         self.lock(py)?.set_names(plan, sense, &names).or_raise(py)
     }
 
-    fn signal(&self, py: Python, agent: Id, number: i32, drive: Option<&str>) -> PyResult<()> {
-        let (kind, mut world) = (kind(py, number)?, self.lock(py)?);
+    fn signal(&self, py: Python, agent: Id, number: &Bound<PyAny>, drive: Option<&str>) -> PyResult<()> {
+        let (kind, mut world) = (kind(number)?, self.lock(py)?);
         match drive {
             Some(drive) => world.signal_drive(agent.0, drive, kind),
             None => world.signal(agent.0, kind),
@@ -149,8 +150,8 @@ impl World {
         .or_raise(py)
     }
 
-    fn signal_for(&self, py: Python, agent: Id, drive: String, tick: u64, number: i32) -> PyResult<()> {
-        self.lock(py)?.signal_for(&Ticket { agent: agent.0, drive, tick }, kind(py, number)?).or_raise(py)
+    fn signal_for(&self, py: Python, agent: Id, drive: String, tick: u64, number: &Bound<PyAny>) -> PyResult<()> {
+        self.lock(py)?.signal_for(&Ticket { agent: agent.0, drive, tick }, kind(number)?).or_raise(py)
     }
 
     /// In-process, this is the tick.

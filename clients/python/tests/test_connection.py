@@ -111,6 +111,26 @@ def test_unusable_settings_are_mistakes(server, scheme, options):
         ergo.connect(scheme + server.variables["ERGO_SERVER"], **options)
 
 
+@pytest.mark.parametrize(
+    ("option", "value", "error"),
+    [("tick_rate", 1 / 60, TypeError), ("seed", -1, ValueError), ("max_in_flight", 2.0, TypeError)],
+)
+def test_an_unusable_number_is_named(client, option, value, error):
+    with pytest.raises(error, match=f"^{option} .* not {value}"):
+        client.open("w", **{option: value})
+
+
+def test_a_signal_that_is_no_kind_is_a_mistake(guards):
+    with pytest.raises(ergo.MistakeError, match="'done' is not a valid SignalKind"):
+        guards.signal(1, "done")
+
+
+def test_a_call_names_the_server_that_is_away(server, client):
+    server.stop()
+    with pytest.raises(ergo.RefusedError, match=f"cannot reach the server at {server.variables['ERGO_SERVER']}"):
+        client.explain("w", 1)
+
+
 def sockets():
     links = (os.path.realpath(f"/proc/self/fd/{number}") for number in os.listdir("/proc/self/fd"))
     return {link for link in links if "socket:" in link}

@@ -3,6 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+use ergo_proto::refusal::Refusal;
 use tonic::client::Grpc;
 use tonic::codegen::http::uri::PathAndQuery;
 use tonic::metadata::{Ascii, MetadataValue};
@@ -13,7 +14,7 @@ use tonic::{Request, Status};
 use tonic_prost::ProstCodec;
 
 use crate::Error;
-use crate::error::{is_from_transport, root_cause};
+use crate::error::{is_from_transport, refusal, root_cause};
 use crate::proto::arbiter_service_client::ArbiterServiceClient;
 
 pub(crate) const DEFAULT_DEADLINE: Duration = Duration::from_secs(30);
@@ -153,13 +154,20 @@ impl Connector {
         call: impl Fn(Connection) -> F,
     ) -> Result<T, Error> {
         let connection = self.connection();
-        match call(connection.clone()).await {
+        let outcome = match call(connection.clone()).await {
             Err(status) if is_from_transport(&status) => {
                 self.distrust(&connection);
-                Ok(if is_safe_to_repeat { call(self.connection()).await? } else { Err(status)? })
+                if is_safe_to_repeat { call(self.connection()).await } else { Err(status) }
             }
-            outcome => Ok(outcome?),
-        }
+            outcome => outcome,
+        };
+        outcome.map_err(|status| {
+            let mut refusal = refusal(&status);
+            if is_from_transport(&status) && refusal.code == Refusal::UNAVAILABLE {
+                refusal.message = format!("cannot reach the server at {}: {}", self.address, refusal.message);
+            }
+            Error::refused(refusal)
+        })
     }
 }
 

@@ -15,18 +15,20 @@ use crate::{Client, Error};
 const CHUNK_BYTES: usize = 1 << 20;
 /// Between two looks at a world that is still being replayed.
 const PAUSE: Duration = Duration::from_millis(50);
+/// A server too old to name the tick writes format 1, which has it here.
+const TICK_IN_FORMAT_1: usize = 24;
 
 #[derive(Default)]
 struct Export {
     bytes: Vec<u8>,
-    /// `None` from a server too old to say.
     tick: Option<u64>,
 }
 
 impl Export {
     fn add(&mut self, part: &ExportWorldResponse) {
         self.bytes.extend_from_slice(&part.chunk);
-        self.tick = part.next_tick.checked_sub(1);
+        let as_stored = || self.bytes.get(TICK_IN_FORMAT_1..)?.first_chunk().copied().map(u64::from_le_bytes);
+        self.tick = part.next_tick.checked_sub(1).or_else(as_stored);
     }
 }
 

@@ -106,8 +106,8 @@ impl World {
         self.state.signal_drive(agent, drive, kind).map_err(Error::mistake)
     }
 
-    /// Signals for the decision that gave this [ticket](Decision::ticket). A result that comes after its action has
-    /// stopped is then skipped, with a notice, and cannot complete the next. For an agent that is gone, it does nothing.
+    /// Signals for the decision that gave this [ticket](Decision::ticket). Once its drive has left that action,
+    /// a result is skipped, with a notice, and cannot complete the next. For an agent that is gone, it does nothing.
     pub fn signal_for(&mut self, ticket: &Ticket, kind: SignalKind) -> Result<(), Error> {
         self.state.signal_for(ticket.clone(), kind).map_err(Error::mistake)
     }

@@ -108,7 +108,7 @@ public:
 
     /// Signals the drive of the agent's latest decision. An agent that is not running has none to signal.
     Result<> signal(AgentId agent, SignalKind kind);
-    /// Signals for a decision, however many ticks ago. A result that comes after its action has stopped is skipped,
+    /// Signals for a decision, however many ticks ago. Once its drive has left that action, a result is skipped,
     /// with a notice, and cannot complete the next. For an agent that is gone, it does nothing.
     Result<> signal(const Decision& decision, SignalKind kind);
     /// Signals a drive by name. Does nothing for a drive that only earlier versions had.

@@ -12,6 +12,7 @@ internal static class SaveTests
         world.Send();
         Check.Fails(ErrorKind.Mistake, () => client.SaveAsync("w").Get());
         world.Poll();
+        Check.Equal<ulong?>(1, Responses.TickInFormatOne(world.Save()));
         Check.Equal(1UL, client.LoadAsync("copy", client.SaveAsync("w").Get()).Get());
         world.Send();
         world.Dispose();

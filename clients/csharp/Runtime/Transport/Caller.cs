@@ -41,7 +41,6 @@ namespace Ergo
         /// <summary>A call that is safe to repeat, by its name in the protocol.</summary>
         public abstract ReadOnlyMemory<byte> Unary(string method, ReadOnlyMemory<byte> request, Wait wait);
 
-        /// <summary>The tick is null from a server too old to say.</summary>
         public abstract (byte[] Saved, ulong? Tick) Export(string world, Wait wait);
 
         /// <summary>Returns the world's tick.</summary>

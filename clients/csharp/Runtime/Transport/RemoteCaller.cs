@@ -71,7 +71,8 @@ namespace Ergo
                 saved.Write(Responses.ExportedChunk(response).Span);
                 tick = Responses.ExportedTick(response);
             }
-            return (saved.ToArray(), tick);
+            byte[] whole = saved.ToArray();
+            return (whole, tick ?? Responses.TickInFormatOne(whole));
         }
 
         /// <summary>After a server's restart, the handler may learn that its connection is dead only by using it.</summary>

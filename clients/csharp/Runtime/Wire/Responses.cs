@@ -1,5 +1,6 @@
 #nullable enable
 using System;
+using System.Buffers.Binary;
 using System.Collections.Generic;
 using static Ergo.Reader;
 
@@ -33,6 +34,10 @@ namespace Ergo
 
         /// <summary>Null from a server too old to say.</summary>
         public static ulong? ExportedTick(ReadOnlyMemory<byte> response) => NumberOf(response, 2) is var next && next > 0 ? next - 1 : default(ulong?);
+
+        /// <summary>Such a server writes format 1, which has the tick after its mark, number, seed and rate.</summary>
+        public static ulong? TickInFormatOne(byte[] saved) =>
+            saved.Length < 32 ? default(ulong?) : BinaryPrimitives.ReadUInt64LittleEndian(saved.AsSpan(24));
 
         public static ulong ImportedTick(ReadOnlyMemory<byte> response) => NumberOf(BytesOf(response, 1), 2);
 

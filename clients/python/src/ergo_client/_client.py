@@ -47,7 +47,8 @@ def connect(
         native.probe()
     except (DeadlineError, RefusedError) as error:
         if isinstance(error, DeadlineError) or error.code.name in ("UNAVAILABLE", "INTERNAL"):
-            raise UnreachableError(f"cannot reach the server at {address}: {error}") from None
+            heading = f"cannot reach the server at {address}: "
+            raise UnreachableError(heading + str(error).removeprefix(heading)) from None
     return Client(native, dial)
 
 
@@ -78,6 +79,14 @@ def wait(name: str, seconds: float) -> timedelta:
     if not seconds > 0:
         raise MistakeError(f"{name} must be more than 0")
     return timedelta(seconds=min(seconds, LONGEST_WAIT))
+
+
+def whole(name: str, number: object, bits: int) -> int:
+    if not isinstance(number, SupportsIndex):
+        raise TypeError(f"{name} must be an integer, not {number!r}")
+    if not 0 <= number.__index__() < 1 << bits:
+        raise MistakeError(f"{name} is from 0 to 2**{bits} - 1, not {number}")
+    return number.__index__()
 
 
 def logged(plan: Plan) -> Plan:
@@ -143,15 +152,16 @@ class Client:
         if fresh and existing:
             raise MistakeError("a world cannot be both fresh and existing")
         names = [plans] if isinstance(plans, str) else plans
+        versions = names if isinstance(names, Mapping) else dict.fromkeys(names, 0)
         options: dict[str, object] = {
-            "plans": list((names if isinstance(names, Mapping) else dict.fromkeys(names, 0)).items()),
+            "plans": [(name, whole("a plan's version", version, 64)) for name, version in versions.items()],
             "fresh": bool(fresh),
             "existing": bool(existing),
             "ephemeral": bool(ephemeral),
-            "seed": seed,
-            "tick_rate": tick_rate,
+            "seed": whole("seed", seed, 64),
+            "tick_rate": whole("tick_rate", tick_rate, 32),
             "follow_plans": bool(follow_plans),
-            "max_in_flight": max(max_in_flight, 0),
+            "max_in_flight": whole("max_in_flight", max(max_in_flight, 0), 32),
             "deadline": wait("deadline", deadline),
             "patience": wait("patience", patience),
             "log_bytes": int(min(max(log_bytes, 0), sys.maxsize)),
@@ -197,7 +207,7 @@ class Client:
         self._native.delete_world(world)
 
     def close(self) -> None:
-        """Lets go of the connection, or of an embedded client's plans and worlds, once its open worlds have too."""
+        """Lets go of the connection, or of all that an embedded client has, once its `World` objects are gone."""
         self._connected = None
 
     def __enter__(self) -> "Client":

@@ -83,8 +83,8 @@ class WorldState:
     def signal(self, agent: SupportsIndex | Decision, kind: SignalKind, drive: str | None = None) -> None:
         """Signals a drive: by default that of the agent's latest decision, which only a running agent has.
 
-        For an action's result, pass its `Decision` in place of the agent. One that comes after the action has stopped
-        is then skipped, with a notice, and cannot complete the next; for an agent that is gone, it does nothing.
+        For an action's result, pass its `Decision` in place of the agent. Once its drive has left that action, the
+        result is skipped, with a notice, and cannot complete the next; for an agent that is gone, it does nothing.
         So does naming a drive that only earlier versions of the plan had.
         """
         if isinstance(agent, Decision):

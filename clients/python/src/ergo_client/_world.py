@@ -43,7 +43,10 @@ class World(WorldState):
         return self._notifying(self._native.save)
 
     def close(self) -> None:
-        """Waits until every tick sent is durable. What has collected since the last is not sent."""
+        """Waits until every tick sent is durable. What has collected since the last is not sent.
+
+        The world is over even if this fails, and closing it again does nothing.
+        """
         if not self._closed:
             try:
                 self._notifying(self._native.finish)

@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
-from functools import partial, wraps
+from functools import cached_property, partial, wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from . import _client, _world
+from ._cancelling import in_thread
 from ._errors import DeadlineError
 from ._state import WorldState
 
@@ -16,7 +17,14 @@ T = TypeVar("T")
 
 
 class World(WorldState):
-    """As `ergo_client.World`. Other tasks may use it during a `tick`, but not during its other coroutines."""
+    """As `ergo_client.World`. Its coroutines take turns, and each can be cancelled.
+
+    Other tasks may make its plain calls during a `tick`. During another coroutine, those stop the loop until it ends.
+    """
+
+    @cached_property
+    def _turn(self) -> asyncio.Lock:
+        return asyncio.Lock()
 
     async def use_plan(self, name: str, version: int = 0) -> None:
         """As `ergo_client.World.use_plan`."""
@@ -24,6 +32,10 @@ class World(WorldState):
 
     async def tick(self) -> None:
         """As `ergo_client.World.tick`. If it is cancelled, its frame stays in flight, and no decision is lost."""
+        async with self._turn:
+            await self._tick()
+
+    async def _tick(self) -> None:
         if not self.in_flight:
             self._native.send()
         loop, news = asyncio.get_running_loop(), asyncio.Event()
@@ -49,9 +61,14 @@ class World(WorldState):
 
     async def close(self) -> None:
         """As `ergo_client.World.close`."""
-        if not self._closed:
-            self._closed = True
-            await self._in_thread(self._native.finish)
+        await self._in_thread(self._finish)
+
+    def _finish(self) -> None:
+        try:
+            if not self._closed:
+                self._native.finish()
+        finally:
+            self._let_go()
 
     async def __aenter__(self) -> "World":
         return self
@@ -64,10 +81,11 @@ class World(WorldState):
             asyncio.get_running_loop().run_in_executor(None, self._let_go)
 
     async def _in_thread(self, call: Callable[[], T]) -> T:
-        try:
-            return await asyncio.to_thread(call)
-        finally:
-            self._give_notices()
+        async with self._turn:
+            try:
+                return await in_thread(call)
+            finally:
+                self._give_notices()
 
 
 def _awaitable(
@@ -75,7 +93,7 @@ def _awaitable(
 ) -> Callable[Concatenate["Client", P], Coroutine[Any, Any, T]]:
     @wraps(method)
     async def call(self: "Client", /, *arguments: P.args, **options: P.kwargs) -> T:
-        return await asyncio.to_thread(method, self._client, *arguments, **options)
+        return await in_thread(partial(method, self._client, *arguments, **options))
 
     return call
 
@@ -85,7 +103,7 @@ def _opening(
 ) -> Callable[Concatenate["Client", P], Coroutine[Any, Any, World]]:
     @wraps(method)
     async def call(self: "Client", /, *arguments: P.args, **options: P.kwargs) -> World:
-        world = await asyncio.to_thread(method, self._client, *arguments, **options)
+        world = await in_thread(partial(method, self._client, *arguments, **options))
         return World(world._native, world._deadline, world._notify)
 
     return call
@@ -125,7 +143,7 @@ class Client:
 def _starting(function: Callable[P, _client.Client]) -> Callable[P, Coroutine[Any, Any, Client]]:
     @wraps(function)
     async def call(*arguments: P.args, **options: P.kwargs) -> Client:
-        return Client(await asyncio.to_thread(function, *arguments, **options))
+        return Client(await in_thread(partial(function, *arguments, **options)))
 
     return call
 
