@@ -78,7 +78,7 @@ pub fn frames(mut bytes: &[u8]) {
     while let Some((length, rest)) = bytes.split_first_chunk() {
         let request;
         (request, bytes) = rest.split_at(usize::from(u16::from_le_bytes(*length)).min(rest.len()));
-        let Ok(Ok(frame)) = read_frame(request, 1000) else { continue };
+        let Ok(Ok(frame)) = read_frame(request, &[], 1000) else { continue };
         let by_prost = decode_with_prost(request);
         if let Some(message) = &by_prost {
             assert_read_as_prost_does(message);
@@ -114,7 +114,8 @@ fn decode_with_prost(request: &[u8]) -> Option<proto::Frame> {
 fn assert_read_as_prost_does(message: &proto::Frame) {
     let bytes = proto::RunRequest { request: Some(Request::Frame(message.clone())) }.encode_to_vec();
     let theirs = decode_with_prost(&bytes).expect("prost reads what it writes");
-    let ours = read_frame(&bytes, usize::MAX).expect("prost writes protobuf").expect("the frame was read once already");
+    let ours =
+        read_frame(&bytes, &[], usize::MAX).expect("prost writes protobuf").expect("the frame was read once already");
     // As text, since a NaN is not equal to itself.
     assert_eq!(format!("{ours:?}"), format!("{:?}", frame_from(&theirs)));
 }

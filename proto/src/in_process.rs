@@ -1,8 +1,10 @@
 //! The service as function calls. `ergo-arbiter` implements it and `ergo-client` calls it, so neither needs the other.
 //! Not a stable interface.
 
+use prost::bytes::Bytes;
+
 use crate::refusal::Refusal;
-use crate::v1::RunResponse;
+use crate::v1::{Frame, RunResponse};
 
 /// Answers in the caller's own process.
 pub trait Service: Send + Sync {
@@ -16,5 +18,13 @@ pub trait Service: Send + Sync {
 /// One call of Run.
 pub trait Run: Send + Sync {
     /// Answers an encoded `RunRequest`. A refusal ends the call.
-    fn answer(&mut self, request: &[u8]) -> Result<RunResponse, Refusal>;
+    ///
+    /// Each column in it that has no values takes the next of `lent` as its floats, which spares a copy of them.
+    fn answer(&mut self, request: &[u8], lent: &[&[u8]]) -> Result<RunResponse, Refusal>;
+}
+
+/// The floats of each column that has no booleans, in order.
+pub fn floats_in(frame: &mut Frame) -> impl Iterator<Item = &mut Bytes> {
+    let columns = frame.batches.iter_mut().flat_map(|batch| &mut batch.columns);
+    columns.filter(|column| column.bools.is_empty()).map(|column| &mut column.floats)
 }

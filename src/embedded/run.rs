@@ -35,19 +35,19 @@ impl LeanRun {
         Ok(opened)
     }
 
-    fn respond(&mut self, request: &[u8]) -> Result<Response, CallError> {
+    fn respond(&mut self, request: &[u8], lent: &[&[u8]]) -> Result<Response, CallError> {
         let Some((stream, place)) = &mut self.opened else {
             return self.open(read_open(request)?).map(Response::Opened);
         };
         let mut kept = place.0.lock()?;
         let kept = kept.as_mut().ok_or_else(|| CallError::Superseded(stream.open.world.clone()))?;
-        Ok(stream.answer_from(&*self.shared.catalog.read()?, &mut kept.world, request)?)
+        Ok(stream.answer_from(&*self.shared.catalog.read()?, &mut kept.world, request, lent)?)
     }
 }
 
 impl Run for LeanRun {
-    fn answer(&mut self, request: &[u8]) -> Result<RunResponse, Refusal> {
-        Ok(RunResponse { response: Some(self.respond(request)?) })
+    fn answer(&mut self, request: &[u8], lent: &[&[u8]]) -> Result<RunResponse, Refusal> {
+        Ok(RunResponse { response: Some(self.respond(request, lent)?) })
     }
 }
 

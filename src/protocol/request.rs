@@ -27,16 +27,22 @@ pub(crate) fn open_mode(open: &proto::Open) -> Result<OpenMode, StreamError> {
 
 /// A stream's first request.
 pub(crate) fn read_open(bytes: &[u8]) -> Result<proto::Open, StreamError> {
-    match decode(bytes, 0) {
+    match decode(bytes, &[], 0) {
         Ok(Request::Open(open)) => Ok(open),
         _ => Err(StreamError::NotOpened),
     }
 }
 
 /// Any later request. The inner error is a reply, after which the stream goes on.
-pub(crate) fn read_frame(bytes: &[u8], max_entries: usize) -> Result<Result<Frame<'_>, Rejected>, StreamError> {
+///
+/// `lent` is as `ergo_proto::in_process::Run` has it.
+pub(crate) fn read_frame<'a>(
+    bytes: &'a [u8],
+    lent: &[&'a [u8]],
+    max_entries: usize,
+) -> Result<Result<Frame<'a>, Rejected>, StreamError> {
     let malformed = |message: &str| Err(Rejected::new(RejectReason::Malformed, message.to_owned()));
-    match decode(bytes, max_entries) {
+    match decode(bytes, lent, max_entries) {
         Ok(Request::Frame(frame)) => Ok(Ok(frame)),
         Ok(Request::Open(_)) => Ok(malformed("this stream has opened its world already")),
         Ok(Request::Empty) => Ok(malformed("the request has neither an open nor a frame")),
@@ -59,8 +65,9 @@ enum Fault {
 
 type Read<T> = Result<T, Fault>;
 
-fn decode(bytes: &[u8], max_entries: usize) -> Read<Request<'_>> {
-    let mut decoder = Decoder { entries_left: max_entries, max_entries, senses: Vec::new(), malformed: None };
+fn decode<'a>(bytes: &'a [u8], lent: &[&'a [u8]], max_entries: usize) -> Read<Request<'a>> {
+    let lent = Vec::from(lent).into_iter();
+    let mut decoder = Decoder { entries_left: max_entries, max_entries, senses: Vec::new(), lent, malformed: None };
     let mut request = Request::Empty;
     // As protobuf has it, the last kind wins, and repeats of one kind are merged.
     each_field(bytes, |tag, field| {
@@ -86,6 +93,7 @@ struct Decoder<'a> {
     entries_left: usize,
     max_entries: usize,
     senses: Vec<(&'a str, f32)>,
+    lent: std::vec::IntoIter<&'a [u8]>,
     malformed: Option<String>,
 }
 
@@ -174,6 +182,8 @@ impl<'a> Decoder<'a> {
                         format!("the batch for {} has both floats and bools for {}", quoted(plan), quoted(sense))
                     });
                 }
+                let is_lent = floats.is_empty() && bools.is_empty();
+                let floats = if is_lent { self.lent.next().unwrap_or_default() } else { floats };
                 batch = batch.take().map(|batch| {
                     if bools.is_empty() { batch.float_bytes(sense, floats) } else { batch.bool_bytes(sense, bools) }
                 });

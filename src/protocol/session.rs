@@ -59,7 +59,7 @@ impl Session {
     /// From an encoded `RunRequest` to an encoded `RunResponse`. An error changes nothing.
     pub fn answer(&mut self, request: &[u8], catalog: &Catalog) -> Result<Vec<u8>, StreamError> {
         let response = match (&mut self.world, &mut self.stream) {
-            (Some(world), Some(stream)) => stream.answer_from(catalog, world, request)?,
+            (Some(world), Some(stream)) => stream.answer_from(catalog, world, request, &[])?,
             _ => Response::Opened(self.open(read_open(request)?)?),
         };
         Ok(proto::RunResponse { response: Some(response) }.encode_to_vec())

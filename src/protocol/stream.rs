@@ -68,8 +68,9 @@ impl StreamState {
         catalog: &Catalog,
         world: &mut World,
         request: &[u8],
+        lent: &[&[u8]],
     ) -> Result<Response, StreamError> {
-        let frame = read_frame(request, self.limits.max_message_entries)?;
+        let frame = read_frame(request, lent, self.limits.max_message_entries)?;
         let Ok(mut response) =
             self.answer(world, &frame, |name, version| catalog.find(name, version), |_| Ok::<_, Infallible>(()));
         if let Response::Decisions(decisions) = &mut response {

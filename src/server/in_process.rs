@@ -7,10 +7,10 @@ use std::sync::{Arc, Mutex, PoisonError, mpsc as blocking};
 
 use anyhow::{Context as _, bail};
 use bytes::Bytes;
-use ergo_proto::in_process::{self, Run};
+use ergo_proto::in_process::{self, Run, floats_in};
 use ergo_proto::refusal::Refusal;
 use ergo_proto::server::arbiter_service_server::ArbiterService;
-use ergo_proto::v1::{self as proto, RunResponse, run_response::Response};
+use ergo_proto::v1::{self as proto, RunRequest, RunResponse, run_request, run_response::Response};
 use prost::Message;
 use tokio::sync::mpsc;
 use tokio_stream::StreamExt;
@@ -179,10 +179,20 @@ struct ServedRun {
     _threads: Arc<Threads>,
 }
 
+/// It goes to another thread, so it can borrow nothing.
+fn whole_request(request: &[u8], lent: &[&[u8]]) -> Bytes {
+    let decoded = (!lent.is_empty()).then(|| RunRequest::decode(request).ok()?.request).flatten();
+    let Some(run_request::Request::Frame(mut frame)) = decoded else { return Bytes::copy_from_slice(request) };
+    for (floats, lent) in floats_in(&mut frame).filter(|floats| floats.is_empty()).zip(lent) {
+        *floats = Bytes::copy_from_slice(lent);
+    }
+    RunRequest { request: Some(run_request::Request::Frame(frame)) }.encode_to_vec().into()
+}
+
 impl Run for ServedRun {
-    fn answer(&mut self, request: &[u8]) -> Result<RunResponse, Refusal> {
+    fn answer(&mut self, request: &[u8], lent: &[&[u8]]) -> Result<RunResponse, Refusal> {
         // A stream that has ended has left its reason among the replies.
-        _ = self.requests.send(Bytes::copy_from_slice(request));
+        _ = self.requests.send(whole_request(request, lent));
         let reply = self.replies.get_mut().unwrap_or_else(PoisonError::into_inner).recv();
         let mut reply = reply.map_err(|_| Refusal::new(Refusal::ABORTED, "the stream has ended"))??;
         // Nothing here outlives the game.

@@ -6,11 +6,12 @@ use ergo::embedded::Options;
 use ergo_client::{Client, Error, OpenOptions};
 use ergo_proto::in_process::{Run, Service};
 use ergo_proto::refusal::Refusal;
-use ergo_proto::v1::ExportWorldResponse;
+use ergo_proto::v1::{Batch, Column, ExportWorldResponse, Frame};
 use prost::Message;
 
 use crate::harness::Server;
 use crate::script::guard_version;
+use crate::wire::{Build, bools, essence, floats, frame, ids};
 
 #[derive(Default)]
 struct Transcript(Vec<String>);
@@ -35,6 +36,18 @@ async fn transcript(client: Client) -> Vec<String> {
     said.note(client.get_plan("guard", 9).await);
     said.note(client.open("w", guards().existing()).await.map(drop));
     said.note(client.open("", guards()).await.map(drop));
+
+    let mut session = client.session("raw", guards()).await.unwrap();
+    let both = Column { bools: vec![1].into(), ..floats("sees_fire", &[1.0]) };
+    // Floats are lent in-process, and must reach their own columns whatever comes before them.
+    for first in [both, floats("sees_fire", &[]), bools("sees_fire", &[0])] {
+        let columns = vec![first, floats("sees_thief", &[1.0]), floats("thief_distance", &[9.0])];
+        let batch = Batch { plan: "guard".to_owned(), agents: ids([1]), same_agents: false, columns };
+        said.note(session.tick(Frame { batches: vec![batch], ..frame().spawn("guard", [1]) }).await.map(essence));
+    }
+    said.note(client.explain("raw", 1).await.map(|it| it.senses["thief_distance"]));
+    session.close().await.unwrap();
+    client.delete_world("raw").await.unwrap();
 
     let mut world = client.open("w", guards()).await.unwrap();
     world.spawn("guard", [1, 2]).unwrap();

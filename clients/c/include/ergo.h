@@ -458,7 +458,13 @@ ErgoCode ergo_call(ErgoHandle client,
 ErgoCode ergo_run_begin(ErgoHandle client, ErgoHandle *run);
 
 // Answers a RunRequest with a RunResponse. That lasts until the run's next call, and its `memory` is 0.
-ErgoCode ergo_run_answer(ErgoHandle run, const uint8_t *request, size_t length, struct ErgoBytes *response);
+// Each column in the request that has no values takes the next of `lent` as its floats, which spares a copy of them.
+ErgoCode ergo_run_answer(ErgoHandle run,
+                         const uint8_t *request,
+                         size_t length,
+                         const struct ErgoBytes *lent,
+                         size_t lent_count,
+                         struct ErgoBytes *response);
 
 // Opens a world, and takes it over from any client that has it open. `options` may be null.
 ErgoCode ergo_open(ErgoHandle client, ErgoText name, const struct ErgoOpenOptions *options, ErgoHandle *world);
@@ -499,9 +505,7 @@ ErgoCode ergo_world_signal_drive(ErgoHandle world, uint64_t agent, ErgoText driv
 
 // Gives an ErgoSignal for a decision, however many ticks ago. Once its drive has left that action, a result is skipped,
 // with a notice, and cannot complete the next. For an agent that is gone, it does nothing.
-ErgoCode ergo_world_signal_for(ErgoHandle world,
-                               const struct ErgoDecision *decision,
-                               int32_t signal);
+ErgoCode ergo_world_signal_for(ErgoHandle world, const struct ErgoDecision *decision, int32_t signal);
 
 // Fetches a plan to spawn with, or moves its agents to another version. Version 0 means the latest; any other is kept to.
 ErgoCode ergo_world_use_plan(ErgoHandle world,

@@ -54,19 +54,25 @@ pub extern "C" fn ergo_run_begin(client: ErgoHandle, run: Option<&mut MaybeUnini
 }
 
 /// Answers a RunRequest with a RunResponse. That lasts until the run's next call, and its `memory` is 0.
+/// Each column in the request that has no values takes the next of `lent` as its floats, which spares a copy of them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ergo_run_answer(
     run: ErgoHandle,
     request: *const u8,
     length: usize,
+    lent: *const ErgoBytes,
+    lent_count: usize,
     response: Option<&mut MaybeUninit<ErgoBytes>>,
 ) -> ErgoCode {
     guarded(|| {
-        // SAFETY: the header asks for `length` of them.
-        let request = unsafe { list(request, length, "request") }?;
+        // SAFETY: the header asks for `length` and `lent_count` of them.
+        let (request, lent) = unsafe { (list(request, length, "request")?, list(lent, lent_count, "lent")?) };
+        // SAFETY: and for each array's own length.
+        let lent = lent.iter().map(|array| unsafe { list(array.data, array.length, "lent") });
+        let lent = lent.collect::<Outcome<Vec<_>>>()?;
         let (run, response) = (handles::find::<OwnedRun>(run, "a run")?, output(response, "response")?);
         let (run, buffer) = &mut *run.lock()?;
-        let answer = run.answer(request)?;
+        let answer = run.answer(request, &lent)?;
         buffer.clear();
         answer.encode(buffer).map_err(|error| Failure::Fault(error.to_string()))?;
         response.write(ErgoBytes { data: buffer.as_ptr(), length: buffer.len(), memory: 0 });

@@ -135,7 +135,7 @@ impl Decided {
     }
 
     pub fn started<'a>(&'a self, agents: &'a [u64]) -> impl Iterator<Item = Decision<'a>> {
-        let positions = self.strides().filter(|stride| self.any_starts(stride)).flatten();
+        let positions = self.strides().filter(|stride| self.may_start(stride)).flatten();
         positions.filter(|position| self.started[*position] != 0).filter_map(|position| self.at(position, agents))
     }
 
@@ -147,7 +147,7 @@ impl Decided {
         let is_same_version = self.is_same_version();
         let has_changes = move |stride: &Range<usize>| {
             !is_same_version
-                || self.any_starts(stride)
+                || self.may_start(stride)
                 || self.latest.numbers[stride.clone()] != self.earlier.numbers[stride.clone()]
         };
         let positions = self.strides().filter(has_changes).flatten();
@@ -176,7 +176,9 @@ impl Decided {
         (0..length).step_by(STRIDE).map(move |first| first..length.min(first + STRIDE))
     }
 
-    fn any_starts(&self, stride: &Range<usize>) -> bool {
-        self.started[stride.clone()].iter().fold(0, |any, started| any | started) != 0
+    #[inline]
+    fn may_start(&self, stride: &Range<usize>) -> bool {
+        // A fixed length makes this one comparison. The last stride may be short, and is looked through anyway.
+        self.started[stride.start..].first_chunk() != Some(&[0; STRIDE])
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use ergo_client_core::ResumableStream;
 use ergo_client_core::stream::{Event, Failure, out_of_turn};
-use ergo_proto::in_process::{Run, Service};
+use ergo_proto::in_process::{Run, Service, floats_in};
 use prost::Message;
 use tokio::sync::{mpsc, oneshot};
 
@@ -67,7 +67,7 @@ impl Link {
     fn open_in_process(service: &dyn Service, open: Open) -> Result<(Link, Opened), Error> {
         let mut run = service.run().map_err(Error::refused)?;
         let request = RunRequest { request: Some(Request::Open(open)) }.encode_to_vec();
-        match run.answer(&request).map_err(Error::refused)?.response {
+        match run.answer(&request, &[]).map_err(Error::refused)?.response {
             Some(Response::Opened(opened)) => Ok((Link::InProcess { run, request, news: VecDeque::new() }, opened)),
             _ => Err(Error::failed(out_of_turn(), "")),
         }
@@ -81,8 +81,11 @@ impl Link {
             Link::InProcess { news, .. } if matches!(news.back(), Some(Err(_))) => {}
             Link::InProcess { run, request, news } => {
                 request.clear();
-                Request::Frame(Arc::unwrap_or_clone(frame)).encode(request);
-                news.push_back(match run.answer(request).map(|reply| reply.response) {
+                let mut frame = Arc::unwrap_or_clone(frame);
+                let floats = Vec::from_iter(floats_in(&mut frame).map(std::mem::take));
+                Request::Frame(frame).encode(request);
+                let lent = Vec::from_iter(floats.iter().map(|floats| &floats[..]));
+                news.push_back(match run.answer(request, &lent).map(|reply| reply.response) {
                     Ok(Some(Response::Decisions(decisions))) => Ok(Some(decisions)),
                     Ok(Some(Response::Rejected(rejected))) => Err(Error::rejected(rejected)),
                     Ok(_) => Err(Error::failed(out_of_turn(), "")),

@@ -52,7 +52,7 @@ impl Replay {
     }
 
     fn apply(&mut self, tick: &RecordedTick, request: &[u8]) -> Result<Decisions<'_>, ReplayError> {
-        let Ok(Ok(mut frame)) = read_frame(request, usize::MAX) else {
+        let Ok(Ok(mut frame)) = read_frame(request, &[], usize::MAX) else {
             return Err(ReplayError::NoFrame(tick.outcome.tick));
         };
         let substitute = self.substitute.as_ref();

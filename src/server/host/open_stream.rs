@@ -49,7 +49,7 @@ impl OpenStream {
         let request = pending.request.clone();
         // Arrays are not read here, so it takes a far larger request to be slow.
         let is_slow_to_read = request.len() > 4 * LARGE_REQUEST;
-        let frame = config.run(is_slow_to_read, || read_frame(&request, config.limits.max_message_entries))?;
+        let frame = config.run(is_slow_to_read, || read_frame(&request, &[], config.limits.max_message_entries))?;
         if let Some(mut decisions) = frame.as_ref().ok().and_then(|frame| hosted.kept_answers.find(frame.tick)) {
             decisions.durable_tick = hosted.durable_tick();
             effects.push_back(Effect::Reply(self.id, Response::Decisions(decisions)));

@@ -1,4 +1,6 @@
 #nullable enable
+using System;
+using System.Runtime.InteropServices;
 
 namespace Ergo
 {
@@ -6,6 +8,8 @@ namespace Ergo
     internal sealed class EmbeddedLink : Link
     {
         private readonly NativeHandle run;
+        private readonly Growable<GCHandle> pins = new Growable<GCHandle>();
+        private readonly Growable<Native.ErgoBytes> lent = new Growable<Native.ErgoBytes>();
         private ulong answered;
 
         public EmbeddedLink(NativeHandle client, string world, OpenOptions options)
@@ -14,7 +18,7 @@ namespace Ergo
             try
             {
                 var reply = new Growable<byte>();
-                Native.Answer(run, Requests.Open(world, options, Requests.NewLease(), reconnecting: false), reply);
+                Native.Answer(run, Requests.Open(world, options, Requests.NewLease(), reconnecting: false), lent.Items, 0, reply);
                 Opened = new RunResponse(reply.Memory).AsOpened();
                 answered = Opened.Tick;
             }
@@ -25,6 +29,8 @@ namespace Ergo
             }
         }
 
+        public override bool BorrowsFloats => true;
+
         public override void Send(Exchange exchange)
         {
             if (exchange.Tick != answered + 1 || Failure != null)
@@ -33,13 +39,28 @@ namespace Ergo
             }
             try
             {
-                Native.Answer(run, exchange.Frame.Finish(), exchange.Reply);
+                foreach (Growable<float> floats in exchange.Frame.Lent)
+                {
+                    var pin = GCHandle.Alloc(floats.Items, GCHandleType.Pinned);
+                    pins.Add(pin);
+                    lent.Add(new Native.ErgoBytes { Data = pin.AddrOfPinnedObject(), Length = (UIntPtr)((ulong)floats.Count * sizeof(float)) });
+                }
+                Native.Answer(run, exchange.Frame.Finish(), lent.Items, lent.Count, exchange.Reply);
                 answered += new RunResponse(exchange.Reply.Memory).RejectedAt == null ? 1UL : 0UL;
                 NoteReply();
             }
             catch (ErgoException error)
             {
                 NoteFailure(error.AsFinal());
+            }
+            finally
+            {
+                foreach (ref GCHandle pin in pins.Span)
+                {
+                    pin.Free();
+                }
+                pins.Clear();
+                lent.Clear();
             }
         }
 

@@ -64,10 +64,11 @@ namespace Ergo
         }
 
         /// <summary>The request is as for <see cref="Call"/>.</summary>
-        public static void Answer(NativeHandle run, ReadOnlyMemory<byte> request, Growable<byte> reply)
+        public static void Answer(NativeHandle run, ReadOnlyMemory<byte> request, ErgoBytes[] lent, int lentCount, Growable<byte> reply)
         {
             ReadOnlySpan<byte> message = request.Span.Slice(Writer.PrefixBytes);
-            Require(ergo_run_answer(run.Value, ref MemoryMarshal.GetReference(message), (UIntPtr)message.Length, out ErgoBytes response));
+            Require(ergo_run_answer(
+                run.Value, ref MemoryMarshal.GetReference(message), (UIntPtr)message.Length, lent, (UIntPtr)lentCount, out ErgoBytes response));
             reply.Resize(checked((int)response.Length));
             Marshal.Copy(response.Data, reply.Items, 0, reply.Count);
             // The response is the run's memory.
@@ -115,7 +116,8 @@ namespace Ergo
         private static extern int ergo_run_begin(ulong client, out ulong run);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        private static extern int ergo_run_answer(ulong run, ref byte request, UIntPtr length, out ErgoBytes response);
+        private static extern int ergo_run_answer(
+            ulong run, ref byte request, UIntPtr length, [In] ErgoBytes[] lent, UIntPtr lentCount, out ErgoBytes response);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         private static extern int ergo_release(ulong handle);
@@ -133,7 +135,7 @@ namespace Ergo
         }
 
         [StructLayout(LayoutKind.Sequential)]
-        private struct ErgoBytes
+        public struct ErgoBytes
         {
             public IntPtr Data;
             public UIntPtr Length;

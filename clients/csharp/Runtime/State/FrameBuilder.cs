@@ -84,7 +84,7 @@ namespace Ergo
         }
 
         /// <summary>The frame is in flight from now on.</summary>
-        public Exchange TakeFrame(ulong tick)
+        public Exchange TakeFrame(ulong tick, bool lendFloats = false)
         {
             Exchange exchange = spare.Count > 0 ? spare.Pop() : new Exchange();
             exchange.Tick = tick;
@@ -94,7 +94,7 @@ namespace Ergo
             {
                 arrayBytes += table.ArrayBytes;
             }
-            frame.Begin(tick, arrayBytes);
+            frame.Begin(tick, arrayBytes, lendFloats);
             foreach (AgentTable table in Tables)
             {
                 // An exact version, since "the latest" could mean another when the frame is sent again.

@@ -36,11 +36,11 @@ namespace Ergo
     /// <summary>A sense through every version of its plan, with the array that waits for the next frame.</summary>
     internal sealed class Sense
     {
-        private readonly Growable<float> floats = new Growable<float>();
         private readonly Growable<byte> bools = new Growable<byte>();
 
         /// <summary>The named values of earlier versions, which a running game may go on setting.</summary>
         private readonly HashSet<string> formerChoices = new HashSet<string>();
+        private Growable<float> floats = new Growable<float>();
         private Form form;
 
         public Sense(SenseInfo info) => Info = info;
@@ -157,7 +157,8 @@ namespace Ergo
         {
             if (HasArray && InPlan)
             {
-                frame.Column(Info.Name, form == Form.Floats ? floats.Span : default, form == Form.Bools ? bools.Span : default);
+                floats.Resize(form == Form.Floats ? floats.Count : 0);
+                frame.Column(Info.Name, ref floats, form == Form.Bools ? bools.Span : default);
             }
             form = Form.NoArray;
         }

@@ -47,7 +47,7 @@ namespace Ergo
             bool hasRoom = InFlight < options.MaxInFlight;
             if (hasRoom)
             {
-                link.Send(builder.TakeFrame(LatestTick + (ulong)InFlight + 1));
+                link.Send(builder.TakeFrame(LatestTick + (ulong)InFlight + 1, link.BorrowsFloats));
             }
             if (lostSteps.Count(isLost: !hasRoom) is { } notice)
             {

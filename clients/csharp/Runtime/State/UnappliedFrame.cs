@@ -13,7 +13,7 @@ namespace Ergo
         private readonly ulong tick;
 
         private UnappliedFrame(FrameBuilder builder, Exchange exchange) =>
-            (this.builder, frame, batches, tick) = (builder, new SentFrame(exchange.Frame.Finish()), exchange.Batches, exchange.Tick);
+            (this.builder, frame, batches, tick) = (builder, new SentFrame(exchange.Frame), exchange.Batches, exchange.Tick);
 
         private Pending Pending => builder.Pending;
 

@@ -26,6 +26,9 @@ namespace Ergo
 
         public bool Closed => closed;
 
+        /// <summary>It takes floats from <see cref="FrameWriter.Lent"/>, so they need not be encoded.</summary>
+        public virtual bool BorrowsFloats => false;
+
         /// <summary>Never waits for a server. A frame behind a rejected one gets no reply.</summary>
         public abstract void Send(Exchange exchange);
 

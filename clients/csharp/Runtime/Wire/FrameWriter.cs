@@ -8,11 +8,18 @@ namespace Ergo
     internal sealed class FrameWriter
     {
         private readonly Writer writer = new Writer();
+        private readonly Growable<Growable<float>> lent = new Growable<Growable<float>>();
+        private int lentCount;
+        private bool lendsFloats;
         private int frame;
         private int unansweredBytes;
 
-        public void Begin(ulong tick, int arrayBytes)
+        /// <summary>If floats are lent, those of each column that has no values in the request.</summary>
+        public ReadOnlySpan<Growable<float>> Lent => lent.Span.Slice(0, lentCount);
+
+        public void Begin(ulong tick, int arrayBytes, bool lendFloats = false)
         {
+            (lendsFloats, lentCount) = (lendFloats, 0);
             writer.Restart();
             (frame, unansweredBytes) = (writer.Begin(2, arrayBytes), 0);
             writer.Number(1, tick);
@@ -39,11 +46,22 @@ namespace Ergo
             return batch;
         }
 
-        public void Column(string sense, ReadOnlySpan<float> floats, ReadOnlySpan<byte> bools)
+        /// <summary>To lend <paramref name="floats"/>, it keeps them, and gives back a list that an earlier frame has done with.</summary>
+        public void Column(string sense, ref Growable<float> floats, ReadOnlySpan<byte> bools)
         {
-            int column = writer.Begin(4, floats.Length * sizeof(float) + bools.Length);
+            ReadOnlySpan<byte> encoded = lendsFloats ? default : MemoryMarshal.AsBytes(floats.Span);
+            if (lendsFloats && bools.IsEmpty)
+            {
+                if (lentCount == lent.Count)
+                {
+                    lent.Add(new Growable<float>());
+                }
+                (lent[lentCount], floats) = (floats, lent[lentCount]);
+                lentCount++;
+            }
+            int column = writer.Begin(4, encoded.Length + bools.Length);
             writer.Text(1, sense);
-            writer.Bytes(2, MemoryMarshal.AsBytes(floats));
+            writer.Bytes(2, encoded);
             writer.Bytes(3, bools);
             writer.End(column);
         }
