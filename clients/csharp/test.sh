@@ -100,7 +100,9 @@ run_with_server released 127.0.0.1
 
 step "running the example from a git URL"
 # Unity takes the committed folder, and compiles its sources itself. It gets no native library.
-git -c advice.detachedHead=false clone -q --depth 1 "file://$root" clone
+# shellcheck source=.ci/tools.sh
+(source "$root/.ci/tools.sh" && snapshot "$outside/repository")
+git clone -q --depth 1 "file://$outside/repository" clone
 build_example cloned clone/clients/csharp/DotNet~/Guard "<Compile Include=\"$outside/clone/clients/csharp/Runtime/**/*.cs\" />"
 run_with_server cloned 127.0.0.1
 LD_LIBRARY_PATH=$native run_example cloned in-process
