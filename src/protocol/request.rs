@@ -131,7 +131,7 @@ impl<'a> Decoder<'a> {
                             .answering(tick.number()?),
                     );
                 }
-                8 => frame.unanswered = field.number()? as u32,
+                14 => frame.unanswered = field.number()? as u32,
                 _ => {}
             }
             Ok(())

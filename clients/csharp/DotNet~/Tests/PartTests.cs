@@ -38,7 +38,7 @@ internal static class PartTests
             foreach (int unanswered in new[] { 3, 0, 63, 1, 0 })
             {
                 ReadOnlyMemory<byte> read = Reader.BytesOf(frame.Finish(unanswered)[Writer.PrefixBytes..], 2);
-                Check.Equal((1UL, letters, (ulong)unanswered), (Reader.NumberOf(read, 1), Reader.TextOf(Reader.BytesOf(read, 4), 1).Length, Reader.NumberOf(read, 8)));
+                Check.Equal((1UL, letters, (ulong)unanswered), (Reader.NumberOf(read, 1), Reader.TextOf(Reader.BytesOf(read, 4), 1).Length, Reader.NumberOf(read, 14)));
             }
         }
     }

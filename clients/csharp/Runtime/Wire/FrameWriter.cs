@@ -99,7 +99,7 @@ namespace Ergo
         {
             int end = writer.Length - unansweredBytes;
             writer.Truncate(end);
-            writer.Number(8, (ulong)unanswered);
+            writer.Number(14, (ulong)unanswered);
             unansweredBytes = writer.Length - end;
             writer.End(frame);
             return writer.Finish();
