@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 use ergo_proto::v1::{self as proto, run_request::Request};
 use prost::Message;
 
-use crate::engine::{Batch, Catalog, Frame, Precision, Signal, SignalKind, World, seal, survey, trace};
+use crate::engine::{
+    Batch, Catalog, Column, Frame, Precision, Signal, SignalKind, Values, World, most_agent_bytes, seal, survey, trace,
+};
 use crate::plan::tools::{coverage, lap_to_toml, to_mermaid};
 use crate::plan::{EXAMPLE_PLANS, Plan};
 use crate::protocol::read_frame;
@@ -96,7 +98,10 @@ pub fn frames(mut bytes: &[u8]) {
 
         // prost keeps one value for each key of a map, which loses an earlier value to a later NaN.
         match by_prost.as_ref().filter(|_| decided.problem_count == 0) {
-            Some(message) => assert_eq!(twin.tick(&frame_from(message), &CATALOG).map(outcome), Ok(decided)),
+            Some(message) => {
+                let theirs = twin.tick(&frame_from(message), &CATALOG).map(|it| outcome(it).encode_to_vec());
+                assert_eq!(theirs, Ok(decided.encode_to_vec()));
+            }
             None => twin = World::load(&world.save()).expect("what was saved can be loaded"),
         }
     }
@@ -114,8 +119,9 @@ fn decode_with_prost(request: &[u8]) -> Option<proto::Frame> {
 fn assert_read_as_prost_does(message: &proto::Frame) {
     let bytes = proto::RunRequest { request: Some(Request::Frame(message.clone())) }.encode_to_vec();
     let theirs = decode_with_prost(&bytes).expect("prost reads what it writes");
-    let ours =
+    let mut ours =
         read_frame(&bytes, &[], usize::MAX).expect("prost writes protobuf").expect("the frame was read once already");
+    ours.has_newer_fields = false;
     // As text, since a NaN is not equal to itself.
     assert_eq!(format!("{ours:?}"), format!("{:?}", frame_from(&theirs)));
 }
@@ -123,37 +129,88 @@ fn assert_read_as_prost_does(message: &proto::Frame) {
 /// The frame that a message means, with no use of our own reader. The patterns name every field, so a new one does
 /// not compile until it is compared too.
 fn frame_from(message: &proto::Frame) -> Frame<'_> {
-    use SignalKind::*;
-
-    let proto::Frame { tick, plans, despawn, spawn, batches, agents, signals, unanswered } = message;
+    let proto::Frame {
+        tick,
+        plans,
+        export_agents,
+        despawn,
+        spawn,
+        import_agents,
+        replan,
+        pause,
+        resume,
+        world,
+        batches,
+        agents,
+        signals,
+        signal_batches,
+        unanswered,
+    } = message;
     let mut frame = Frame::new();
     frame.unanswered = *unanswered;
     frame.for_tick(*tick);
-    for proto::PlanVersion { name, version } in plans {
-        frame.use_plan(name, *version);
+    for proto::PlanVersion { name, version, keep_running } in plans {
+        if *keep_running {
+            frame.reload(name, *version)
+        } else {
+            frame.use_plan(name, *version)
+        };
     }
-    if !despawn.is_empty() {
-        frame.despawn(despawn);
+    let lists = [&mut frame.export, &mut frame.despawn, &mut frame.pause, &mut frame.resume];
+    for (list, agents) in lists.into_iter().zip([export_agents, despawn, pause, resume]) {
+        list.extend((!agents.is_empty()).then(|| agents.into()));
     }
-    for proto::Spawn { plan, agents } in spawn {
-        frame.spawn(plan, agents);
+    for (list, parts) in [(&mut frame.spawn, spawn), (&mut frame.replan, replan)] {
+        list.extend(parts.iter().map(|proto::Spawn { plan, agents }| (plan.as_str(), agents.into())));
     }
+    import_agents.iter().for_each(|agent| _ = frame.import(agent));
+    world.iter().for_each(|(sense, value)| _ = frame.world(sense, *value));
     for proto::Batch { plan, agents, same_agents, columns } in batches {
-        let mut batch = if *same_agents { Batch::same_agents(plan) } else { Batch::from_id_bytes(plan, agents) };
-        for proto::Column { sense, floats, bools } in columns {
-            batch = if bools.is_empty() { batch.float_bytes(sense, floats) } else { batch.bool_bytes(sense, bools) };
-        }
-        frame.batch(batch);
+        let batch = if *same_agents { Batch::same_agents(plan) } else { Batch::from_id_bytes(plan, agents) };
+        frame.batch(columns.iter().map(column_from).fold(batch, Batch::column));
     }
-    for proto::AgentSenses { agent, senses } in agents {
-        frame.senses(*agent, senses.iter().map(|(sense, value)| (sense.as_str(), *value)));
+    for proto::AgentSenses { agent, senses, ids } in agents {
+        let senses = senses.iter().map(|(sense, value)| (sense.as_str(), *value));
+        frame.row(*agent, senses, ids.iter().map(|(sense, id)| (sense.as_str(), *id)));
     }
-    for proto::Signal { agent, kind, drive, tick } in signals {
-        let mut kinds = (1..).zip([Urgent, Calm, GoalReached, Interrupted, Cancelled, ActionDone, ActionFailed]);
-        let known = kinds.find(|(number, _)| number == kind).map(|(_, kind)| kind);
-        frame.signal(Signal::of_any_kind(*agent, known.ok_or(*kind)).drive(drive).answering(*tick));
+    let single = signals.iter().map(|proto::Signal { agent, kind, drive, tick }| (*agent, kind, drive, tick));
+    let packed = signal_batches.iter().flat_map(|proto::SignalBatch { agents, kind, drive, tick }| {
+        agents.as_chunks().0.iter().map(move |agent| (u64::from_le_bytes(*agent), kind, drive, tick))
+    });
+    for (agent, kind, drive, tick) in single.chain(packed) {
+        let known = (1..).zip(SignalKind::ALL).find(|(number, _)| number == kind).map(|(_, kind)| kind);
+        frame.signal(Signal::of_any_kind(agent, known.ok_or(*kind)).drive(drive).answering(*tick));
     }
     frame
+}
+
+fn column_from(proto::Column { sense, floats, bools, ids, positions }: &proto::Column) -> Column<'_> {
+    let values = match (&bools[..], &ids[..]) {
+        ([], []) => Values::Floats(floats[..].into()),
+        (bools, []) => Values::Bools(bools),
+        (_, ids) => Values::Ids(ids.into()),
+    };
+    Column { sense, values, positions: Some(&positions[..]).filter(|it| !it.is_empty()) }
+}
+
+/// An exported agent less its checksum. It is refused, or runs, is saved and moves on.
+pub fn agent(bytes: &[u8]) {
+    let (mut sealed, mut world) = (bytes.to_vec(), World::new(0, 20));
+    seal(&mut sealed);
+    if world.tick(Frame::new().import(&sealed), &CATALOG).map(outcome).is_ok() {
+        World::load(&world.save()).expect("what was saved can be loaded");
+        let agents: Vec<u64> = world.agents_by_plan().flat_map(|(_, agents)| agents).collect();
+        let exported = world
+            .tick(Frame::new().export(&agents), &CATALOG)
+            .expect("an export is never rejected")
+            .exported()
+            .concat();
+        assert!(world.plans().all(|it| exported.len() <= most_agent_bytes(&it.plan)));
+        world
+            .tick(Frame::new().import(&exported).resume(&agents), &CATALOG)
+            .expect("what was exported can be imported");
+        exercise(&mut world, &CATALOG);
+    }
 }
 
 /// A checkpoint less its checksum, which is added so that the reader behind it is reached.
@@ -176,21 +233,38 @@ mod tests {
     #[test]
     fn a_frame_with_every_field_is_read_as_prost_reads_it() {
         let (name, none) = (|name: &str| name.to_owned(), bytes::Bytes::new);
+        let column = |sense| proto::Column { sense: name(sense), ..Default::default() };
         let columns = vec![
-            proto::Column { sense: name("f"), floats: vec![1, 2, 3, 4].into(), bools: none() },
-            proto::Column { sense: name("b"), floats: none(), bools: vec![5].into() },
+            proto::Column { floats: vec![1, 2, 3, 4].into(), ..column("f") },
+            proto::Column { bools: vec![5].into(), ..column("b") },
+            proto::Column { ids: vec![6; 8].into(), positions: vec![0; 4].into(), ..column("i") },
         ];
+        let (senses, ids) = ([(name("y"), 1.5), (name("x"), f32::NAN)].into(), [(name("foe"), u64::MAX)].into());
         super::assert_read_as_prost_does(&proto::Frame {
             tick: 6,
             unanswered: 3,
-            plans: vec![proto::PlanVersion { name: name("p"), version: 7 }],
+            plans: [false, true]
+                .map(|keep_running| proto::PlanVersion { name: name("p"), version: 7, keep_running })
+                .into(),
+            export_agents: vec![15],
+            import_agents: vec![vec![16].into(), none()],
+            replan: vec![proto::Spawn { plan: name("t"), agents: vec![17] }],
+            pause: vec![18],
+            resume: vec![19],
+            world: [(name("hour"), 20.5), (name("dark"), 1.0)].into(),
+            signal_batches: vec![proto::SignalBatch {
+                agents: vec![21; 16].into(),
+                kind: 6,
+                drive: name("e"),
+                tick: 22,
+            }],
             despawn: vec![8, u64::MAX],
             spawn: vec![proto::Spawn { plan: name("q"), agents: vec![9, 10] }],
             batches: vec![
                 proto::Batch { plan: name("r"), agents: vec![11; 8].into(), same_agents: false, columns },
                 proto::Batch { plan: name("s"), agents: none(), same_agents: true, columns: Vec::new() },
             ],
-            agents: vec![proto::AgentSenses { agent: 12, senses: [(name("y"), 1.5), (name("x"), f32::NAN)].into() }],
+            agents: vec![proto::AgentSenses { agent: 12, senses, ids }],
             signals: (-1..=8).map(|kind| proto::Signal { agent: 13, kind, drive: name("d"), tick: 14 }).collect(),
         });
     }

@@ -1,6 +1,8 @@
 //! `ergo explain`
 
-use ergo_client::proto::{DriveReport, ExplainResponse, SenseInfo, Status, Verdict};
+use ergo_client::proto::{
+    Argument, Decision, DriveReport, ExplainResponse, SenseInfo, Status, Verdict, argument::Value,
+};
 
 use super::output::{self, Passed};
 use super::remote::Remote;
@@ -35,35 +37,61 @@ pub(super) async fn run(arguments: Arguments) -> anyhow::Result<Passed> {
     Ok(true)
 }
 
+/// An action or a message, such as `walk(speed: 1.4, to: #7)`. Texts are escaped, so that none can pass for a line.
+pub(super) fn call(name: &str, arguments: &[Argument]) -> String {
+    let arguments = arguments.iter().map(|Argument { name, value }| match value {
+        Some(Value::Number(number)) => format!("{name}: {number}"),
+        Some(Value::Id(id)) => format!("{name}: #{id}"),
+        Some(Value::Text(text)) => format!("{name}: {text:?}"),
+        None => name.clone(),
+    });
+    let arguments = Vec::from_iter(arguments);
+    if arguments.is_empty() { name.to_owned() } else { format!("{name}({})", arguments.join(", ")) }
+}
+
+fn sentence(decision: &Decision) -> String {
+    let verb = if decision.started { "begins to" } else { "goes on with" };
+    let words = match decision.status() {
+        Status::Running => {
+            format!("{verb} {}, for the drive {}", call(&decision.action, &decision.arguments), decision.drive)
+        }
+        status => format!("is {}", json::word(status.as_str_name())),
+    };
+    if decision.layer.is_empty() { words } else { format!("in the layer {}, {words}", decision.layer) }
+}
+
 pub(super) fn print(explanation: &ExplainResponse, senses: &[SenseInfo]) {
-    let decision = explanation.decision.clone().unwrap_or_default();
-    match decision.status() {
-        Status::Running => say!(
-            "{} {}, for the drive {}\n",
-            if decision.started { "begins to" } else { "goes on with" },
-            decision.action,
-            decision.drive
-        ),
-        status => say!("is {}\n", json::word(status.as_str_name())),
+    if explanation.paused {
+        say!("is paused, and on its last tick:");
     }
+    for decision in explanation.decision.iter().chain(&explanation.layers) {
+        say!("{}", sentence(decision));
+    }
+    say!("");
     output::table(&["DRIVE", "WHY", "ACTIVATION", "URGENT", "STICKINESS"], explanation.drives.iter().map(row));
     let values = senses.iter().filter_map(|sense| {
         let value = *explanation.senses.get(&sense.name)?;
         let name = sense.choices.get(value as usize).filter(|_| value >= 0.0 && value.fract() == 0.0);
         Some(vec![sense.name.clone(), name.cloned().unwrap_or_else(|| value.to_string())])
     });
-    if !senses.is_empty() {
+    let ids = explanation
+        .ids
+        .iter()
+        .map(|(name, id)| vec![name.clone(), if *id == 0 { "none".to_owned() } else { format!("#{id}") }]);
+    if !(senses.is_empty() && explanation.ids.is_empty()) {
         say!("");
-        output::table(&["SENSE", "VALUE"], values);
+        output::table(&["SENSE", "VALUE"], values.chain(ids));
     }
 }
 
 fn row(drive: &DriveReport) -> Vec<String> {
     let why = match drive.verdict() {
         Verdict::Unspecified => "the agent has finished",
+        Verdict::Selected if drive.has_ticket => "selected, with a ticket",
         Verdict::Selected => "selected",
         Verdict::NotArmed => "not armed",
         Verdict::Waiting if drive.behind_uninterruptible => "a lower drive is in an uninterruptible step",
+        Verdict::Waiting if drive.asks_for_ticket => "waiting for a ticket of its slot",
         Verdict::Waiting => "waiting, by `cooldown`, `retry_after`, `delay` or `every`",
         Verdict::OnlyIfFalse => "its `only_if` is false",
         Verdict::NoAction => "leads to no action",
@@ -73,7 +101,7 @@ fn row(drive: &DriveReport) -> Vec<String> {
     let for_ramps = |text: String| if drive.activation > 0.0 { text } else { "-".to_owned() };
     let urgent = if drive.urgent { "yes" } else { "no" };
     vec![
-        drive.name.clone(),
+        if drive.layer.is_empty() { drive.name.clone() } else { format!("{} ({})", drive.name, drive.layer) },
         why.to_owned(),
         for_ramps(format!("{:.3}", drive.activation)),
         for_ramps(urgent.to_owned()),

@@ -8,11 +8,12 @@ use std::sync::Arc;
 
 use anyhow::{Context, anyhow, ensure};
 use ergo_client::proto;
+use prost::Message;
 use serde::Serialize;
 
-use super::check;
 use super::output::{self, Passed, counted};
-use crate::engine::{Decision, Decisions};
+use super::{check, explain};
+use crate::engine::{Argument, Decision, Decisions};
 use crate::lab::rerun;
 use crate::plan::Status;
 use crate::protocol::recording::{self, Recording, Replay};
@@ -101,7 +102,8 @@ fn replay(arguments: &Arguments) -> anyhow::Result<Report> {
         report.ticks += 1;
         original.tick(&tick)?;
         let replayed = original.world.latest_decisions();
-        let is_faithful = recording::outcome(replayed) == tick.outcome;
+        // As bytes, since an argument can be a NaN.
+        let is_faithful = recording::outcome(replayed).encode_to_vec() == tick.outcome.encode_to_vec();
         if let Some(other) = &mut other {
             ensure!(
                 is_faithful,
@@ -138,19 +140,51 @@ fn everyone(decisions: Decisions<'_>) -> impl Iterator<Item = Decision<'_>> {
     decisions.batches().flat_map(|batch| batch.iter()).chain(decisions.agents())
 }
 
+/// By agent: all that it does besides its main layer's action. That is its arguments, its other layers and its messages.
+fn details(decisions: Decisions) -> BTreeMap<u64, String> {
+    let shown = |name: &str, arguments: &[Argument]| {
+        explain::call(name, &Vec::from_iter(arguments.iter().map(reply::argument)))
+    };
+    let mut others = decisions.layers();
+    for batch in decisions.batches() {
+        for layer in batch.layers() {
+            let behaviours = layer.behaviours.iter().map(|number| &batch.plan.behaviours()[usize::from(*number)]);
+            others.extend(batch.iter().zip(behaviours).map(|(main, behaviour)| Decision {
+                behaviour,
+                layer: layer.layer,
+                ..main
+            }));
+        }
+    }
+    let main = everyone(decisions).take_while(|_| decisions.may_have_arguments());
+    let main = main.map(|it| (it.agent, shown("", &decisions.arguments(&it))));
+    let others = others.iter().filter(|it| it.behaviour.status == Status::Running);
+    let others =
+        others.map(|it| (it.agent, format!("; {}: {}", it.layer, shown(&describe(it), &decisions.arguments(it)))));
+    let messages =
+        decisions.emitted().iter().map(|it| (it.agent, format!("; emits {}", shown(&it.name, &it.arguments))));
+    let mut details = BTreeMap::<u64, String>::new();
+    for (agent, words) in main.chain(others).chain(messages) {
+        details.entry(agent).or_default().push_str(&words);
+    }
+    details
+}
+
 impl Report {
     fn compare(&mut self, recorded: Decisions, other: Decisions) {
-        let tick = recorded.tick();
+        let (tick, details) = (recorded.tick(), [recorded, other].map(details));
         for (recorded, other) in everyone(recorded).zip(everyone(other)) {
             let [before, after] = [describe(&recorded), describe(&other)];
             self.decisions += 1;
-            if recorded.behaviour != other.behaviour {
+            let [more_before, more_after] =
+                details.each_ref().map(|it| it.get(&recorded.agent).map_or("", String::as_str));
+            if recorded.behaviour != other.behaviour || more_before != more_after {
                 self.decisions_changed += 1;
                 if *self.first_difference.get_or_insert(tick) == tick && self.examples.len() < EXAMPLES {
                     self.examples.push(Difference {
                         agent: recorded.agent,
-                        recorded: before.clone(),
-                        replayed: after.clone(),
+                        recorded: format!("{before}{more_before}"),
+                        replayed: format!("{after}{more_after}"),
                     });
                 }
             }
@@ -178,7 +212,9 @@ fn differences(recorded: &proto::Decisions, replayed: Decisions) -> Vec<Differen
         let then =
             recorded.agents.binary_search_by_key(&now.agent, |row| row.agent).ok().map(|index| &recorded.agents[index]);
         let changed = changes.binary_search_by_key(&now.agent, |change| change.agent).is_ok();
-        let same = then.map_or(!changed, |then| *then == reply::decision(&now));
+        let same = then.map_or(!changed, |then| {
+            then.action == now.behaviour.action && then.drive == now.behaviour.drive && then.started == now.started
+        });
         (!same).then(|| {
             (
                 then.map_or_else(
@@ -210,10 +246,13 @@ fn print(report: &Report, with_plan: bool) {
     };
     let column = if with_plan { "WITH THE PLAN" } else { "REPLAYED" };
     say!("tick {first} is the first that differs\n");
-    output::table(
-        &["AGENT", "RECORDED", column],
-        report.examples.iter().map(|it| vec![it.agent.to_string(), it.recorded.clone(), it.replayed.clone()]),
-    );
+    let examples =
+        report.examples.iter().map(|it| vec![it.agent.to_string(), it.recorded.clone(), it.replayed.clone()]);
+    if report.examples.is_empty() {
+        say!("every agent's main action is as recorded, so it differs in arguments, layers, messages or problems");
+    } else {
+        output::table(&["AGENT", "RECORDED", column], examples);
+    }
     if with_plan {
         say!(
             "\n{} of {} differ over {}\n",

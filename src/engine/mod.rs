@@ -21,12 +21,14 @@ mod storage;
 mod world;
 
 pub use api::{
-    Batch, Catalog, DriveReport, Explanation, Frame, LoadError, Problem, ProblemKind, RejectReason, Rejected, Signal,
-    SignalKind, Tuning, Verdict,
+    Argument, Batch, Catalog, DriveReport, Explanation, Frame, LayerReport, LoadError, Message, Problem, ProblemKind,
+    RejectReason, Rejected, Signal, SignalKind, Tuning, Value, Verdict,
 };
 #[cfg(feature = "protocol")]
-pub(crate) use api::{VersionedPlan, little_endian};
-pub use world::{BatchDecisions, Decision, Decisions, World};
+pub(crate) use api::{Column, Values, VersionedPlan, little_endian};
+#[cfg(any(feature = "fuzzing", all(test, feature = "server")))]
+pub(crate) use snapshot::most_agent_bytes;
+pub use world::{BatchDecisions, Decision, Decisions, LayerDecisions, World};
 #[cfg(feature = "protocol")]
 pub(crate) use world::{Checked, Precision, SizeEstimate};
 #[cfg(feature = "server")]

@@ -34,7 +34,7 @@ pub(crate) async fn play(client: Client, path: &Path, substitute: Option<Plan>, 
             original.tick(&tick)?;
             let Some(Request::Frame(mut frame)) = RunRequest::decode(tick.request)?.request else { continue };
             substitute.iter().for_each(|plan| renumber_values(&mut frame, &original.world, plan));
-            frame.plans.clear();
+            let choices = std::mem::take(&mut frame.plans);
             for used in original.world.plans() {
                 let plan = substitute.as_ref().filter(|it| it.name() == used.plan.name()).unwrap_or(&used.plan);
                 if !versions.contains_key(&plan.source) {
@@ -43,7 +43,12 @@ pub(crate) async fn play(client: Client, path: &Path, substitute: Option<Plan>, 
                         put_source(&client, &plan.source).await?.plan.unwrap_or_default().version,
                     );
                 }
-                frame.plans.push(PlanVersion { name: plan.name().to_owned(), version: versions[&plan.source] });
+                let keep_running = choices.iter().rfind(|it| it.name == plan.name()).is_some_and(|it| it.keep_running);
+                frame.plans.push(PlanVersion {
+                    name: plan.name().to_owned(),
+                    version: versions[&plan.source],
+                    keep_running,
+                });
             }
             clock.tick().await;
             session.tick(frame).await?;

@@ -8,15 +8,9 @@ use rayon::prelude::*;
 use crate::engine::{Batch, Catalog, Explanation, Frame, Signal, SignalKind, World, trace};
 use crate::plan::ids::numbered;
 use crate::plan::tools::coverage::Part;
-use crate::plan::tools::scenario::{Expectation, SIGNALS, Scenario, Seeds, Step, Timing, Wanted};
+use crate::plan::tools::scenario::{Expectation, Scenario, Seeds, Step, Timing, Wanted};
 
 const AGENT: u64 = 1;
-
-/// In the order of [`SIGNALS`].
-const KINDS: [SignalKind; SIGNALS.len()] = {
-    use SignalKind::*;
-    [Urgent, Calm, GoalReached, Interrupted, Cancelled, ActionDone, ActionFailed]
-};
 
 pub(crate) struct Failure {
     pub seed: u64,
@@ -126,7 +120,9 @@ impl Player<'_> {
             .batch(Batch::new(self.plan, &[AGENT]));
         for step in due {
             frame.senses(AGENT, step.senses.iter().map(|(name, value)| (name.as_str(), *value)));
-            step.signal.as_ref().map(|(kind, drive)| frame.signal(Signal::new(AGENT, KINDS[*kind]).drive(drive)));
+            step.signal
+                .as_ref()
+                .map(|(kind, drive)| frame.signal(Signal::new(AGENT, SignalKind::ALL[*kind]).drive(drive)));
         }
         let line = due.iter().find(|step| step.signal.is_some()).map_or(0, |step| step.line);
         let decisions = world.tick(&frame, self.catalog).map_err(|rejected| (line, rejected.message))?;
@@ -137,7 +133,9 @@ impl Player<'_> {
         let behaviour = decisions.batches().map(|batch| usize::from(batch.behaviours[0])).sum();
         if let Some(trace) = self.notes_coverage.then(|| trace(&world.directory(), AGENT)).flatten() {
             outcome.reached.insert(Part::Drive(trace.explanation.behaviour.drive));
-            outcome.reached.extend(trace.path.into_iter().map(|(owner, position)| Part::Step(owner, position)));
+            outcome
+                .reached
+                .extend(trace.paths.into_iter().flatten().map(|(owner, position)| Part::Step(owner, position)));
         }
         Ok(behaviour)
     }

@@ -75,8 +75,16 @@ index_type! {
     ScopeId(u32)
 }
 index_type! {
-    /// One `set` table, of a rule or a step.
+    /// What a rule, or a `set` or an `emit` step, does.
     WritesId(u32)
+}
+index_type! {
+    /// A layer. The main one is first, and the others are in the order of their first drives.
+    LayerId(u16)
+}
+index_type! {
+    /// A slot, in the order of the file.
+    SlotId(u32)
 }
 index_type! {
     /// A `since` or a `held`. Inner ones come first.
@@ -85,6 +93,10 @@ index_type! {
 index_type! {
     /// A name that `doing` is asked about.
     DoingId(u32)
+}
+
+impl LayerId {
+    pub const MAIN: LayerId = LayerId(0);
 }
 
 /// As `enumerate`, with typed indexes.

@@ -20,6 +20,8 @@ pub struct Sense {
 pub enum SenseKind {
     /// The game sets it. An event's fields are of this kind too.
     Sense,
+    /// The game sets it once, for every agent of the world.
+    World,
     /// The game sets it, and it goes back to false at the end of the tick.
     Event,
     /// The plan writes it, and the game may too.
@@ -27,20 +29,25 @@ pub enum SenseKind {
 }
 
 impl Sense {
-    /// From this version's values to another's, if they differ. A named value keeps its name, and one whose name
-    /// is gone becomes the starting value.
-    pub(crate) fn renumbering(&self, new: &Sense) -> Option<impl Fn(f32) -> f32 + use<>> {
-        if self.choices.is_empty() || new.choices.is_empty() || self.choices == new.choices {
+    /// From the values of a version that had these `choices` to this one's, if they differ. A named value keeps its
+    /// name, and one whose name is gone becomes the starting value.
+    pub(crate) fn renumbering(&self, choices: &[String]) -> Option<impl Fn(f32) -> f32 + use<>> {
+        if choices.is_empty() || self.choices.is_empty() || choices == self.choices {
             return None;
         }
         let (numbers, start): (foldhash::HashMap<&String, usize>, _) =
-            (new.choices.iter().zip(0..).collect(), new.start);
+            (self.choices.iter().zip(0..).collect(), self.start);
         let renumbered: Vec<f32> =
-            self.choices.iter().map(|name| numbers.get(name).map_or(start, |it| *it as f32)).collect();
-        Some(move |value: f32| match renumbered.get(value as usize) {
+            choices.iter().map(|name| numbers.get(name).map_or(start, |it| *it as f32)).collect();
+        Some(move |value: f32| match position_in(&renumbered, value) {
             _ if value.is_nan() => value,
-            Some(renumbered) if value >= 0.0 && value.fract() == 0.0 => *renumbered,
-            _ => start,
+            Some(position) => renumbered[position],
+            None => start,
         })
     }
+}
+
+/// The entry of a list of named values that a sense's value stands for.
+pub(crate) fn position_in<T>(list: &[T], value: f32) -> Option<usize> {
+    (value >= 0.0 && value.fract() == 0.0 && (value as usize) < list.len()).then_some(value as usize)
 }

@@ -21,19 +21,23 @@ pub(crate) fn plan(plan: &VersionedPlan) -> proto::GetPlanResponse {
 }
 
 pub(crate) fn explanation(agent: u64, explanation: &Explanation) -> proto::ExplainResponse {
-    let drives = explanation.drives.iter().map(|drive| proto::DriveReport {
+    let plan = &explanation.plan;
+    let drives = explanation.drives.iter().zip(&plan.drives).map(|(drive, declared)| proto::DriveReport {
         name: drive.name.clone(),
         verdict: i32::from(match drive.verdict {
             None => proto::Verdict::Unspecified,
             Some(Verdict::Selected) => proto::Verdict::Selected,
             Some(Verdict::NotArmed) => proto::Verdict::NotArmed,
-            Some(Verdict::Waiting | Verdict::Uninterruptible) => proto::Verdict::Waiting,
+            Some(Verdict::Waiting | Verdict::Uninterruptible | Verdict::NoTicket) => proto::Verdict::Waiting,
             Some(Verdict::OnlyIfFalse) => proto::Verdict::OnlyIfFalse,
             Some(Verdict::NoAction) => proto::Verdict::NoAction,
             Some(Verdict::LowerPriority) => proto::Verdict::LowerPriority,
             Some(Verdict::Suppressed) => proto::Verdict::Suppressed,
         }),
         behind_uninterruptible: drive.verdict == Some(Verdict::Uninterruptible),
+        asks_for_ticket: drive.verdict == Some(Verdict::NoTicket),
+        has_ticket: drive.has_ticket,
+        layer: plan.layers[declared.layer].name.clone(),
         armed: drive.armed,
         urgent: drive.urgent,
         activation: drive.activation,
@@ -41,17 +45,16 @@ pub(crate) fn explanation(agent: u64, explanation: &Explanation) -> proto::Expla
     });
     proto::ExplainResponse {
         tick: explanation.tick,
-        plan: explanation.plan.name().to_owned(),
+        plan: plan.name().to_owned(),
         plan_version: explanation.plan_version,
-        decision: Some(row(agent, &explanation.behaviour, explanation.started)),
-        senses: explanation
-            .plan
-            .senses()
-            .iter()
-            .map(|sense| sense.name.clone())
-            .zip(explanation.senses.iter().copied())
+        decision: Some(row(agent, ("", &explanation.behaviour), explanation.started, &explanation.arguments)),
+        layers: (explanation.layers.iter())
+            .map(|it| row(agent, (&it.name, &it.behaviour), it.started, &it.arguments))
             .collect(),
+        senses: plan.senses().iter().map(|it| it.name.clone()).zip(explanation.senses.iter().copied()).collect(),
+        ids: plan.ids().iter().map(|it| it.name.clone()).zip(explanation.ids.iter().copied()).collect(),
         drives: drives.collect(),
+        paused: explanation.paused,
     }
 }
 
@@ -66,11 +69,15 @@ pub(crate) fn sample(agent: u64, trace: &Trace, skipped: u64) -> proto::WatchRes
             DriveEvent::GaveUp => proto::DriveEventKind::GaveUp,
         }),
     });
-    let path = trace.path.iter().map(|(name, step)| proto::PathStep { name: name.clone(), step: *step });
+    let steps = trace.explanation.plan.layers().zip(&trace.paths).flat_map(|(layer, path)| {
+        path.iter().map(|(name, step)| proto::PathStep { name: name.clone(), step: *step, layer: layer.to_owned() })
+    });
+    let (path, layer_paths) = steps.partition(|step| step.layer.is_empty());
     proto::WatchResponse {
         state: Some(explanation(agent, &trace.explanation)),
         events: events.collect(),
-        path: path.collect(),
+        path,
+        layer_paths,
         skipped,
     }
 }
@@ -85,12 +92,16 @@ pub(crate) fn survey(world: proto::WorldInfo, survey: &Survey) -> proto::SurveyR
             agents: *count,
         })
     });
+    let is_main = |it: &proto::Headcount| it.behaviour.as_ref().is_some_and(|it| it.layer.is_empty());
+    let (headcounts, layer_headcounts) = headcounts.partition(is_main);
     let ranking = |ranked: &[Ranked]| {
         ranked.iter().map(|it| proto::Ranking { agent: it.agent, drive: it.drive.clone(), score: it.score }).collect()
     };
     proto::SurveyResponse {
         world: Some(world),
-        headcounts: headcounts.collect(),
+        headcounts,
+        layer_headcounts,
+        paused: survey.paused,
         ditherers: ranking(&survey.ditherers),
         waiters: ranking(&survey.waiters),
     }

@@ -9,8 +9,10 @@
 
 mod buffer;
 mod errors;
+mod fields;
 pub(crate) mod inspection;
 mod limits;
+mod packing;
 #[cfg(feature = "server")]
 pub(crate) mod recording;
 pub(crate) mod reply;

@@ -4,10 +4,14 @@ use ergo_proto::v1 as proto;
 
 use super::buffer::ReusedBuffer;
 use super::limits::MAX_IN_FLIGHT;
+use super::packing::{Packer, array};
 use crate::engine::{
-    Decision, Decisions, Problem, ProblemKind, RejectReason, Rejected, VersionedPlan, World, little_endian,
+    Argument, Decision, Decisions, Message, Problem, ProblemKind, RejectReason, Rejected, Value, VersionedPlan, World,
 };
-use crate::plan::{Behaviour, Status};
+use crate::plan::{Behaviour, Sense, SenseKind, Status};
+
+/// `Opened.revision`.
+const REVISION: u32 = 1;
 
 fn status(status: Status) -> i32 {
     i32::from(match status {
@@ -19,31 +23,36 @@ fn status(status: Status) -> i32 {
 }
 
 pub(crate) fn plan_info(VersionedPlan { plan, version }: &VersionedPlan) -> proto::PlanInfo {
-    let senses = plan.senses().iter().map(|it| proto::SenseInfo {
-        name: it.name.clone(),
-        start: it.start,
-        choices: it.choices.clone(),
-    });
-    let behaviours = plan.behaviours().iter().map(behaviour);
     proto::PlanInfo {
         name: plan.name().to_owned(),
         version: *version,
-        senses: senses.collect(),
-        behaviours: behaviours.collect(),
+        senses: plan.senses().iter().map(sense_info).collect(),
+        behaviours: plan.behaviours().iter().map(behaviour).collect(),
+        ids: plan.ids().iter().map(sense_info).collect(),
+        layers: plan.layers().skip(1).map(str::to_owned).collect(),
+        messages: plan.messages().into_iter().map(str::to_owned).collect(),
     }
 }
 
+fn sense_info(sense: &Sense) -> proto::SenseInfo {
+    let kind = match sense.kind {
+        SenseKind::Sense => proto::SenseKind::Unspecified,
+        SenseKind::World => proto::SenseKind::World,
+        SenseKind::Event => proto::SenseKind::Event,
+        SenseKind::Memory => proto::SenseKind::Memory,
+    };
+    proto::SenseInfo { name: sense.name.clone(), start: sense.start, choices: sense.choices.clone(), kind: kind.into() }
+}
+
 pub(crate) fn versions(plans: impl IntoIterator<Item = (String, u64)>) -> Vec<proto::PlanVersion> {
-    plans.into_iter().map(|(name, version)| proto::PlanVersion { name, version }).collect()
+    plans.into_iter().map(|(name, version)| proto::PlanVersion { name, version, keep_running: false }).collect()
 }
 
 /// All but what only a store can say: whether the world is ephemeral, and how much of it is durable.
 pub(crate) fn opened(world: &World, open: &proto::Open) -> proto::Opened {
     let populations = open.list_agents.then(|| world.agents_by_plan()).into_iter().flatten();
-    let populations = populations.map(|(plan, agents)| proto::Population {
-        plan: Some(plan_info(plan)),
-        agents: little_endian(&agents).into_owned().into(),
-    });
+    let populations =
+        populations.map(|(plan, agents)| proto::Population { plan: Some(plan_info(plan)), agents: array(&agents) });
     proto::Opened {
         tick: world.latest_tick(),
         lease: open.lease,
@@ -51,17 +60,39 @@ pub(crate) fn opened(world: &World, open: &proto::Open) -> proto::Opened {
         populations: populations.collect(),
         tick_rate: world.tick_rate(),
         max_in_flight: MAX_IN_FLIGHT,
+        revision: REVISION,
         ..proto::Opened::default()
     }
 }
 
-/// With `changes_only`, its rows are those of the agents whose action starts or whose status changes.
-pub(crate) fn decisions(decisions: Decisions, changes_only: bool, buffer: &mut ReusedBuffer) -> proto::Decisions {
-    let rows = if changes_only { decisions.changes() } else { decisions.agents() };
+/// The fields of an `Open` that shape a reply.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Form {
+    pub changes_only: bool,
+    pub pack_emitted: bool,
+}
+
+pub(crate) fn decisions(decisions: Decisions, form: Form, buffer: &mut ReusedBuffer) -> proto::Decisions {
+    let (agents, layers) = match form.changes_only {
+        true => (decisions.changes(), decisions.layer_changes()),
+        false => (decisions.agents(), decisions.layers()),
+    };
+    let may_have_arguments = decisions.may_have_arguments();
+    let decision = |it: &Decision| {
+        let arguments = if may_have_arguments { decisions.arguments(it) } else { Vec::new() };
+        row(it.agent, (it.layer, it.behaviour), it.started, &arguments)
+    };
+    let (mut packer, messages) = (Packer::default(), decisions.emitted());
+    let is_packed = form.pack_emitted && !messages.is_empty();
     proto::Decisions {
         tick: decisions.tick(),
-        batches: batches(decisions, buffer),
-        agents: rows.iter().map(decision).collect(),
+        batches: packer.batches(decisions, form.changes_only, buffer),
+        agents: agents.iter().map(decision).collect(),
+        layers: layers.iter().map(decision).collect(),
+        emitted: messages.iter().take_while(|_| !is_packed).map(emitted).collect(),
+        packed_emitted: is_packed.then(|| packer.messages(messages)),
+        texts: packer.texts,
+        exported_agents: decisions.exported().iter().map(|agent| agent.clone().into()).collect(),
         problems: decisions.problems().iter().map(problem).collect(),
         problem_count: decisions.problem_count(),
         retry: decisions.is_retry(),
@@ -69,32 +100,34 @@ pub(crate) fn decisions(decisions: Decisions, changes_only: bool, buffer: &mut R
     }
 }
 
-pub(crate) fn batches(decisions: Decisions, buffer: &mut ReusedBuffer) -> Vec<proto::BatchDecisions> {
-    let mut bytes = buffer.take(decisions.batches().map(|batch| 3 * batch.started.len()).sum());
-    for batch in decisions.batches() {
-        bytes.extend_from_slice(&little_endian(batch.behaviours));
-        bytes.extend_from_slice(batch.started);
-    }
-    let mut bytes = buffer.share(bytes);
-    let batches = decisions.batches().map(|batch| proto::BatchDecisions {
-        behaviours: bytes.split_to(2 * batch.started.len()),
-        started: bytes.split_to(batch.started.len()),
-    });
-    batches.collect()
-}
-
-pub(crate) fn decision(decision: &Decision) -> proto::Decision {
-    row(decision.agent, decision.behaviour, decision.started)
-}
-
-pub(super) fn row(agent: u64, behaviour: &Behaviour, started: bool) -> proto::Decision {
+pub(super) fn row(
+    agent: u64,
+    (layer, behaviour): (&str, &Behaviour),
+    started: bool,
+    arguments: &[Argument],
+) -> proto::Decision {
     proto::Decision {
         agent,
         status: status(behaviour.status),
         drive: behaviour.drive.clone(),
         action: behaviour.action.clone(),
         started,
+        arguments: arguments.iter().map(argument).collect(),
+        layer: layer.to_owned(),
     }
+}
+
+pub(crate) fn argument(Argument { name, value }: &Argument) -> proto::Argument {
+    let value = match value {
+        Value::Number(number) => proto::argument::Value::Number(*number),
+        Value::Id(id) => proto::argument::Value::Id(*id),
+        Value::Text(text) => proto::argument::Value::Text(text.to_string()),
+    };
+    proto::Argument { name: name.to_string(), value: Some(value) }
+}
+
+fn emitted(Message { agent, name, arguments }: &Message) -> proto::Emitted {
+    proto::Emitted { agent: *agent, name: name.to_string(), arguments: arguments.iter().map(argument).collect() }
 }
 
 pub(crate) fn problem_kind(kind: ProblemKind) -> proto::ProblemKind {
@@ -127,5 +160,6 @@ pub(super) fn behaviour(behaviour: &Behaviour) -> proto::Behaviour {
         status: status(behaviour.status),
         drive: behaviour.drive.clone(),
         action: behaviour.action.clone(),
+        layer: behaviour.layer.clone(),
     }
 }

@@ -2,11 +2,14 @@
 //!
 //! prost would allocate for every name and every row before any limit could be checked.
 
+use std::borrow::Cow;
+
 use ergo_proto::v1 as proto;
 use prost::Message;
 
 use super::errors::StreamError;
-use crate::engine::{Batch, Frame, RejectReason, Rejected, Signal, SignalKind};
+use super::fields::{Fault, Field, Read, each_field, last_fields, varint};
+use crate::engine::{Batch, Column, Frame, RejectReason, Rejected, Signal, SignalKind, Values};
 use crate::plan::quoted;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,17 +60,10 @@ enum Request<'a> {
     Empty,
 }
 
-#[derive(Debug)]
-enum Fault {
-    NotProtobuf,
-    Rejected(Rejected),
-}
-
-type Read<T> = Result<T, Fault>;
-
 fn decode<'a>(bytes: &'a [u8], lent: &[&'a [u8]], max_entries: usize) -> Read<Request<'a>> {
     let lent = Vec::from(lent).into_iter();
-    let mut decoder = Decoder { entries_left: max_entries, max_entries, senses: Vec::new(), lent, malformed: None };
+    let mut decoder =
+        Decoder { entries_left: max_entries, max_entries, senses: Vec::new(), ids: Vec::new(), lent, malformed: None };
     let mut request = Request::Empty;
     // As protobuf has it, the last kind wins, and repeats of one kind are merged.
     each_field(bytes, |tag, field| {
@@ -93,6 +89,7 @@ struct Decoder<'a> {
     entries_left: usize,
     max_entries: usize,
     senses: Vec<(&'a str, f32)>,
+    ids: Vec<(&'a str, u64)>,
     lent: std::vec::IntoIter<&'a [u8]>,
     malformed: Option<String>,
 }
@@ -110,39 +107,58 @@ impl<'a> Decoder<'a> {
     }
 
     fn frame(&mut self, bytes: &'a [u8], frame: &mut Frame<'a>) -> Read<()> {
-        let mut despawn = Vec::new();
+        let [mut export, mut despawn, mut pause, mut resume] = Default::default();
+        let mut world = Vec::new();
         each_field(bytes, |tag, field| {
-            self.count(usize::from(matches!(tag, 2 | 4..=7)))?;
+            self.count(usize::from(matches!(tag, 2 | 4..=7 | 9 | 10 | 13 | 15)))?;
+            frame.has_newer_fields |= matches!(tag, 8..=13 | 15);
             match tag {
                 1 => _ = frame.for_tick(field.number()?),
                 2 => {
-                    let [name, version] = last_fields(field.bytes()?)?;
-                    frame.use_plan(name.text()?, version.number()?);
+                    let [name, version, keep_running] = last_fields(field.bytes()?)?;
+                    let (name, version, keep_running) = (name.text()?, version.number()?, keep_running.number()? != 0);
+                    frame.has_newer_fields |= keep_running;
+                    if keep_running {
+                        frame.reload(name, version)
+                    } else {
+                        frame.use_plan(name, version)
+                    };
                 }
-                3 => self.ids(field, &mut despawn)?,
-                4 => self.spawn(field.bytes()?, frame)?,
-                5 => _ = frame.batch(self.batch(field.bytes()?)?),
+                3 => self.agents(field, &mut despawn)?,
+                4 => frame.spawn.push(self.spawn(field.bytes()?)?),
+                5 => self.batch(field.bytes()?, frame)?,
                 6 => self.row(field.bytes()?, frame)?,
                 7 => {
                     let [agent, kind, drive, tick] = last_fields(field.bytes()?)?;
-                    frame.signal(
-                        Signal::of_any_kind(agent.number()?, signal_kind(kind.number()? as i32))
-                            .drive(drive.text()?)
-                            .answering(tick.number()?),
-                    );
+                    frame.signal(signal([kind, drive, tick])?(agent.number()?));
+                }
+                8 => self.agents(field, &mut export)?,
+                9 => _ = frame.import(field.bytes()?),
+                10 => frame.replan.push(self.spawn(field.bytes()?)?),
+                11 => self.agents(field, &mut pause)?,
+                12 => self.agents(field, &mut resume)?,
+                13 => {
+                    let [sense, value] = last_fields(field.bytes()?)?;
+                    world.push((sense.text()?, value.float()?));
                 }
                 14 => frame.unanswered = field.number()? as u32,
+                15 => self.signals(field.bytes()?, frame)?,
                 _ => {}
             }
             Ok(())
         })?;
-        if !despawn.is_empty() {
-            frame.despawn_owned(despawn);
+        world.sort_by_key(|(sense, _)| *sense);
+        for (sense, value) in world {
+            frame.world(sense, value);
+        }
+        let lists = [&mut frame.export, &mut frame.despawn, &mut frame.pause, &mut frame.resume];
+        for (list, agents) in lists.into_iter().zip([export, despawn, pause, resume]).filter(|(_, it)| !it.is_empty()) {
+            list.push(agents.into());
         }
         Ok(())
     }
 
-    fn ids(&mut self, field: Field, ids: &mut Vec<u64>) -> Read<()> {
+    fn agents(&mut self, field: Field, ids: &mut Vec<u64>) -> Read<()> {
         let Field::Bytes(mut packed) = field else {
             self.count(1)?;
             return field.number().map(|id| ids.push(id));
@@ -156,15 +172,27 @@ impl<'a> Decoder<'a> {
         Ok(())
     }
 
-    fn spawn(&mut self, bytes: &'a [u8], frame: &mut Frame<'a>) -> Read<()> {
+    fn spawn(&mut self, bytes: &'a [u8]) -> Read<(&'a str, Cow<'a, [u64]>)> {
         let [plan] = last_fields(bytes)?;
         let mut agents = Vec::new();
-        each_field(bytes, |tag, field| if tag == 2 { self.ids(field, &mut agents) } else { Ok(()) })?;
-        frame.spawn_owned(plan.text()?, agents);
+        each_field(bytes, |tag, field| if tag == 2 { self.agents(field, &mut agents) } else { Ok(()) })?;
+        Ok((plan.text()?, agents.into()))
+    }
+
+    fn signals(&mut self, bytes: &'a [u8], frame: &mut Frame<'a>) -> Read<()> {
+        let [agents, kind, drive, tick] = last_fields(bytes)?;
+        let ((agents, rest), signal_for) = (agents.bytes()?.as_chunks(), signal([kind, drive, tick])?);
+        if !rest.is_empty() {
+            self.malformed.get_or_insert_with(|| "the ids of a batch of signals are not 8 bytes each".to_owned());
+        }
+        self.count(agents.len())?;
+        for agent in agents {
+            frame.signal(signal_for(u64::from_le_bytes(*agent)));
+        }
         Ok(())
     }
 
-    fn batch(&mut self, bytes: &'a [u8]) -> Read<Batch<'a>> {
+    fn batch(&mut self, bytes: &'a [u8], frame: &mut Frame<'a>) -> Read<()> {
         let [plan, agents, same_agents] = last_fields(bytes)?;
         let (plan, agents, same_agents) = (plan.text()?, agents.bytes()?, same_agents.number()? != 0);
         if same_agents && !agents.is_empty() {
@@ -174,23 +202,35 @@ impl<'a> Decoder<'a> {
         let mut batch = Some(if same_agents { Batch::same_agents(plan) } else { Batch::from_id_bytes(plan, agents) });
         each_field(bytes, |tag, field| {
             if tag == 4 {
-                self.count(1)?;
-                let [sense, floats, bools] = last_fields(field.bytes()?)?;
-                let (sense, floats, bools) = (sense.text()?, floats.bytes()?, bools.bytes()?);
-                if !floats.is_empty() && !bools.is_empty() {
-                    self.malformed.get_or_insert_with(|| {
-                        format!("the batch for {} has both floats and bools for {}", quoted(plan), quoted(sense))
-                    });
-                }
-                let is_lent = floats.is_empty() && bools.is_empty();
-                let floats = if is_lent { self.lent.next().unwrap_or_default() } else { floats };
-                batch = batch.take().map(|batch| {
-                    if bools.is_empty() { batch.float_bytes(sense, floats) } else { batch.bool_bytes(sense, bools) }
-                });
+                let column = self.column(field.bytes()?, plan)?;
+                frame.has_newer_fields |= column.positions.is_some() || matches!(column.values, Values::Ids(_));
+                batch = batch.take().map(|batch| batch.column(column));
             }
             Ok(())
         })?;
-        batch.ok_or(Fault::NotProtobuf)
+        frame.batch(batch.ok_or(Fault::NotProtobuf)?);
+        Ok(())
+    }
+
+    fn column(&mut self, bytes: &'a [u8], plan: &str) -> Read<Column<'a>> {
+        let [sense, floats, bools, ids, positions] = last_fields(bytes)?;
+        let (sense, positions) = (sense.text()?, positions.bytes()?);
+        let (floats, bools, ids) = (floats.bytes()?, bools.bytes()?, ids.bytes()?);
+        self.count(1 + positions.len() / size_of::<u32>())?;
+        let mut given = [("floats", floats), ("bools", bools), ("ids", ids)].into_iter().filter(|it| !it.1.is_empty());
+        if let (Some((one, _)), Some((other, _))) = (given.next(), given.next()) {
+            self.malformed.get_or_insert_with(|| {
+                format!("the batch for {} has both {one} and {other} for {}", quoted(plan), quoted(sense))
+            });
+        }
+        let is_lent = floats.is_empty() && bools.is_empty();
+        let floats = if is_lent { self.lent.next().unwrap_or_default() } else { floats };
+        let values = match (bools, ids) {
+            ([], []) => Values::Floats(floats.into()),
+            (_, []) => Values::Bools(bools),
+            _ => Values::Ids(ids.into()),
+        };
+        Ok(Column { sense, values, positions: Some(positions).filter(|it| !it.is_empty()) })
     }
 
     fn row(&mut self, bytes: &'a [u8], frame: &mut Frame<'a>) -> Read<()> {
@@ -203,15 +243,28 @@ impl<'a> Decoder<'a> {
                     let [sense, value] = last_fields(field.bytes()?)?;
                     self.senses.push((sense.text()?, value.float()?));
                 }
+                3 => {
+                    self.count(1)?;
+                    let [sense, value] = last_fields(field.bytes()?)?;
+                    self.ids.push((sense.text()?, value.number()?));
+                }
                 _ => {}
             }
             Ok(())
         })?;
         // A map has no order, so the order of its problems must not follow the sender's.
         self.senses.sort_by_key(|(sense, _)| *sense);
-        frame.senses(agent, self.senses.drain(..));
+        self.ids.sort_by_key(|(sense, _)| *sense);
+        frame.has_newer_fields |= !self.ids.is_empty();
+        frame.row(agent, self.senses.drain(..), self.ids.drain(..));
         Ok(())
     }
+}
+
+/// From an agent to its signal.
+fn signal<'a>([kind, drive, tick]: [Field<'a>; 3]) -> Read<impl Fn(u64) -> Signal<'a>> {
+    let (kind, drive, tick) = (signal_kind(kind.number()? as i32), drive.text()?, tick.number()?);
+    Ok(move |agent| Signal::of_any_kind(agent, kind).drive(drive).answering(tick))
 }
 
 fn signal_kind(number: i32) -> Result<SignalKind, i32> {
@@ -225,76 +278,4 @@ fn signal_kind(number: i32) -> Result<SignalKind, i32> {
         Ok(proto::SignalKind::ActionFailed) => SignalKind::ActionFailed,
         Ok(proto::SignalKind::Unspecified) | Err(_) => return Err(number),
     })
-}
-
-#[derive(Clone, Copy)]
-enum Field<'a> {
-    Absent,
-    Number(u64),
-    Bytes(&'a [u8]),
-    Fixed32([u8; 4]),
-    Fixed64,
-}
-
-impl<'a> Field<'a> {
-    fn number(self) -> Read<u64> {
-        match self {
-            Field::Absent => Ok(0),
-            Field::Number(number) => Ok(number),
-            _ => Err(Fault::NotProtobuf),
-        }
-    }
-
-    fn float(self) -> Read<f32> {
-        match self {
-            Field::Absent => Ok(0.0),
-            Field::Fixed32(bytes) => Ok(f32::from_le_bytes(bytes)),
-            _ => Err(Fault::NotProtobuf),
-        }
-    }
-
-    fn bytes(self) -> Read<&'a [u8]> {
-        match self {
-            Field::Absent => Ok(&[]),
-            Field::Bytes(bytes) => Ok(bytes),
-            _ => Err(Fault::NotProtobuf),
-        }
-    }
-
-    fn text(self) -> Read<&'a str> {
-        str::from_utf8(self.bytes()?).map_err(|_| Fault::NotProtobuf)
-    }
-}
-
-fn varint(bytes: &mut &[u8]) -> Read<u64> {
-    prost::encoding::decode_varint(bytes).map_err(|_| Fault::NotProtobuf)
-}
-
-fn each_field<'a>(mut bytes: &'a [u8], mut visit: impl FnMut(u64, Field<'a>) -> Read<()>) -> Read<()> {
-    while !bytes.is_empty() {
-        let key = varint(&mut bytes)?;
-        let field = match key & 7 {
-            0 => Some(Field::Number(varint(&mut bytes)?)),
-            1 => bytes.split_off(..8).map(|_| Field::Fixed64),
-            2 => {
-                usize::try_from(varint(&mut bytes)?).ok().and_then(|length| bytes.split_off(..length)).map(Field::Bytes)
-            }
-            5 => bytes.split_off(..4).and_then(|four| four.try_into().ok()).map(Field::Fixed32),
-            _ => None,
-        };
-        visit(key >> 3, field.filter(|_| key >> 3 != 0).ok_or(Fault::NotProtobuf)?)?;
-    }
-    Ok(())
-}
-
-/// The last value of each of a message's first N fields.
-fn last_fields<const N: usize>(bytes: &[u8]) -> Read<[Field<'_>; N]> {
-    let mut fields = [Field::Absent; N];
-    each_field(bytes, |tag, field| {
-        if tag <= N as u64 {
-            fields[tag as usize - 1] = field;
-        }
-        Ok(())
-    })?;
-    Ok(fields)
 }

@@ -8,8 +8,8 @@ use prost::Message;
 
 use super::buffer::ReusedBuffer;
 use super::errors::StreamError;
-use super::limits::FrameLimits;
-use super::reply;
+use super::limits::{FrameLimits, check_world_senses};
+use super::reply::{self, Form};
 use super::request::read_frame;
 use crate::engine::{Catalog, Checked, Frame, Precision, Rejected, SizeEstimate, VersionedPlan, World};
 
@@ -19,6 +19,8 @@ pub(crate) struct StreamState {
     pub open: proto::Open,
     limits: FrameLimits,
     has_had_decisions: bool,
+    /// That of its latest decisions, or of its first if it has had none.
+    pub form: Form,
     /// By name: the version whose tables it has.
     plans_told: HashMap<String, VersionedPlan>,
     newer_plans: Vec<proto::PlanVersion>,
@@ -33,7 +35,8 @@ enum Refusal<E> {
 
 impl StreamState {
     pub fn new(open: proto::Open, limits: FrameLimits) -> StreamState {
-        StreamState { open, limits, ..StreamState::default() }
+        let form = Form { changes_only: false, pack_emitted: open.pack_emitted };
+        StreamState { open, form, limits, ..StreamState::default() }
     }
 
     /// Ticks the world, or rejects the frame.
@@ -50,6 +53,7 @@ impl StreamState {
         let admitted = frame.as_ref().map_err(|rejected| Refusal::Frame(rejected.clone())).and_then(|frame| {
             let checked = world.check(frame, find).map_err(Refusal::Frame)?;
             if !checked.retry {
+                check_world_senses(world.world_sense_bytes(frame)).map_err(Refusal::Frame)?;
                 self.admit(world, frame, &checked, Precision::UpperBound, &mut reserve)
                     .or_else(|_| self.admit(world, frame, &checked, Precision::Exact, &mut reserve))?;
             }
@@ -97,15 +101,15 @@ impl StreamState {
         reserve: impl FnOnce(usize) -> Result<(), E>,
     ) -> Result<(), Refusal<E>> {
         let after = world.estimate_size(frame, checked, precision);
-        self.limits.check(&after, world.agent_count()).map_err(Refusal::Frame)?;
+        self.limits.check(&after, world.agent_count(), self.open.pack_emitted).map_err(Refusal::Frame)?;
         reserve(after.iter().map(SizeEstimate::bytes).sum()).map_err(Refusal::NoMemory)
     }
 
     fn apply(&mut self, world: &mut World, frame: &Frame, checked: Checked) -> proto::Decisions {
         let is_first = !std::mem::replace(&mut self.has_had_decisions, true);
         let plans_may_be_new = is_first || !checked.adopt.is_empty();
-        let changes_only = self.open.changes_only && !is_first;
-        let mut reply = reply::decisions(world.apply(frame, checked), changes_only, &mut self.batch_buffer);
+        self.form.changes_only = self.open.changes_only && !is_first;
+        let mut reply = reply::decisions(world.apply(frame, checked), self.form, &mut self.batch_buffer);
         for plan in world.plans().filter(|_| plans_may_be_new) {
             let told = self.plans_told.insert(plan.plan.name().to_owned(), plan.clone());
             if told.is_none_or(|told| !told.is_same(plan)) {
@@ -122,7 +126,7 @@ impl StreamState {
 
     /// Notes a later version of a plan in use. A stream that asked for descriptions needs `plan` too.
     pub fn note_newer_plan(&mut self, name: &str, version: u64, plan: Option<&VersionedPlan>) {
-        self.newer_plans.push(proto::PlanVersion { name: name.to_owned(), version });
+        self.newer_plans.extend(reply::versions([(name.to_owned(), version)]));
         self.newer_plan_details.extend(plan.filter(|_| self.open.describe_newer_plans).map(reply::plan_info));
     }
 

@@ -1,6 +1,8 @@
 //! Replies as JSON, for the command line and the inspector. Agent ids are text: JavaScript would round them.
 
-use ergo_proto::v1::{ExplainResponse, Pulse, Ranking, SurveyResponse, WatchResponse, WorldInfo};
+use ergo_proto::v1::{
+    Decision, ExplainResponse, Headcount, PathStep, Pulse, Ranking, SurveyResponse, WatchResponse, WorldInfo, argument,
+};
 use serde_json::{Value, json};
 
 use crate::plan::Diagnostic;
@@ -31,31 +33,49 @@ pub(crate) fn world(world: &WorldInfo) -> Value {
     })
 }
 
+fn decision(decision: &Decision) -> Value {
+    let arguments = decision.arguments.iter().map(|argument| match &argument.value {
+        Some(argument::Value::Number(number)) => json!({ "name": argument.name, "number": float(*number) }),
+        Some(argument::Value::Id(id)) => json!({ "name": argument.name, "id": id.to_string() }),
+        Some(argument::Value::Text(text)) => json!({ "name": argument.name, "text": text }),
+        None => json!({ "name": argument.name }),
+    });
+    json!({
+        "agent": decision.agent.to_string(),
+        "layer": decision.layer,
+        "status": word(decision.status().as_str_name()),
+        "drive": decision.drive,
+        "action": decision.action,
+        "started": decision.started,
+        "arguments": arguments.collect::<Value>(),
+    })
+}
+
 pub(crate) fn explanation(explanation: &ExplainResponse) -> Value {
-    let decision = explanation.decision.clone().unwrap_or_default();
     let drives = explanation.drives.iter().map(|drive| {
         json!({
             "name": drive.name,
             "verdict": word(drive.verdict().as_str_name()),
             "behind_uninterruptible": drive.behind_uninterruptible,
+            "asks_for_ticket": drive.asks_for_ticket,
+            "has_ticket": drive.has_ticket,
+            "layer": drive.layer,
             "armed": drive.armed,
             "urgent": drive.urgent,
             "activation": drive.activation,
             "stickiness": drive.stickiness,
         })
     });
-    json!({
-        "agent": decision.agent.to_string(),
-        "tick": explanation.tick,
-        "plan": explanation.plan,
-        "plan_version": explanation.plan_version,
-        "status": word(decision.status().as_str_name()),
-        "drive": decision.drive,
-        "action": decision.action,
-        "started": decision.started,
-        "senses": explanation.senses.iter().map(|(name, value)| (name.clone(), float(*value))).collect::<serde_json::Map<_, _>>(),
-        "drives": drives.collect::<Value>(),
-    })
+    let mut value = decision(&explanation.decision.clone().unwrap_or_default());
+    value["tick"] = explanation.tick.into();
+    value["plan"] = explanation.plan.as_str().into();
+    value["plan_version"] = explanation.plan_version.into();
+    value["paused"] = explanation.paused.into();
+    value["layers"] = explanation.layers.iter().map(decision).collect();
+    value["senses"] = explanation.senses.iter().map(|(name, value)| (name, float(*value))).collect();
+    value["ids"] = explanation.ids.iter().map(|(name, id)| (name, id.to_string())).collect();
+    value["drives"] = drives.collect();
+    value
 }
 
 fn pulse(pulse: &Pulse) -> Value {
@@ -71,20 +91,26 @@ pub(super) fn sample(sample: &WatchResponse) -> Value {
     let mut value = explanation(&sample.state.clone().unwrap_or_default());
     value["events"] =
         sample.events.iter().map(|it| json!({ "drive": it.drive, "kind": word(it.kind().as_str_name()) })).collect();
-    value["path"] = sample.path.iter().map(|it| json!({ "name": it.name, "step": it.step })).collect();
+    let step = |it: &PathStep| json!({ "name": it.name, "step": it.step });
+    value["path"] = sample.path.iter().map(step).collect();
+    for layer in value["layers"].as_array_mut().into_iter().flatten() {
+        layer["path"] = sample.layer_paths.iter().filter(|it| layer["layer"] == it.layer).map(step).collect();
+    }
     value["skipped"] = sample.skipped.into();
     value
 }
 
 pub(super) fn survey(survey: &SurveyResponse) -> Value {
-    let headcounts = survey.headcounts.iter().map(|count| {
+    let headcount = |count: &Headcount| {
         let it = count.behaviour.clone().unwrap_or_default();
-        json!({ "plan": count.plan, "status": word(it.status().as_str_name()), "drive": it.drive, "action": it.action, "agents": count.agents })
-    });
+        json!({ "plan": count.plan, "status": word(it.status().as_str_name()), "drive": it.drive, "action": it.action, "layer": it.layer, "agents": count.agents })
+    };
     let ranking = |it: &Ranking| json!({ "agent": it.agent.to_string(), "drive": it.drive, "score": it.score });
     json!({
         "world": survey.world.as_ref().map(world),
-        "headcounts": headcounts.collect::<Value>(),
+        "headcounts": survey.headcounts.iter().map(headcount).collect::<Value>(),
+        "layer_headcounts": survey.layer_headcounts.iter().map(headcount).collect::<Value>(),
+        "paused": survey.paused,
         "ditherers": survey.ditherers.iter().map(ranking).collect::<Value>(),
         "waiters": survey.waiters.iter().map(ranking).collect::<Value>(),
     })

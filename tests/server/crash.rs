@@ -128,7 +128,7 @@ async fn the_first_answer_after_a_crash_offers_the_newer_plan() {
     game.server.restart();
     let mut session = game.server.client().await.session("match", OpenOptions::new()).await.unwrap();
     let answer = session.tick(frame()).await.unwrap();
-    assert_eq!(answer.newer_plans, [PlanVersion { name: "guard".to_owned(), version }]);
+    assert_eq!(answer.newer_plans, [PlanVersion { name: "guard".to_owned(), version, ..Default::default() }]);
     assert_eq!(answer.newer_plan_details[0].version, version);
 }
 

@@ -25,7 +25,12 @@ async fn batches_and_rows_mix_and_the_later_value_wins() {
     assert_eq!((rows(&decisions), &decisions.batches[0].started[..]), ("3:patrol* 9:explore*".to_owned(), &[1; 4][..]));
     assert_eq!(
         guard.senses[3],
-        SenseInfo { name: "weapon".into(), start: 0.0, choices: vec!["fists".into(), "club".into()] }
+        SenseInfo {
+            name: "weapon".into(),
+            start: 0.0,
+            choices: vec!["fists".into(), "club".into()],
+            ..Default::default()
+        }
     );
 
     let decisions = run.tick(frame().same("guard", &[floats("sees_thief", &[1.0, 0.0, f32::NAN, 0.0])])).await;
@@ -170,7 +175,7 @@ async fn worlds_are_listed_a_page_at_a_time() {
     let mut stub = stub(&server).await;
     let first =
         stub.list_worlds(ListWorldsRequest { page_size: 2, page_token: String::new() }).await.unwrap().into_inner();
-    let plans = vec![PlanVersion { name: "guard".into(), version: 1 }];
+    let plans = vec![PlanVersion { name: "guard".into(), version: 1, ..Default::default() }];
     let b = WorldInfo {
         name: "b".into(),
         tick: 1,

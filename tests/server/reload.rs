@@ -141,7 +141,7 @@ async fn a_world_changes_version_only_when_a_frame_says_so() {
     let before = run.tick(frame().set(1, "sees_fire", 0.0).spawn("guard", [2])).await;
     assert_eq!(
         (&rows(&before)[..], &before.newer_plans[..]),
-        ("1:extinguish 2:patrol*", &[PlanVersion { name: "guard".into(), version: 2 }][..])
+        ("1:extinguish 2:patrol*", &[PlanVersion { name: "guard".into(), version: 2, ..Default::default() }][..])
     );
     let after = run.tick(frame().version("guard", 2)).await;
     assert_eq!((&rows(&after)[..], after.plans[0].version, after.newer_plans.len()), ("1:douse* 2:patrol*", 2, 0));

@@ -27,7 +27,10 @@ async fn an_imported_world_goes_on_as_the_original_does_on_a_server_with_other_v
     );
 
     let client = there.client().await;
-    assert_eq!(client.worlds().await.unwrap()[0].plans[0], PlanVersion { name: "guard".into(), version: 4 });
+    assert_eq!(
+        client.worlds().await.unwrap()[0].plans[0],
+        PlanVersion { name: "guard".into(), version: 4, ..Default::default() }
+    );
     assert_eq!(client.get_plan("guard", 0).await.unwrap().source, guard_version(3), "a save rolls no other world back");
     let mut copy = Run::open(&there, open("copy")).await;
     for frame in [frame().at(40)].into_iter().chain(script) {

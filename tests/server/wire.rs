@@ -120,7 +120,7 @@ pub trait Build: Sized {
     }
 
     fn version(self, plan: &str, version: u64) -> Frame {
-        self.with(|frame| frame.plans.push(PlanVersion { name: plan.to_owned(), version }))
+        self.with(|frame| frame.plans.push(PlanVersion { name: plan.to_owned(), version, ..Default::default() }))
     }
 
     fn spawn(self, plan: &str, agents: impl IntoIterator<Item = u64>) -> Frame {
@@ -132,7 +132,9 @@ pub trait Build: Sized {
     }
 
     fn set(self, agent: u64, sense: &str, value: f32) -> Frame {
-        self.with(|frame| frame.agents.push(AgentSenses { agent, senses: [(sense.to_owned(), value)].into() }))
+        self.with(|frame| {
+            frame.agents.push(AgentSenses { agent, senses: [(sense.to_owned(), value)].into(), ..Default::default() })
+        })
     }
 
     fn batch(self, plan: &str, agents: impl IntoIterator<Item = u64>, columns: &[Column]) -> Frame {

@@ -107,7 +107,7 @@ pub(crate) fn plan(plan: &PlanInfo, warnings: &[String], arena: &mut Arena) -> E
         choice_count: sense.choices.len(),
     });
     let senses = senses.collect();
-    let behaviours = plan.behaviours.iter().map(|Behaviour { status, drive, action }| ErgoBehaviour {
+    let behaviours = plan.behaviours.iter().map(|Behaviour { status, drive, action, .. }| ErgoBehaviour {
         status: *status,
         drive: arena.text(drive),
         action: arena.text(action),

@@ -145,7 +145,7 @@ impl FrameBuilder {
         {
             let PlanInfo { name, version, .. } = &*table.plan;
             if table.sent_plan.as_ref().is_none_or(|plan| plan.version != *version) {
-                frame.plans.push(PlanVersion { name: name.clone(), version: *version });
+                frame.plans.push(PlanVersion { name: name.clone(), version: *version, keep_running: false });
             }
             if !agents.is_empty() {
                 frame.spawn.push(Spawn { plan: name.clone(), agents });
@@ -162,6 +162,7 @@ impl FrameBuilder {
                 frame.agents.push(AgentSenses {
                     agent,
                     senses: senses.map(|(sense, value)| (all[sense].info.name.clone(), value)).collect(),
+                    ..AgentSenses::default()
                 });
             }
         }

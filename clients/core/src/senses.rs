@@ -97,7 +97,7 @@ impl Senses {
                 Array::Floats(floats) => (wire_bytes(floats), Bytes::new()),
                 Array::Bools(bools) => (Bytes::new(), bools.into()),
             };
-            Some(Column { sense: sense.info.name.clone(), floats, bools })
+            Some(Column { sense: sense.info.name.clone(), floats, bools, ..Column::default() })
         });
         columns.collect()
     }

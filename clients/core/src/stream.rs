@@ -234,7 +234,12 @@ impl ResumableStream {
     fn unpinned_plan(&self, place: usize) -> Option<&str> {
         let frame = self.unanswered.get(place)?;
         let named_so_far = || self.unanswered.range(..=place).flat_map(|frame| &frame.plans);
-        let run = frame.spawn.iter().map(|spawn| &spawn.plan).chain(frame.batches.iter().map(|batch| &batch.plan));
+        let run = frame
+            .spawn
+            .iter()
+            .chain(&frame.replan)
+            .map(|spawn| &spawn.plan)
+            .chain(frame.batches.iter().map(|batch| &batch.plan));
         let unnamed =
             run.filter(|name| !self.plans_in_use.contains(*name) && named_so_far().all(|plan| plan.name != **name));
         frame
@@ -255,7 +260,7 @@ impl ResumableStream {
                 let plans = &mut Arc::make_mut(&mut self.unanswered[0]).plans;
                 match plans.iter_mut().find(|plan| plan.name == name && plan.version == 0) {
                     Some(plan) => plan.version = version,
-                    None => plans.push(PlanVersion { name, version }),
+                    None => plans.push(PlanVersion { name, version, keep_running: false }),
                 }
             }
             Ok(0) => self.end(Err(out_of_turn())),

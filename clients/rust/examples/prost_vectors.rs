@@ -63,11 +63,11 @@ fn with_unknown_fields(mut rest: &[u8], nested: &[&[u32]]) -> Vec<u8> {
 }
 
 fn guard_version() -> PlanVersion {
-    PlanVersion { name: "guard".into(), version: 7 }
+    PlanVersion { name: "guard".into(), version: 7, ..Default::default() }
 }
 
 fn guard() -> Option<PlanInfo> {
-    let sense = |name: &str, start, choices| SenseInfo { name: name.into(), start, choices };
+    let sense = |name: &str, start, choices| SenseInfo { name: name.into(), start, choices, ..Default::default() };
     Some(PlanInfo {
         name: "guard".into(),
         version: 7,
@@ -78,8 +78,14 @@ fn guard() -> Option<PlanInfo> {
         ],
         behaviours: vec![
             Behaviour { status: Status::Idle.into(), ..Default::default() },
-            Behaviour { status: Status::Running.into(), drive: "attack".into(), action: "chase".into() },
+            Behaviour {
+                status: Status::Running.into(),
+                drive: "attack".into(),
+                action: "chase".into(),
+                ..Default::default()
+            },
         ],
+        ..Default::default()
     })
 }
 
@@ -132,8 +138,8 @@ fn frames() {
     print_frame("frame-arrays", Frame { tick: 1, plans: vec![guard_version()], spawn, batches, ..Default::default() });
 
     let rows = vec![
-        AgentSenses { agent: 0, senses: [("alarm".into(), 0.0), ("range".into(), -2.5)].into() },
-        AgentSenses { agent: u64::MAX, senses: [("weapon".into(), 1.0)].into() },
+        AgentSenses { agent: 0, senses: [("alarm".into(), 0.0), ("range".into(), -2.5)].into(), ..Default::default() },
+        AgentSenses { agent: u64::MAX, senses: [("weapon".into(), 1.0)].into(), ..Default::default() },
     ];
     let signal =
         |agent, kind: SignalKind, drive: &str| Signal { agent, kind: kind.into(), drive: drive.into(), tick: 1 };
@@ -159,10 +165,12 @@ fn run_responses() {
         agent_count: 2,
         ephemeral: true,
         populations,
+        ..Default::default()
     };
     print_response("opened", run(Response::Opened(opened)), &[&[1, 6, 1, 3], &[1, 6, 1, 4]]);
 
-    let batch = BatchDecisions { behaviours: vec![1, 0, 0, 1].into(), started: vec![1, 0].into() };
+    let batch =
+        BatchDecisions { behaviours: vec![1, 0, 0, 1].into(), started: vec![1, 0].into(), ..Default::default() };
     let decisions = Decisions {
         tick: 1 << 40,
         durable_tick: 127,
@@ -174,6 +182,7 @@ fn run_responses() {
         retry: true,
         newer_plans: vec![guard_version()],
         newer_plan_details: guard().into_iter().collect(),
+        ..Default::default()
     };
     print_response("decisions", run(Response::Decisions(decisions)), &[&[2, 4], &[2, 6], &[2, 10, 3], &[2, 10, 4]]);
 
@@ -202,10 +211,18 @@ fn other_responses() {
     let explained = ExplainResponse {
         tick: 12,
         plan: "guard".into(),
-        decision: Some(Decision { agent: 6, status: Status::Running.into(), drive, action, started: true }),
+        decision: Some(Decision {
+            agent: 6,
+            status: Status::Running.into(),
+            drive,
+            action,
+            started: true,
+            ..Default::default()
+        }),
         senses: [("alarm".into(), 0.0), ("range".into(), f32::NEG_INFINITY)].into(),
         drives: vec![report, DriveReport { verdict: 99, ..Default::default() }],
         plan_version: 7,
+        ..Default::default()
     };
     print_response("explained", explained, &[&[3], &[4], &[5]]);
 

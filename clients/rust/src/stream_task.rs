@@ -146,6 +146,7 @@ impl Call {
 }
 
 async fn fetch(connection: Connection, name: String) -> Event {
-    let found = connection.stub().get_plan(GetPlanRequest { plan: Some(PlanVersion { name, version: 0 }) }).await;
+    let found =
+        connection.stub().get_plan(GetPlanRequest { plan: Some(PlanVersion { name, ..PlanVersion::default() }) }).await;
     Event::Fetched(found.map(|it| it.into_inner().plan.unwrap_or_default().version).map_err(|status| refusal(&status)))
 }

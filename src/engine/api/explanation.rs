@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::arguments::Argument;
 use crate::plan::{Behaviour, Plan};
 
 /// One agent's state after a tick.
@@ -14,7 +15,7 @@ pub struct Explanation {
     pub plan: Arc<Plan>,
     /// That plan's version.
     pub plan_version: u64,
-    /// What was decided.
+    /// What was decided in the main layer.
     pub behaviour: Behaviour,
     /// Whether the action began on this tick.
     pub started: bool,
@@ -22,6 +23,28 @@ pub struct Explanation {
     pub senses: Vec<f32>,
     /// In the plan's order.
     pub drives: Vec<DriveReport>,
+    /// In the order of [`Plan::ids`].
+    pub ids: Vec<u64>,
+    /// The action's, sorted by name.
+    pub arguments: Vec<Argument>,
+    /// What was decided in each other layer.
+    pub layers: Vec<LayerReport>,
+    /// If so, all but its senses are as on the last tick that it took part in.
+    pub paused: bool,
+}
+
+/// One layer's decision.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct LayerReport {
+    /// Its name in the plan.
+    pub name: String,
+    /// What was decided.
+    pub behaviour: Behaviour,
+    /// Whether the action began on this tick.
+    pub started: bool,
+    /// The action's, sorted by name.
+    pub arguments: Vec<Argument>,
 }
 
 /// One drive's state after a tick.
@@ -40,6 +63,8 @@ pub struct DriveReport {
     pub activation: f64,
     /// How many more goals it can reach and still carry on.
     pub stickiness: u16,
+    /// It holds a ticket of its slot.
+    pub has_ticket: bool,
 }
 
 /// Why a drive did or did not run: the first reason that applies.
@@ -62,11 +87,13 @@ pub enum Verdict {
     Suppressed,
     /// A drive of lower priority is in a step that cannot be interrupted.
     Uninterruptible,
+    /// It would run, and has asked for a ticket of its slot.
+    NoTicket,
 }
 
 impl Verdict {
-    pub(crate) const ALL: [Verdict; 8] = {
+    pub(crate) const ALL: [Verdict; 9] = {
         use Verdict::*;
-        [Selected, NotArmed, Waiting, OnlyIfFalse, NoAction, LowerPriority, Suppressed, Uninterruptible]
+        [Selected, NotArmed, Waiting, OnlyIfFalse, NoAction, LowerPriority, Suppressed, Uninterruptible, NoTicket]
     };
 }

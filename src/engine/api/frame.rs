@@ -3,24 +3,54 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::batch::Batch;
+use super::signal::Signal;
+
+/// Some agents' ids. The protocol's reader has to own them.
+type Agents<'a> = Cow<'a, [u64]>;
+
 /// What the game tells a world on one tick.
 ///
-/// Whatever the order of the calls, its parts apply in this order: plan versions, despawns, spawns,
-/// batches, single senses, signals.
+/// Whatever the order of the calls, its parts apply in this order: plan versions, exports, despawns, spawns, imports,
+/// changes of plan, pauses, resumptions, world senses, batches, single senses, signals.
 #[derive(Clone, Debug, Default)]
 pub struct Frame<'a> {
     pub(crate) tick: u64,
     /// As in the protocol. It is for the server, and decides nothing.
     #[cfg(feature = "protocol")]
     pub(crate) unanswered: u32,
-    pub(in crate::engine) plans: Vec<(&'a str, u64)>,
-    pub(in crate::engine) despawn: Vec<Cow<'a, [u64]>>,
-    pub(in crate::engine) spawn: Vec<(&'a str, Cow<'a, [u64]>)>,
+    /// It was read from a form that the first release does not know.
+    #[cfg(feature = "protocol")]
+    pub(crate) has_newer_fields: bool,
+    pub(in crate::engine) plans: Vec<PlanChoice<'a>>,
+    pub(crate) export: Vec<Agents<'a>>,
+    pub(crate) despawn: Vec<Agents<'a>>,
+    pub(crate) spawn: Vec<(&'a str, Agents<'a>)>,
+    pub(in crate::engine) import: Vec<&'a [u8]>,
+    pub(crate) replan: Vec<(&'a str, Agents<'a>)>,
+    pub(crate) pause: Vec<Agents<'a>>,
+    pub(crate) resume: Vec<Agents<'a>>,
+    pub(in crate::engine) world: Vec<(&'a str, f32)>,
     pub(in crate::engine) batches: Vec<Batch<'a>>,
-    /// Each agent with its part of `values`.
-    pub(in crate::engine) rows: Vec<(u64, Range<usize>)>,
+    pub(in crate::engine) rows: Vec<Row>,
     pub(in crate::engine) values: Vec<(&'a str, f32)>,
+    pub(in crate::engine) id_values: Vec<(&'a str, u64)>,
     pub(in crate::engine) signals: Vec<Signal<'a>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(in crate::engine) struct PlanChoice<'a> {
+    pub name: &'a str,
+    pub version: u64,
+    pub keep_running: bool,
+}
+
+/// One agent, with its parts of the frame's `values` and `id_values`.
+#[derive(Clone, Debug)]
+pub(in crate::engine) struct Row {
+    pub agent: u64,
+    pub values: Range<usize>,
+    pub ids: Range<usize>,
 }
 
 impl<'a> Frame<'a> {
@@ -40,7 +70,19 @@ impl<'a> Frame<'a> {
     /// A loaded world runs the texts that it was saved with. This moves it to the catalog's text, even if the two have
     /// the same number. Another number restarts running actions, even with the same text.
     pub fn use_plan(&mut self, name: &'a str, version: u64) -> &mut Self {
-        self.plans.push((name, version));
+        self.plans.push(PlanChoice { name, version, keep_running: false });
+        self
+    }
+
+    /// As [`Frame::use_plan`], but a drive whose steps have kept their names, order and scoping goes on as it was.
+    pub fn reload(&mut self, name: &'a str, version: u64) -> &mut Self {
+        self.plans.push(PlanChoice { name, version, keep_running: true });
+        self
+    }
+
+    /// Removes agents, and has the tick's decisions hold each as bytes for [`Frame::import`].
+    pub fn export(&mut self, agents: &'a [u64]) -> &mut Self {
+        self.export.push(agents.into());
         self
     }
 
@@ -56,6 +98,36 @@ impl<'a> Frame<'a> {
         self
     }
 
+    /// Adds an agent that any world exported. It runs this world's version of its plan, as after [`Frame::reload`].
+    pub fn import(&mut self, agent: &'a [u8]) -> &mut Self {
+        self.import.push(agent);
+        self
+    }
+
+    /// Moves agents to another plan, as [`Frame::reload`] would to another version.
+    pub fn replan(&mut self, plan: &'a str, agents: &'a [u64]) -> &mut Self {
+        self.replan.push((plan, agents.into()));
+        self
+    }
+
+    /// Stops time for these agents. They keep their decisions, and their events and signals wait.
+    pub fn pause(&mut self, agents: &'a [u64]) -> &mut Self {
+        self.pause.push(agents.into());
+        self
+    }
+
+    /// Has paused agents take part again, from this tick on.
+    pub fn resume(&mut self, agents: &'a [u64]) -> &mut Self {
+        self.resume.push(agents.into());
+        self
+    }
+
+    /// Sets a sense for every plan that has it under `[world]`, now or later.
+    pub fn world(&mut self, sense: &'a str, value: f32) -> &mut Self {
+        self.world.push((sense, value));
+        self
+    }
+
     /// Sets senses as arrays. A frame may hold one batch for each plan.
     pub fn batch(&mut self, batch: Batch<'a>) -> &mut Self {
         self.batches.push(batch);
@@ -64,10 +136,12 @@ impl<'a> Frame<'a> {
 
     /// Sets one agent's senses by name.
     pub fn senses(&mut self, agent: u64, senses: impl IntoIterator<Item = (&'a str, f32)>) -> &mut Self {
-        let first = self.values.len();
-        self.values.extend(senses);
-        self.rows.push((agent, first..self.values.len()));
-        self
+        self.row(agent, senses, [])
+    }
+
+    /// Sets those of one agent's senses that hold ids.
+    pub fn ids(&mut self, agent: u64, ids: impl IntoIterator<Item = (&'a str, u64)>) -> &mut Self {
+        self.row(agent, [], ids)
     }
 
     /// Adds a signal.
@@ -76,138 +150,25 @@ impl<'a> Frame<'a> {
         self
     }
 
-    #[cfg(feature = "protocol")]
-    pub(crate) fn despawn_owned(&mut self, agents: Vec<u64>) {
-        self.despawn.push(agents.into());
-    }
-
-    #[cfg(feature = "protocol")]
-    pub(crate) fn spawn_owned(&mut self, plan: &'a str, agents: Vec<u64>) {
-        self.spawn.push((plan, agents.into()));
+    pub(crate) fn row(
+        &mut self,
+        agent: u64,
+        senses: impl IntoIterator<Item = (&'a str, f32)>,
+        ids: impl IntoIterator<Item = (&'a str, u64)>,
+    ) -> &mut Self {
+        let (first, first_id) = (self.values.len(), self.id_values.len());
+        self.values.extend(senses);
+        self.id_values.extend(ids);
+        self.rows.push(Row { agent, values: first..self.values.len(), ids: first_id..self.id_values.len() });
+        self
     }
 
     pub(crate) fn spawn_count(&self) -> usize {
         self.spawn.iter().map(|(_, agents)| agents.len()).sum()
     }
-
-    /// Each plan that a spawn or a batch names.
-    pub(in crate::engine) fn plans_run(&self) -> impl Iterator<Item = &'a str> {
-        self.spawn.iter().map(|(plan, _)| *plan).chain(self.batches.iter().map(|batch| batch.plan))
-    }
 }
 
-/// Senses for many agents of one plan, as one array for each sense.
-#[derive(Clone, Debug)]
-pub struct Batch<'a> {
-    pub(in crate::engine) plan: &'a str,
-    /// Little-endian ids, or `None` for those of the last batch.
-    pub(in crate::engine) agents: Option<Cow<'a, [u8]>>,
-    pub(in crate::engine) columns: Vec<(&'a str, Values<'a>)>,
-}
-
-#[derive(Clone, Debug)]
-pub(in crate::engine) enum Values<'a> {
-    /// Little-endian.
-    Floats(Cow<'a, [u8]>),
-    Bools(&'a [u8]),
-}
-
-impl<'a> Batch<'a> {
-    /// A batch whose arrays, and whose decisions, are in the order of `agents`.
-    pub fn new(plan: &'a str, agents: &'a [u64]) -> Batch<'a> {
-        Batch { plan, agents: Some(little_endian(agents)), columns: Vec::new() }
-    }
-
-    /// A batch for the agents of this plan's last batch.
-    pub fn same_agents(plan: &'a str) -> Batch<'a> {
-        Batch { plan, agents: None, columns: Vec::new() }
-    }
-
-    /// Adds one value for each agent.
-    pub fn floats(mut self, sense: &'a str, values: &'a [f32]) -> Self {
-        self.columns.push((sense, Values::Floats(little_endian(values))));
-        self
-    }
-
-    /// Adds one value for each agent.
-    pub fn bools(self, sense: &'a str, values: &'a [bool]) -> Self {
-        self.bool_bytes(sense, bytemuck::cast_slice(values))
-    }
-
-    #[cfg(feature = "protocol")]
-    pub(crate) fn from_id_bytes(plan: &'a str, agents: &'a [u8]) -> Batch<'a> {
-        Batch { plan, agents: Some(Cow::Borrowed(agents)), columns: Vec::new() }
-    }
-
-    #[cfg(feature = "protocol")]
-    pub(crate) fn float_bytes(mut self, sense: &'a str, values: &'a [u8]) -> Self {
-        self.columns.push((sense, Values::Floats(Cow::Borrowed(values))));
-        self
-    }
-
-    pub(crate) fn bool_bytes(mut self, sense: &'a str, values: &'a [u8]) -> Self {
-        self.columns.push((sense, Values::Bools(values)));
-        self
-    }
-}
-
-/// Borrows on a little-endian processor.
-pub(crate) fn little_endian<T: bytemuck::Pod>(values: &[T]) -> Cow<'_, [u8]> {
-    let bytes: &[u8] = bytemuck::cast_slice(values);
-    if cfg!(target_endian = "little") {
-        Cow::Borrowed(bytes)
-    } else {
-        bytes.chunks_exact(size_of::<T>()).flat_map(|value| value.iter().rev().copied()).collect()
-    }
-}
-
-/// Something that happened to one of an agent's drives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Signal<'a> {
-    pub(in crate::engine) agent: u64,
-    /// `Err` holds a number from the wire that is no known kind.
-    pub(in crate::engine) kind: Result<SignalKind, i32>,
-    pub(in crate::engine) drive: &'a str,
-    pub(in crate::engine) tick: u64,
-}
-
-impl<'a> Signal<'a> {
-    /// A signal for the drive selected last tick.
-    pub fn new(agent: u64, kind: SignalKind) -> Signal<'a> {
-        Signal::of_any_kind(agent, Ok(kind))
-    }
-
-    pub(crate) fn of_any_kind(agent: u64, kind: Result<SignalKind, i32>) -> Signal<'a> {
-        Signal { agent, kind, drive: "", tick: 0 }
-    }
-
-    /// Names the drive.
-    pub fn drive(self, drive: &'a str) -> Self {
-        Signal { drive, ..self }
-    }
-
-    /// For an action's result, names the tick of the decision that it answers.
-    pub fn answering(self, tick: u64) -> Self {
-        Signal { tick, ..self }
-    }
-}
-
-/// What a [`Signal`] says.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum SignalKind {
-    /// The ramp soars until [`SignalKind::Calm`], or until it reaches its goal.
-    Urgent,
-    /// Ends [`SignalKind::Urgent`].
-    Calm,
-    /// The drive has what it wanted.
-    GoalReached,
-    /// The world disturbed the drive. A ramp drops, but its goal is still wanted.
-    Interrupted,
-    /// The goal is no longer wanted.
-    Cancelled,
-    /// The drive's current action succeeded.
-    ActionDone,
-    /// The drive's current action failed.
-    ActionFailed,
+/// The ids of several lists, in order.
+pub(in crate::engine) fn each_agent<'f>(lists: &'f [Agents]) -> impl Iterator<Item = u64> + 'f {
+    lists.iter().flat_map(|agents| agents.iter().copied())
 }

@@ -1,8 +1,8 @@
 //! The parts of a frame that were skipped, each in plain words.
 
-use super::frame::{Signal, SignalKind};
+use super::signal::{Signal, SignalKind};
 use crate::plan::ids::DriveId;
-use crate::plan::{Plan, did_you_mean, quoted};
+use crate::plan::{Plan, SenseKind, did_you_mean, quoted};
 
 /// A part of a frame that was skipped. One bad value does not stop a world.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,9 +22,9 @@ pub struct Problem {
 pub enum ProblemKind {
     /// The agent does not exist, or a batch named one that runs another plan.
     NoSuchAgent,
-    /// A spawn named an id that is taken.
+    /// A spawn or an import named an id that is taken.
     AgentExists,
-    /// The agent's plan has no such sense.
+    /// The agent's plan has no such sense, or it is of another kind.
     NoSuchSense,
     /// A sense was sent as NaN, and keeps its previous value.
     NotANumber,
@@ -84,15 +84,35 @@ impl Problems {
         });
     }
 
+    pub fn agent_exists(&mut self, agent: u64, part: &str) {
+        self.add(ProblemKind::AgentExists, agent, || format!("{part} names agent {agent}, which exists already"));
+    }
+
+    /// For a number that the game sends for one agent, or for a batch.
     pub fn find_sense(&mut self, plan: &Plan, name: &str, agent: u64) -> Option<u16> {
-        let number = plan.sense_number(name);
-        if number.is_none() {
-            self.add(ProblemKind::NoSuchSense, agent, || {
-                let hint = did_you_mean(name, plan.senses().iter().map(|sense| sense.name.as_str()));
-                format!("the plan {} has no sense {}{hint}", quoted(plan.name()), quoted(name))
-            });
-        }
-        number
+        let number = plan.sense_number(name).filter(|number| !plan.world_senses.contains(number));
+        number.or_else(|| self.no_such_sense(plan, name, agent))
+    }
+
+    pub fn find_id(&mut self, plan: &Plan, name: &str, agent: u64) -> Option<u16> {
+        plan.id_number(name).or_else(|| self.no_such_sense(plan, name, agent))
+    }
+
+    fn no_such_sense(&mut self, plan: &Plan, name: &str, agent: u64) -> Option<u16> {
+        self.add(ProblemKind::NoSuchSense, agent, || {
+            let (plan_name, sense) = (quoted(plan.name()), quoted(name));
+            let misuse = match plan.sense_number(name).map(|number| plan.senses()[usize::from(number)].kind) {
+                Some(SenseKind::World) => "is a world sense, which is set once for all agents",
+                Some(_) => "holds a number, and was sent an id",
+                None if plan.id_number(name).is_some() => "holds an id, and was sent a number",
+                None => {
+                    let hint = did_you_mean(name, plan.senses().iter().chain(plan.ids()).map(|it| it.name.as_str()));
+                    return format!("the plan {plan_name} has no sense {sense}{hint}");
+                }
+            };
+            format!("in the plan {plan_name}, {sense} {misuse}")
+        });
+        None
     }
 
     pub fn bad_signal(&mut self, signal: &Signal, fault: SignalFault, plan: &Plan) {

@@ -1,10 +1,12 @@
 //! Writes a batch's senses into a shard.
 
+use std::ops::Range;
+
 use fearless_simd::{Level, dispatch};
 
 use super::matching::Matching;
 use crate::engine::api::Values;
-use crate::engine::storage::{Seat, kernels, stream_in};
+use crate::engine::storage::{Optional, Seat, ShardSeat, Sparse, kernels, stream_in};
 
 /// Takes one shard's part of a column, and says whether it met a NaN. With no `matching`, position n is seat n.
 pub fn write_column(
@@ -37,6 +39,22 @@ pub fn write_column(
             }
             false
         }
+        (Values::Ids(_), _) => false,
+    }
+}
+
+/// As `write_column`, for a register of ids in a shard that has these seats.
+pub fn write_ids(
+    ids: &mut Optional<Sparse<u64>>,
+    seats: Range<usize>,
+    values: &[[u8; 8]],
+    matching: Option<&Matching>,
+) {
+    for (seat, within) in seats.zip((0..).map(ShardSeat)) {
+        let position = matching.map_or(Some(seat), |matching| Some(*matching.positions().get(seat)? as usize));
+        if let Some(id) = position.and_then(|position| values.get(position)) {
+            ids.set_id(within.block(), within.lane(), u64::from_le_bytes(*id));
+        }
     }
 }
 
@@ -44,7 +62,7 @@ pub fn write_column(
 pub fn warm_column(values: &Values, matching: Option<&Matching>) {
     match values {
         _ if !matching.is_some_and(Matching::is_scattered) => {}
-        Values::Floats(bytes) => stream_in(bytes),
+        Values::Floats(bytes) | Values::Ids(bytes) => stream_in(bytes),
         Values::Bools(bytes) => stream_in(bytes),
     }
 }

@@ -30,11 +30,15 @@ impl BatchOrder {
 
     /// By position.
     pub fn seats(&self) -> impl Iterator<Item = Seat> {
-        (0..self.len()).map(|position| match &self.matching {
+        (0..self.len()).map(|position| self.seat(position))
+    }
+
+    pub fn seat(&self, position: usize) -> Seat {
+        match &self.matching {
             Some(matching) => matching.seats()[position],
             None if self.names(position.into()) => position.into(),
             None => Seat::NOWHERE,
-        })
+        }
     }
 
     /// Each id, and whether it is that of an agent of the plan.

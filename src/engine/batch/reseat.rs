@@ -3,7 +3,7 @@
 //! Otherwise churn would scatter them, and every sense of every later tick would cost a cache miss.
 
 use super::order::BatchOrder;
-use crate::engine::storage::{Address, BLOCK, Directory, Seat, Seats, Shard, ShardSeat, migrate};
+use crate::engine::storage::{Address, BLOCK, Directory, Seat, Seats, Shard, ShardSeat, Version};
 
 /// Agents between two seats. Until their new shard is stepped, a reader does not find them.
 #[derive(Debug)]
@@ -85,22 +85,19 @@ fn redirect_arrivals(arrivals: &mut [(Seat, u64)], moves: Vec<Move>) -> Vec<Move
 
 fn pick_up(seats: &mut Seats, moves: &[Move], shard_seats: usize) -> MovedAgents {
     let shard_of = |it: &Move| it.from.in_shard(shard_seats).0;
-    // The shards may not yet have followed a change of plan.
-    let plan = moves.first().map_or_else(|| seats.plan.clone(), |it| seats.shards[shard_of(it)].0.lock().plan.clone());
-    let mut state = Shard::new(plan, 0);
+    let version = Version { plan: &seats.plan, keep_running: seats.keep_running };
+    let mut state = Shard::new(seats.plan.clone(), 0);
     state.grow(moves.len().div_ceil(BLOCK));
     let mut places = (0..).map(ShardSeat);
     for moves in moves.chunk_by(|one, next| shard_of(one) == shard_of(next)) {
         let (shard, orders) = &mut seats.shards[shard_of(&moves[0])];
-        let shard = shard.lock();
+        let mut shard = shard.lock();
+        version.apply_to(&mut shard);
         for (it, place) in moves.iter().zip(&mut places) {
             let (_, seat) = it.from.in_shard(shard_seats);
             state.copy_agent(place, &shard, seat);
             orders.despawn.push(seat);
         }
-    }
-    if !state.plan.is_same(&seats.plan) {
-        migrate(&mut state, seats.plan.clone());
     }
     MovedAgents { state, seats: moves.iter().map(|it| it.to).collect() }
 }

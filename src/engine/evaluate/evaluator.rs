@@ -1,13 +1,13 @@
-//! Works out a block's conditions and formulas when they are wanted, and writes its memory.
+//! Works out a block's conditions and formulas when they are wanted.
 
 use fearless_simd::dispatch;
 
 use super::context::TickContext;
 use super::kernel::{Inputs, Machine};
+use crate::engine::api::Message;
 use crate::engine::storage::kernels::{self, Operand};
 use crate::engine::storage::{AgentMask, BLOCK, BlockId, Registers};
-use crate::plan::expr::{Condition, Formula, Term};
-use crate::plan::ids::WritesId;
+use crate::plan::expr::{Condition, Formula, Term, ValueKind, number_word};
 use crate::plan::model::Register;
 
 /// Working memory, which one thread reuses from block to block.
@@ -15,14 +15,16 @@ use crate::plan::model::Register;
 pub struct Workings {
     machine: Machine,
     /// Rises with each block, and each write that changes something.
-    version: u64,
+    pub(super) version: u64,
     /// By lazy condition: the version for which its mask is right.
     versions: Vec<u64>,
     /// A condition can be thousands of tests deep, so those that wait for their parts stack up on the heap.
     pending: Vec<Condition>,
     /// What a `set` is about to write.
-    new_values: Vec<[f32; BLOCK]>,
-    /// By `set` table: it has run at some time. This tells something only where there has been one plan.
+    pub(super) new_values: Vec<[f32; BLOCK]>,
+    /// In the order of their sending.
+    pub emitted: Vec<Message>,
+    /// By rule, `set` step or `emit` step: it has run at some time. This tells something only where there has been one plan.
     pub has_written: Vec<bool>,
 }
 
@@ -37,8 +39,8 @@ impl Workings {
 pub struct Evaluator<'a> {
     pub context: &'a TickContext<'a>,
     pub block: BlockId,
-    ids: &'a [u64; BLOCK],
-    workings: &'a mut Workings,
+    pub ids: &'a [u64; BLOCK],
+    pub(super) workings: &'a mut Workings,
 }
 
 impl<'a> Evaluator<'a> {
@@ -113,39 +115,32 @@ impl<'a> Evaluator<'a> {
         if let [Term::Number(bits)] = terms {
             return [f32::from_bits(*bits); BLOCK];
         }
-        for condition in terms.iter().filter_map(|term| term.condition()) {
-            self.holds(condition, AgentMask::ALL, registers);
-        }
-        let inputs = Inputs { context: self.context, ids: self.ids, registers, block: self.block };
+        let inputs = self.inputs_for(terms, registers);
         let machine = &mut self.workings.machine;
         machine.stack.clear();
         dispatch!(self.context.level, simd => machine.push_all(simd, terms, inputs));
         machine.stack[0]
     }
 
-    /// Carries out a `set` for these agents.
-    #[inline(always)]
-    pub fn write(&mut self, writes: WritesId, agents: AgentMask, registers: &mut Registers) {
-        if agents.any() {
-            self.write_now(writes, agents, registers);
+    /// A formula's word in each lane.
+    pub fn words(&mut self, formula: Formula, kind: ValueKind, registers: &Registers) -> [u64; BLOCK] {
+        if kind == ValueKind::Number {
+            return self.values(formula, registers).map(number_word);
         }
+        let terms = self.context.plan.program.formula(formula);
+        let inputs = self.inputs_for(terms, registers);
+        self.workings.machine.words(terms, inputs)
     }
 
-    fn write_now(&mut self, id: WritesId, agents: AgentMask, registers: &mut Registers) {
-        let (writes, has_written) = (&self.context.plan.writes, &mut self.workings.has_written);
-        has_written.resize(has_written.len().max(writes.len()), false);
-        has_written[id] = true;
-
-        let mut new_values = std::mem::take(&mut self.workings.new_values);
-        new_values.extend(writes[id].iter().map(|(_, formula)| self.values(*formula, registers)));
-        for ((memory, _), values) in writes[id].iter().zip(&new_values) {
-            let column = &mut registers[Register::of_sense(*memory)].0[self.block];
-            // Many a rule writes the same on every tick, which leaves every condition as it was.
-            let has_changed = dispatch!(self.context.level, simd => kernels::overwrite(simd, column, values, agents));
-            self.workings.version += u64::from(has_changed);
+    /// Works out the conditions that a formula refers to.
+    fn inputs_for<'r>(&mut self, terms: &[Term], registers: &'r Registers) -> Inputs<'r>
+    where
+        'a: 'r,
+    {
+        for condition in terms.iter().filter_map(|term| term.condition()) {
+            self.holds(condition, AgentMask::ALL, registers);
         }
-        new_values.clear();
-        self.workings.new_values = new_values;
+        Inputs { context: self.context, ids: self.ids, registers, block: self.block }
     }
 
     /// One agent's draw at a site, or for a tie at a drive's position.

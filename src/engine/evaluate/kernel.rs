@@ -4,7 +4,7 @@ use fearless_simd::Simd;
 
 use super::context::TickContext;
 use crate::engine::storage::kernels::{self, Operand};
-use crate::engine::storage::{AgentMask, BLOCK, BlockId, Registers};
+use crate::engine::storage::{AgentMask, BLOCK, BlockId, Registers, Sparse};
 use crate::plan::expr::{Operator, Term, Test};
 use crate::plan::ids::SampleId;
 use crate::plan::model::Register;
@@ -18,11 +18,20 @@ pub struct Inputs<'a> {
     pub block: BlockId,
 }
 
+impl Inputs<'_> {
+    #[inline]
+    fn ids_in(&self, id: u16) -> &Sparse<u64> {
+        self.registers[self.context.plan.layout.ids[usize::from(id)]].at(self.block)
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Machine {
     /// By condition: the agents for which it holds.
     pub masks: Vec<AgentMask>,
     pub stack: Vec<[f32; BLOCK]>,
+    /// For formulas that give ids and texts.
+    pub words: Vec<[u64; BLOCK]>,
     /// Something has depended on the seed.
     pub has_drawn: bool,
 }
@@ -38,6 +47,7 @@ impl Machine {
             Test::And(left, right) => self.masks[left.index()] & self.masks[right.index()],
             Test::Or(left, right) => self.masks[left.index()] | self.masks[right.index()],
             Test::Doing(id) => *registers[context.plan.layout.doing[*id]].at(block),
+            Test::SameId(left, right) => self.same_ids(left, right, inputs),
             Test::Compare(left, comparison, right) => {
                 match (&left[..], &right[..]) {
                     ([Term::Sense(sense)], [Term::Number(bits)]) => {
@@ -82,6 +92,34 @@ impl Machine {
         }
     }
 
+    fn same_ids(&mut self, left: &[Term], right: &[Term], inputs: Inputs) -> AgentMask {
+        if let ([Term::Id(id)], [Term::Number(_)]) = (left, right) {
+            return !inputs.ids_in(*id).present();
+        }
+        let (left, right) = (self.words(left, inputs), self.words(right, inputs));
+        AgentMask::from_bytes(std::array::from_fn(|lane| (left[lane] == right[lane]).into()))
+    }
+
+    /// The values of a formula that gives an id or a text.
+    pub fn words(&mut self, terms: &[Term], inputs: Inputs) -> [u64; BLOCK] {
+        for term in terms {
+            let words = match *term {
+                Term::Id(id) => std::array::from_fn(|lane| inputs.ids_in(id).get(lane).unwrap_or(0)),
+                Term::Text(word) => [word; BLOCK],
+                Term::Sense(sense) => inputs.registers[Register::of_sense(sense)].0[inputs.block]
+                    .map(inputs.context.plan.program.texts.naming(sense)),
+                Term::If(condition) => {
+                    let [second, first] = [self.words.pop(), self.words.pop()].map(|it| it.unwrap_or([0; BLOCK]));
+                    let holds = self.masks[condition.index()];
+                    std::array::from_fn(|lane| if holds.has(lane) { first[lane] } else { second[lane] })
+                }
+                _ => [0; BLOCK],
+            };
+            self.words.push(words);
+        }
+        self.words.pop().unwrap_or([0; BLOCK])
+    }
+
     /// Puts an operand's values in place of the zeros on top of the stack.
     #[inline(always)]
     fn fill<S: Simd>(&mut self, simd: S, operand: Term, inputs: Inputs) {
@@ -98,7 +136,7 @@ impl Machine {
                     *value = (context.draw(*agent, site.0) >> 40) as i32 as f32 / (1 << 24) as f32;
                 }
             }
-            Term::Negate | Term::Abs | Term::Apply(_) | Term::If(_) => {}
+            Term::Negate | Term::Abs | Term::Apply(_) | Term::If(_) | Term::Id(_) | Term::Text(_) => {}
         }
     }
 }

@@ -10,6 +10,7 @@ mod context;
 mod evaluator;
 mod kernel;
 mod spans;
+mod writes;
 
 pub(super) use context::TickContext;
 pub(super) use evaluator::{Evaluator, Workings};

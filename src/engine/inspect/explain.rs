@@ -1,7 +1,8 @@
 //! One agent's state, in the plan's own terms.
 
-use crate::engine::api::{DriveReport, Explanation, Verdict};
+use crate::engine::api::{DriveReport, Explanation, LayerReport, Verdict};
 use crate::engine::storage::{AgentMask, Directory, Shard, ShardSeat};
+use crate::plan::ids::LayerId;
 use crate::plan::model::{Arbiter, Register};
 
 pub fn explain(directory: &Directory, agent: u64) -> Option<Explanation> {
@@ -21,7 +22,14 @@ pub fn explain_seat(shard: &Shard, seat: ShardSeat) -> Explanation {
             urgent: state.flags.urgent.has(lane),
             activation: state.declared.activation.map_or(0.0, |register| shard.registers[register].0[block][lane]),
             stickiness: stickiness.saturating_sub(state.get(state.declared.stickiness_spent).get(lane).unwrap_or(0)),
+            has_ticket: state.ticket_holders().has(lane),
         }
+    });
+    let layers = plan.layer_ids().skip(1).map(|layer| LayerReport {
+        name: plan.layers[layer].name.clone(),
+        behaviour: plan.behaviours()[usize::from(shard.decided(block, layer)[lane])].clone(),
+        started: shard.layer_flags(block, layer).started.has(lane),
+        arguments: shard.arguments(seat, layer),
     });
     Explanation {
         tick: shard.tick,
@@ -31,5 +39,9 @@ pub fn explain_seat(shard: &Shard, seat: ShardSeat) -> Explanation {
         started: status.started.has(lane),
         senses: Register::of_senses(plan.senses().len()).map(|sense| shard.registers[sense].0[block][lane]).collect(),
         drives: drives.collect(),
+        ids: plan.layout.ids.iter().map(|id| shard.registers[*id].at(block).get(lane).unwrap_or(0)).collect(),
+        arguments: shard.arguments(seat, LayerId::MAIN),
+        layers: layers.collect(),
+        paused: status.paused.has(lane),
     }
 }

@@ -10,7 +10,7 @@ use crate::engine::evaluate::{Evaluator, TickContext, Workings};
 use crate::engine::steps::{Change, Observer, Search, SearchContext, Way};
 use crate::engine::storage::{AgentMask, Shard, ShardSeat};
 use crate::plan::Plan;
-use crate::plan::ids::{ChoiceId, ScopeId, StepId};
+use crate::plan::ids::{ChoiceId, LayerId, ScopeId, StepId};
 use crate::plan::model::{AnyStep, Step, Target};
 
 /// The steps that a search for one agent has taken and not gone back on, each with its depth.
@@ -37,10 +37,13 @@ struct OpenLevel<'c, 'a, 'e> {
     entered_by: Option<ChoiceId>,
 }
 
-pub fn path(shard: &Shard, seat: ShardSeat, (seed, tick_rate): (u64, u32)) -> Option<Vec<AnyStep>> {
+pub fn path(shard: &Shard, seat: ShardSeat, layer: LayerId, (seed, tick_rate): (u64, u32)) -> Option<Vec<AnyStep>> {
     let (plan, lane, block) = (&*shard.plan.plan, seat.lane(), seat.block());
-    let (drive, state) =
-        plan.drives.iter().zip(shard.drive_states(block)).find(|(_, it)| it.flags.selected.has(lane))?;
+    let (drive, state) = plan
+        .drives
+        .iter()
+        .zip(shard.drive_states(block))
+        .find(|(drive, it)| drive.layer == layer && it.flags.selected.has(lane))?;
     let behaviour = state.get(state.declared.action).get(lane)?;
     let tick = TickContext { plan, seed, tick: shard.tick, tick_rate, level: Level::baseline() };
     let workings = &mut Workings::default();

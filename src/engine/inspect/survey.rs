@@ -5,13 +5,15 @@ use std::sync::Arc;
 use crate::engine::storage::{BlockId, Directory, Shard};
 use crate::plan::Plan;
 use crate::plan::ids::numbered;
+use crate::plan::model::{FINISHED, IDLE};
 
 const RANKED: usize = 10;
 
 #[derive(Debug, Default)]
 pub struct Survey {
-    /// Each plan, with how many agents have each of its behaviours.
+    /// Each plan, with how many agents have each of its behaviours. Those with no drive count the main layer alone.
     pub headcounts: Vec<(Arc<Plan>, Vec<u64>)>,
+    pub paused: u64,
     pub ditherers: Vec<Ranked>,
     pub waiters: Vec<Ranked>,
 }
@@ -49,6 +51,14 @@ impl Survey {
                     &plan.behaviours()[behaviour].drive,
                     shard.switches[block][lane].into(),
                 );
+            }
+            self.paused += status.paused.count() as u64;
+            for decided in plan.layer_ids().skip(1).map(|layer| shard.decided(block, layer)) {
+                for behaviour in
+                    status.live.lanes().map(|lane| decided[lane]).filter(|it| ![IDLE, FINISHED].contains(it))
+                {
+                    self.headcounts[known].1[usize::from(behaviour)] += 1;
+                }
             }
             for (drive, state) in plan.drives.iter().zip(shard.drive_states(block)) {
                 let losing_since = state.get(state.declared.losing_since);

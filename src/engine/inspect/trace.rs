@@ -9,8 +9,8 @@ use crate::plan::ids::DriveId;
 pub struct Trace {
     pub explanation: Explanation,
     pub events: Vec<(DriveId, DriveEvent)>,
-    /// Each competence or pattern on the way to the action, with the step taken.
-    pub path: Vec<(String, u32)>,
+    /// By layer: each competence or pattern on the way to the action, with the step taken.
+    pub paths: Vec<Vec<(String, u32)>>,
 }
 
 pub fn trace(directory: &Directory, agent: u64) -> Option<Trace> {
@@ -18,12 +18,16 @@ pub fn trace(directory: &Directory, agent: u64) -> Option<Trace> {
         let running = !shard.blocks[seat.block()].finished;
         let events =
             shard.events.iter().filter(|it| it.block == seat.block() && (it.agents & running).has(seat.lane()));
-        let (plan, path) = (&shard.plan.plan, path(shard, seat, directory.seed_and_tick_rate).unwrap_or_default());
-        let positions = path.into_iter().map(|step| plan.position_of(step));
+        let plan = &shard.plan.plan;
+        let paths = plan.layer_ids().map(|layer| {
+            let steps = path(shard, seat, layer, directory.seed_and_tick_rate).unwrap_or_default();
+            let positions = steps.into_iter().map(|step| plan.position_of(step));
+            positions.map(|(owner, position)| (plan.target_name(owner).to_owned(), position)).collect()
+        });
         Trace {
             explanation: explain_seat(shard, seat),
             events: events.map(|it| (it.drive, it.event)).collect(),
-            path: positions.map(|(owner, position)| (plan.target_name(owner).to_owned(), position)).collect(),
+            paths: paths.collect(),
         }
     })
 }

@@ -9,11 +9,11 @@ use crate::plan::expr::Formula;
 use crate::plan::model::{Register, Slope};
 
 #[inline]
-pub fn apply(turn: &mut DriveTurn, slope: &Slope, finished: AgentMask) {
+pub fn apply(turn: &mut DriveTurn, slope: &Slope, frozen: AgentMask) {
     let Some(activation) = turn.state.declared.activation else { return };
     let (flags, level, block) = (&turn.state.flags, turn.evaluator.context.level, turn.state.block);
     let to_base = !flags.armed | turn.happened.dropped;
-    let rows = Climb { frozen: finished, to_base, urgent: flags.urgent, active: flags.active };
+    let rows = Climb { frozen, to_base, urgent: flags.urgent, active: flags.active };
     if let Some((gain, taken)) = turn.drive.gain.zip(turn.state.declared.gain) {
         let (gains, activations) = (take_gains(turn, gain, taken), &mut turn.state.registers[activation].0[block]);
         dispatch!(level, simd => kernels::climb(simd, activations, slope, Some(&gains), rows));
@@ -29,6 +29,9 @@ fn take_gains(turn: &mut DriveTurn, gain: Formula, taken: Register<f32>) -> [f64
     let taken = &mut turn.state.registers[taken].0[turn.state.block];
     for lane in turn.state.flags.active.lanes() {
         gains[lane] = gains[lane].max(taken[lane]);
+    }
+    for lane in (!turn.running).lanes() {
+        gains[lane] = taken[lane];
     }
     *taken = gains;
     gains.map(f64::from)

@@ -1,78 +1,112 @@
 //! Phases 6.3 to 6.5: writes down what selection decided.
 
+use super::arguments::Passing;
 use super::cooldown::{self, Readiness};
 use super::scopes;
 use super::select::Entrant;
+use super::winning_way::{keep_actions, run_way, winning};
 use crate::engine::api::Verdict;
 use crate::engine::evaluate::Evaluator;
-use crate::engine::steps::{Change, Way, Ways};
-use crate::engine::storage::{AgentMask, BLOCK, BlockFlags, DriveFlags, DriveStateMut, Registers};
-use crate::plan::Plan;
-use crate::plan::model::{Arbiter, Drive, FINISHED, IDLE, Target};
+use crate::engine::steps::Ways;
+use crate::engine::storage::{AgentMask, BLOCK, BlockFlags, DriveFlags, DriveStateMut, LayerFlags, Registers};
+use crate::plan::ids::LayerId;
+use crate::plan::model::{Arbiter, Drive, FINISHED, IDLE};
 
 /// One block, as the commit sees it.
 pub struct Commit<'a, 'e> {
     pub evaluator: &'a mut Evaluator<'e>,
     pub status: &'a mut BlockFlags,
-    pub behaviours: &'a mut [u16; BLOCK],
     pub flags: &'a mut [DriveFlags],
     pub registers: &'a mut Registers,
     pub running: AgentMask,
 }
 
 impl Commit<'_, '_> {
-    /// `idle` are the agents that no drive won. Returns those that took up another drive.
+    /// All but the steps, for one layer. `idle` are the agents that no drive won. Returns those that took up another drive.
     #[inline]
-    pub fn run(self, entrants: &[Entrant], ways: &Ways, idle: AgentMask) -> AgentMask {
-        let Commit { evaluator, status, behaviours, flags, registers, running } = self;
-        let (plan, tick, block) = (evaluator.context.plan, evaluator.context.tick, evaluator.block);
+    pub fn settle(
+        self,
+        (layer, entrants): (LayerId, &[Entrant]),
+        ways: &Ways,
+        idle: AgentMask,
+        behaviours: &mut [u16; BLOCK],
+    ) -> AgentMask {
+        let Commit { evaluator, status, flags, registers, running } = self;
+        let (plan, tick, block, paused) =
+            (evaluator.context.plan, evaluator.context.tick, evaluator.block, status.paused);
         let (mut switched, mut waiting) = (AgentMask::NONE, AgentMask::NONE);
+        let mut decided = LayerFlags::read(plan, layer, status, registers, block);
         for entrant in entrants {
             let (drive, declared) = (&plan.drives[entrant.drive], &plan.layout.drives[entrant.drive]);
             let state = &mut DriveStateMut { flags: &mut flags[entrant.drive], declared, registers, block };
-            let (won, lacks_only_readiness) = (entrant.ahead, entrant.leading & !entrant.readiness.ready);
-            waiting |= lacks_only_readiness;
+            let (won, lacks_only_readiness) =
+                (entrant.ahead, entrant.leading & entrant.ticketed & !entrant.readiness.ready);
+            waiting |= entrant.leading;
             switched |= won & !state.flags.selected;
             cooldown::forget_ended(state, entrant.readiness);
-            state.flags.verdict = verdicts(entrant, running);
+            for (bit, new) in state.flags.verdict.iter_mut().zip(verdicts(entrant, running)) {
+                *bit = (*bit & paused) | new;
+            }
             if drive.arbiter != Arbiter::None {
                 note_losing(state, entrant.leading & entrant.readiness.ready & !won, tick);
             }
             let lost = state.flags.active & running & !won & !lacks_only_readiness;
             lose_control(evaluator, state, drive, lost, entrant.protected);
-            scopes::pause_or_resume(state, won, running, tick);
+            scopes::stop_or_start_clocks(state, won, running, tick);
 
+            state.flags.instant &= paused;
             let started = keep_actions(plan, state, ways, entrant, behaviours);
-            if started.any() {
-                state.get_mut(declared.action_started).set(started, tick);
-                cooldown::start_every(evaluator, state, started, drive.every);
-                status.started |= started;
-            }
+            start(evaluator, state, drive, started);
+            decided.started |= started;
             if let Some((_, forget_at)) = declared.forgetting {
                 state.clear(forget_at, won);
             }
             state.flags.begun |= won;
-            (state.flags.active, state.flags.selected) = (won, won);
-        }
-        // Only now, so that nothing above sees what they write.
-        for entrant in entrants.iter().filter(|_| !(plan.scopes.is_empty() && ways.sets.is_empty())) {
-            let declared = &plan.layout.drives[entrant.drive];
-            let state = &mut DriveStateMut { flags: &mut flags[entrant.drive], declared, registers, block };
-            for (way, agents) in winning(ways, entrant) {
-                run_way(evaluator, state, ways, way, agents);
-            }
+            state.flags.active = (state.flags.active & paused) | won;
+            state.flags.selected = state.flags.active;
         }
 
-        let newly_idle = idle & !status.idle;
+        let newly_idle = idle & !decided.idle;
         for lane in newly_idle.lanes() {
             behaviours[lane] = IDLE;
         }
-        status.idle = idle;
-        status.changed |= status.started | newly_idle;
-        if plan.stop_when_idle {
+        decided.idle = (decided.idle & paused) | idle;
+        decided.changed |= decided.started | newly_idle;
+        decided.write(plan, layer, status, registers, block);
+        if plan.stop_when_idle && layer == LayerId::MAIN {
             finish(status, behaviours, idle & !waiting);
         }
         switched
+    }
+
+    /// The winners' steps run, once every layer has selected, so that no selection sees what they write.
+    #[inline]
+    pub fn run_steps(self, entrants: &[Entrant], ways: &Ways) {
+        let Commit { evaluator, status, flags, registers, .. } = self;
+        let (plan, block) = (evaluator.context.plan, evaluator.block);
+        for entrant in entrants.iter().filter(|_| !(plan.scopes.is_empty() && ways.sets.is_empty())) {
+            let (drive, declared) = (&plan.drives[entrant.drive], &plan.layout.drives[entrant.drive]);
+            let state = &mut DriveStateMut { flags: &mut flags[entrant.drive], declared, registers, block };
+            let mut passing = Passing::default();
+            for (way, agents) in winning(ways, entrant) {
+                run_way(evaluator, state, ways, (way, agents), &mut passing);
+            }
+            if (passing.filled | passing.retargeted).any() {
+                let mut decided = LayerFlags::read(plan, drive.layer, status, state.registers, block);
+                start(evaluator, state, drive, passing.retargeted & !decided.started);
+                decided.started |= passing.retargeted;
+                decided.changed |= passing.retargeted | passing.filled;
+                decided.write(plan, drive.layer, status, registers, block);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn start(evaluator: &mut Evaluator, state: &mut DriveStateMut, drive: &Drive, agents: AgentMask) {
+    if agents.any() {
+        state.get_mut(state.declared.action_started).set(agents, evaluator.context.tick);
+        cooldown::start_every(evaluator, state, agents, drive.every);
     }
 }
 
@@ -89,7 +123,7 @@ pub fn finish(status: &mut BlockFlags, behaviours: &mut [u16; BLOCK], agents: Ag
 /// The four bits of each agent's [`Verdict`].
 #[inline(always)]
 fn verdicts(entrant: &Entrant, running: AgentMask) -> [AgentMask; 4] {
-    let Entrant { barred, armed, allowed, leading, competing, ahead, readiness: Readiness { ready, .. }, .. } =
+    let Entrant { barred, armed, allowed, leading, competing, ahead, asks, readiness: Readiness { ready, .. }, .. } =
         *entrant;
     let mut bits = [AgentMask::NONE; 4];
     for (verdict, agents) in [
@@ -99,8 +133,9 @@ fn verdicts(entrant: &Entrant, running: AgentMask) -> [AgentMask; 4] {
         (Verdict::OnlyIfFalse, armed & ready & !allowed),
         (Verdict::NoAction, allowed & ready & !leading),
         (Verdict::LowerPriority, leading & ready & !competing & !barred),
-        (Verdict::Suppressed, competing & !ahead),
-        (Verdict::Uninterruptible, leading & ready & barred),
+        (Verdict::Suppressed, competing & !ahead & !asks),
+        (Verdict::Uninterruptible, leading & ready & barred & !asks),
+        (Verdict::NoTicket, asks & !ahead),
     ] {
         for (bit, mask) in bits.iter_mut().enumerate() {
             if verdict as usize >> bit & 1 == 1 {
@@ -137,95 +172,5 @@ fn lose_control(
     if drive.arbiter == Arbiter::FlexibleLatch {
         let holding = evaluator.holds(drive.hold_if, lost, state.registers);
         state.disarm(lost & !holding);
-    }
-}
-
-/// A drive's ways, each with those of its agents for which the drive has won.
-#[inline(always)]
-fn winning<'w>(ways: &'w Ways, entrant: &Entrant) -> impl Iterator<Item = (&'w Way, AgentMask)> + use<'w> {
-    let won = entrant.ahead;
-    ways.found[entrant.found.clone()].iter().map(move |way| (way, way.agents & won)).filter(|(_, agents)| agents.any())
-}
-
-/// Rule 6.4: the winners keep the action and the way that were found. Returns those whose action starts.
-#[inline(always)]
-fn keep_actions(
-    plan: &Plan,
-    state: &mut DriveStateMut,
-    ways: &Ways,
-    entrant: &Entrant,
-    behaviours: &mut [u16; BLOCK],
-) -> AgentMask {
-    let (drive, action) = (&plan.drives[entrant.drive], state.declared.action);
-    let mut start = |state: &mut DriveStateMut, agents: AgentMask, behaviour| {
-        state.assign(action, agents, Some(behaviour));
-        for lane in agents.lanes() {
-            behaviours[lane] = behaviour;
-        }
-        agents
-    };
-    if let Target::Action(only) = drive.target {
-        state.flags.instant = if plan.actions[only].instant { entrant.ahead } else { AgentMask::NONE };
-        return start(
-            state,
-            entrant.ahead & !(state.flags.active & state.get(action).present()),
-            drive.first_behaviour,
-        );
-    }
-    let (mut started, mut instant) = (AgentMask::NONE, AgentMask::NONE);
-    for (way, agents) in winning(ways, entrant) {
-        let going_on = agents & state.flags.active & !keep_levels(plan, state, ways, way, agents);
-        started |=
-            start(state, agents & !state.get(action).matching(going_on, |it| it == way.behaviour), way.behaviour);
-        if way.instant {
-            instant |= agents;
-        }
-    }
-    state.flags.instant = instant;
-    started
-}
-
-/// Keeps each level's place, blame and scope. Returns those of `agents` for which that opened or closed a scope.
-#[inline]
-fn keep_levels(plan: &Plan, state: &mut DriveStateMut, ways: &Ways, way: &Way, agents: AgentMask) -> AgentMask {
-    let mut changed = AgentMask::NONE;
-    for (depth, (way, level)) in ways.levels(way).zip(&state.declared.levels).enumerate() {
-        if let Change::To(place) = way.resume.place {
-            state.assign(level.place, agents, place.map(|place| place.0));
-        }
-        if let Change::To(choice) = way.resume.entered_by {
-            state.assign(level.entered_by, agents, choice.map(|choice| choice.0));
-        }
-        if let Change::To(choice) = way.resume.blame {
-            state.assign(level.blame, agents, choice.map(|choice| choice.0));
-        }
-        if way.scope.is_none_or(|entry| !entry.is_open) {
-            let closing = agents & state.read_only().in_scope(depth);
-            if closing.any() {
-                state.close_scopes(depth, closing);
-                changed |= closing;
-            }
-            if let Some(entry) = way.scope {
-                scopes::open(plan, state, depth, entry.scope, agents);
-                changed = agents;
-            }
-        }
-    }
-    changed
-}
-
-/// In the order of the way, its `set` steps run and its scopes are entered.
-#[inline]
-fn run_way(evaluator: &mut Evaluator, state: &mut DriveStateMut, ways: &Ways, way: &Way, agents: AgentMask) {
-    for (depth, way) in ways.levels(way).enumerate() {
-        if way.last_set.is_some() {
-            for set in ways.sets_on(way) {
-                let writing = evaluator.holds(set.when, agents, state.registers);
-                evaluator.write(set.writes, writing, state.registers);
-            }
-        }
-        if let Some(entry) = way.scope {
-            scopes::run(evaluator, state, depth, entry.scope, agents);
-        }
     }
 }

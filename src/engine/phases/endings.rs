@@ -7,14 +7,16 @@ use crate::engine::storage::AgentMask;
 use crate::plan::ids::ScopeId;
 use crate::plan::model::{Register, Target};
 
-/// Each round closes a scope for every agent in it, and can open only a later step's, so the rounds come to an end.
+/// Deals with one ended scope for each of `agents` that has any, and returns those. That closes a scope and can open only
+/// a later step's, so the caller's rounds come to an end.
 #[inline]
-pub fn apply(turn: &mut DriveTurn, search: &mut Search) {
-    let mut agents = turn.state.flags.selected & turn.running;
-    while (agents & turn.state.read_only().in_scope(0)).any() {
-        let by_key = end_by_keys(turn, agents);
-        agents = by_key | end_dead_ends(turn, search, agents & !by_key);
+pub fn apply(turn: &mut DriveTurn, search: &mut Search, agents: AgentMask) -> AgentMask {
+    let agents = agents & turn.state.flags.selected & turn.state.read_only().in_scope(0);
+    if agents.is_empty() {
+        return agents;
     }
+    let by_key = end_by_keys(turn, agents);
+    by_key | end_dead_ends(turn, search, agents & !by_key)
 }
 
 /// Those of `agents` whose scope in this level is open, and is not around one that protects them.

@@ -13,13 +13,17 @@
 //! | 4: INTERRUPTED and CANCELLED | `disturbances` |
 //! | 5.1 to 5.4 | `goal`, `arming`, `dead_ends`, `climb` |
 //! | 6.1 and 6.2: who wins | `select` |
-//! | 6.3 to 6.5: what winning and losing do | `commit` |
+//! | 6.3 to 6.5: what winning and losing do | `commit`, `winning_way` |
+//! | Arguments | `arguments` |
+//! | Slots | `tickets` |
 //!
 //! Invariants:
-//! - `select` only reads. `commit` alone starts an action, enters a scope, and keeps the way that was found.
+//! - `select` only reads. The commit alone starts an action, enters a scope, and keeps the way that was found.
 //! - A finished agent's state never changes again, but for ceasing to be selected.
-//! - No agent's outcome depends on another's, or on its lane.
+//! - A paused agent's changes only by giving up tickets.
+//! - No agent's outcome depends on its lane, or on another's but through the tickets of earlier ticks.
 
+mod arguments;
 mod arming;
 mod climb;
 mod commit;
@@ -34,7 +38,11 @@ mod scopes;
 mod select;
 mod signals;
 mod tick;
+mod tickets;
 mod turn;
 mod urgency;
+mod winning_way;
 
+pub(super) use signals::selected_drive;
 pub(super) use tick::{Scratch, TickOutcome, tick_shard};
+pub(super) use tickets::{Claims, grant};

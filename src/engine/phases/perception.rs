@@ -24,7 +24,7 @@ pub fn fire_rules(evaluator: &mut Evaluator, running: AgentMask, registers: &mut
         if let Some(ready_at) = *ready_at {
             firing &= !registers[ready_at].at(block).matching(firing, |ready_at| tick < ready_at);
         }
-        evaluator.write(rule.writes, firing, registers);
+        evaluator.write(rule.writes, firing, &[], registers);
         if let Some((cooldown, ready_at)) = rule.cooldown.as_ref().zip(*ready_at) {
             evaluator.ticks(cooldown.span, firing, registers, |registers, agents, ticks| {
                 registers[ready_at].assign(block, agents, Some(tick.saturating_add(ticks)));

@@ -85,7 +85,7 @@ fn move_on(turn: &mut DriveTurn, depth: usize, mut agents: AgentMask, protected:
                 }
                 Step::Set { when, writes } => {
                     let writing = turn.holds(when, group);
-                    turn.evaluator.write(writes, writing, turn.state.registers);
+                    turn.evaluator.write(writes, writing, &turn.state.declared.scopes[..depth], turn.state.registers);
                 }
                 Step::Run(run) => {
                     let here = turn.search_context().available(None, run, group);

@@ -8,9 +8,7 @@ use crate::engine::evaluate::Evaluator;
 use crate::engine::storage::{AgentMask, DriveStateMut};
 use crate::plan::Plan;
 use crate::plan::ids::ScopeId;
-use crate::plan::model::AnyStep;
-
-const PAUSED: u64 = 1 << 63;
+use crate::plan::model::{AnyStep, STOPPED};
 
 /// In a level that has none open. Only a forged saved world can lead to a level that has no room for one.
 pub fn open(plan: &Plan, state: &mut DriveStateMut, depth: usize, scope: ScopeId, agents: AgentMask) {
@@ -68,7 +66,7 @@ fn enter(evaluator: &mut Evaluator, state: &mut DriveStateMut, depth: usize, id:
 
 /// Stops the clocks of the agents that were selected on the last tick and have not `won`, and starts the others' again.
 #[inline]
-pub fn pause_or_resume(state: &mut DriveStateMut, won: AgentMask, running: AgentMask, tick: u64) {
+pub fn stop_or_start_clocks(state: &mut DriveStateMut, won: AgentMask, running: AgentMask, tick: u64) {
     let (pausing, resuming) = (state.flags.selected & running & !won, won & !state.flags.selected);
     if state.declared.scopes.is_empty() || (pausing | resuming).is_empty() {
         return;
@@ -77,8 +75,8 @@ pub fn pause_or_resume(state: &mut DriveStateMut, won: AgentMask, running: Agent
         let timed = state.get(clock).present();
         if (timed & (pausing | resuming)).any() {
             let clocks = state.get_mut(clock);
-            clocks.update(timed & pausing, |ends| PAUSED.saturating_add(ends.unwrap_or(0).saturating_sub(tick)));
-            clocks.update(timed & resuming, |left| tick + left.unwrap_or(0).saturating_sub(PAUSED));
+            clocks.update(timed & pausing, |ends| STOPPED.saturating_add(ends.unwrap_or(0).saturating_sub(tick)));
+            clocks.update(timed & resuming, |left| tick + left.unwrap_or(0).saturating_sub(STOPPED));
         }
     }
 }

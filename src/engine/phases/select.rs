@@ -9,10 +9,10 @@ use crate::engine::evaluate::Evaluator;
 use crate::engine::steps::{Search, SearchContext};
 use crate::engine::storage::{AgentMask, BLOCK, DriveFlags, DriveState, Registers, kernels};
 use crate::plan::ids::DriveId;
-use crate::plan::model::Arbiter;
+use crate::plan::model::{Arbiter, Layer};
 
 /// How one drive fared. From `armed` on, each mask narrows the one before it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Entrant {
     pub drive: DriveId,
     pub readiness: Readiness,
@@ -27,8 +27,13 @@ pub struct Entrant {
     pub leading: AgentMask,
     /// It is ready too, is not barred, and no drive of a higher priority has won.
     pub competing: AgentMask,
-    /// It has not been beaten. Once its priority is settled, it has won.
+    /// It has a ticket if it needs one, and has not been beaten. Once its priority is settled, it has won.
     pub ahead: AgentMask,
+    /// It has a ticket, or needs none.
+    pub ticketed: AgentMask,
+    /// Only with a slot: it would win but for a ticket or another's protection; and it has no ticket too.
+    pub eager: AgentMask,
+    pub asks: AgentMask,
     /// Its part of the search's `found`.
     pub found: Range<usize>,
 }
@@ -42,15 +47,13 @@ pub struct Selection<'a, 'e> {
 }
 
 impl<'a> Selection<'a, '_> {
-    /// Fills `entrants` with every drive, highest priority first. Returns the agents that no drive won.
+    /// Adds every drive of a layer to `entrants`, highest priority first. Returns the agents that no drive won.
     #[inline]
-    pub fn run(&mut self, search: &mut Search, entrants: &mut Vec<Entrant>) -> AgentMask {
-        let plan = self.evaluator.context.plan;
+    pub fn run(&mut self, layer: &Layer, search: &mut Search, entrants: &mut Vec<Entrant>) -> AgentMask {
         let mut undecided = self.running;
-        let mut protected_below = self.protected(plan.ranks.iter().flatten());
-        search.ways.clear();
-        entrants.clear();
-        for rank in &plan.ranks {
+        let mut protected_below = self.protected(layer.ranks.iter().flatten());
+        for rank in &layer.ranks {
+            let unbeaten = undecided;
             let (first, protected_here) = (entrants.len(), self.protected(rank));
             protected_below &= !protected_here;
             for &drive in rank {
@@ -60,19 +63,49 @@ impl<'a> Selection<'a, '_> {
             for entrant in rivals.iter_mut().filter(|_| protected_here.any()) {
                 entrant.ahead &= entrant.protected | !protected_here;
             }
-            if rivals.len() > 1 && tied(rivals).any() {
-                match plan.drives[rank[0]].arbiter {
-                    Arbiter::Ramp => self.settle_ramps(rivals),
-                    _ => self.settle_others(rivals),
-                }
-            }
-            // What is still tied goes to the first in the file.
-            for entrant in rivals {
-                entrant.ahead &= undecided;
-                undecided &= !entrant.ahead;
+            self.settle(rivals, &mut undecided);
+            if !self.evaluator.context.plan.slots.is_empty() {
+                self.judge_eagerness(rivals, unbeaten);
             }
         }
         undecided
+    }
+
+    /// Leaves at most one of them ahead for each agent, which is then no longer `undecided`.
+    #[inline]
+    fn settle(&mut self, rivals: &mut [Entrant], undecided: &mut AgentMask) {
+        if rivals.len() > 1 && tied(rivals).any() {
+            match self.evaluator.context.plan.drives[rivals[0].drive].arbiter {
+                Arbiter::Ramp => self.settle_ramps(rivals),
+                _ => self.settle_others(rivals),
+            }
+        }
+        // What is still tied goes to the first in the file.
+        for entrant in rivals {
+            entrant.ahead &= *undecided;
+            *undecided &= !entrant.ahead;
+        }
+    }
+
+    /// For drives of one priority that has been settled. No higher one has won for the `unbeaten`.
+    fn judge_eagerness(&mut self, rivals: &mut [Entrant], unbeaten: AgentMask) {
+        for own in 0..rivals.len() {
+            let state = self.state(rivals[own].drive);
+            if state.declared.tickets.is_none() {
+                continue;
+            }
+            let mut eager = rivals[own].leading & rivals[own].readiness.ready & unbeaten;
+            for other in (0..rivals.len()).filter(|other| *other != own) {
+                let contested = eager & rivals[other].ahead;
+                if contested.any() {
+                    let mut pair =
+                        [own.min(other), own.max(other)].map(|it| Entrant { ahead: contested, ..rivals[it].clone() });
+                    self.settle(&mut pair, &mut { contested });
+                    eager &= !pair[usize::from(other > own)].ahead;
+                }
+            }
+            (rivals[own].eager, rivals[own].asks) = (eager, eager & !state.ticket_holders());
+        }
     }
 
     #[inline(always)]
@@ -108,7 +141,23 @@ impl<'a> Selection<'a, '_> {
         let leading = search.run(&mut SearchContext { plan, drive, evaluator: self.evaluator, state }, allowed);
         let barred = if drive.breaks_in { AgentMask::NONE } else { protected_below };
         let (competing, found) = (leading & readiness.ready & undecided & !barred, first..search.ways.found.len());
-        Entrant { drive: id, protected, barred, armed, allowed, leading, competing, ahead: competing, readiness, found }
+        let ticketed = if drive.slot.is_some() { state.ticket_holders() | protected } else { AgentMask::ALL };
+        let (ahead, eager, asks) = (competing & ticketed, AgentMask::NONE, AgentMask::NONE);
+        Entrant {
+            drive: id,
+            protected,
+            barred,
+            armed,
+            allowed,
+            leading,
+            competing,
+            ahead,
+            ticketed,
+            eager,
+            asks,
+            readiness,
+            found,
+        }
     }
 
     /// Rule 6.1.
@@ -141,6 +190,13 @@ impl<'a> Selection<'a, '_> {
     /// Rule 6.2.
     fn settle_others(&self, rivals: &mut [Entrant]) {
         let gave_up_at = |drive| self.state(drive).get(self.state(drive).declared.gave_up_at);
+        if !self.evaluator.context.plan.slots.is_empty() {
+            prefer(rivals, |drive| {
+                let state = self.state(drive);
+                let asked = state.declared.tickets.map_or(AgentMask::NONE, |it| state.get(it.asking).present());
+                (state.ticket_holders() | asked) & !state.flags.active
+            });
+        }
         prefer(rivals, |drive| self.flags[drive].active);
         prefer(rivals, |drive| !gave_up_at(drive).present());
         let gave_up = rivals.iter().fold(AgentMask::NONE, |all, it| all | (it.ahead & gave_up_at(it.drive).present()));

@@ -4,7 +4,7 @@ use crate::engine::api::{SignalKind, StaleResult};
 use crate::engine::evaluate::TickContext;
 use crate::engine::storage::{AgentMask, BLOCK, DriveFlags, DriveState, Registers, ShardSignal};
 use crate::plan::Plan;
-use crate::plan::ids::{DriveId, ScopeId};
+use crate::plan::ids::{DriveId, LayerId, ScopeId};
 
 /// The agents that had each kind of signal for one drive.
 #[derive(Clone, Copy, Debug, Default)]
@@ -35,9 +35,8 @@ pub fn route(
     stale: &mut Vec<StaleResult>,
 ) {
     let ShardSignal { seat, kind, answers, .. } = *signal;
-    let selected = || flags.iter().position(|flags| flags.selected.has(seat.lane())).map(DriveId::from);
-    let Some(drive) = signal.drive.or_else(selected) else { return };
-    if matches!(kind, SignalKind::ActionDone | SignalKind::ActionFailed) {
+    let Some(drive) = signal.drive.or_else(|| selected_drive(context.plan, flags, seat.lane())) else { return };
+    if kind.is_result() {
         let declared = &context.plan.layout.drives[drive];
         let state = DriveState { flags: &flags[drive], declared, registers, block: seat.block() };
         let action_started = state.get(declared.action_started).get(seat.lane(), context.tick);
@@ -49,6 +48,13 @@ pub fn route(
         }
     }
     by_drive[drive].0[kind as usize] |= seat.mask();
+}
+
+/// The drive that a signal is for, if it names none.
+#[inline]
+pub fn selected_drive(plan: &Plan, flags: &[DriveFlags], lane: usize) -> Option<DriveId> {
+    let mut drives = plan.drives.iter().zip(flags);
+    drives.position(|(drive, flags)| flags.selected.has(lane) && drive.layer == LayerId::MAIN).map(DriveId::from)
 }
 
 #[inline]

@@ -3,14 +3,18 @@
 use super::commit::{Commit, finish};
 use super::select::{Entrant, Selection};
 use super::signals::{Signalled, route};
+use super::tickets::{self, Claimant, Claims, Tickets};
 use super::turn::{DriveTurn, Happened};
 use super::{arming, climb, dead_ends, disturbances, endings, goal, perception, results, urgency};
-use crate::engine::api::StaleResult;
+use crate::engine::api::{Message, StaleResult};
 use crate::engine::evaluate::{Evaluator, TickContext, Workings};
 use crate::engine::steps::Search;
 use crate::engine::storage::{
-    AgentMask, BLOCKS_AHEAD, BlockEvent, BlockId, DriveEvent, DriveFlags, Registers, SWEEP_EVERY, Shard, ShardSignal,
+    AgentMask, BLOCK, BLOCKS_AHEAD, BlockEvent, BlockId, DriveEvent, DriveFlags, LayerFlags, Registers, SWEEP_EVERY,
+    Shard, ShardSignal,
 };
+use crate::plan::Plan;
+use crate::plan::ids::{LayerId, numbered};
 use crate::plan::model::{Register, Slope};
 
 /// In ticks. Halving the counts of switches keeps them about the recent past.
@@ -22,6 +26,7 @@ pub struct Scratch {
     pub workings: Workings,
     search: Search,
     entrants: Vec<Entrant>,
+    claimants: Vec<Claimant>,
     /// By drive.
     signals: Vec<Signalled>,
     happened: Vec<Happened>,
@@ -37,6 +42,9 @@ pub struct TickOutcome {
     pub saw_nan: bool,
     /// The seed had a say.
     pub has_drawn: bool,
+    /// Each agent's are in the order of their sending.
+    pub emitted: Vec<Message>,
+    pub claims: Claims,
 }
 
 /// The senses have their new values already. `slopes` are by drive, and `signals` are sorted by seat.
@@ -70,12 +78,38 @@ pub fn tick_shard(
         shard.prefetch(BlockId::from(block.index() + BLOCKS_AHEAD));
         let here;
         (here, signals) = signals.split_at(signals.iter().take_while(|it| it.seat.block() == block).count());
+        begin_block(shard, context.plan, block);
         tick_block(shard, block, (context, slopes), here, scratch, outcome);
-        for event in context.plan.events.clone() {
-            shard.registers[Register::of_sense(event)].0[block].fill(0.0);
-        }
+        end_block(shard, context.plan, block, outcome);
     }
     outcome.has_drawn |= scratch.workings.take_has_drawn();
+    outcome.emitted.append(&mut scratch.workings.emitted);
+}
+
+#[inline]
+fn begin_block(shard: &mut Shard, plan: &Plan, block: BlockId) {
+    let changed = std::mem::take(&mut shard.blocks[block].touched);
+    for layer in plan.layer_ids() {
+        let flags = LayerFlags { started: AgentMask::NONE, changed, ..shard.layer_flags(block, layer) };
+        flags.write(plan, layer, &mut shard.blocks[block], &mut shard.registers, block);
+    }
+}
+
+#[inline]
+fn end_block(shard: &mut Shard, plan: &Plan, block: BlockId, outcome: &mut TickOutcome) {
+    for event in plan.events.clone() {
+        let (events, paused) = (&mut shard.registers[Register::of_sense(event)].0[block], shard.blocks[block].paused);
+        match paused {
+            AgentMask::NONE => events.fill(0.0),
+            _ => (!paused).lanes().for_each(|lane| events[lane] = 0.0),
+        }
+    }
+    if !plan.layout.doing.is_empty() {
+        shard.note_doing(plan, block);
+    }
+    if !plan.slots.is_empty() {
+        tickets::count(shard, plan, block, &mut outcome.claims.held);
+    }
 }
 
 fn tick_block(
@@ -89,17 +123,16 @@ fn tick_block(
     let drives = shard.drives_of(block);
     let (status, behaviours) = (&mut shard.blocks[block], &mut shard.behaviours[block]);
     let (ids, flags, registers) = (&shard.ids[block], &mut shard.drive_flags[drives], &mut shard.registers);
-    (status.started, status.changed) = (AgentMask::NONE, AgentMask::NONE);
-    let running = status.live & !status.finished;
+    let (plan, running) = (context.plan, status.live & !status.finished & !status.paused);
     if running.is_empty() {
         return;
     }
-    let Scratch { workings, search, entrants, signals: signalled, happened } = scratch;
+    let Scratch { workings, search, entrants, claimants, signals: signalled, happened } = scratch;
     let evaluator = &mut Evaluator::new(context, block, ids, registers, workings);
 
     // Phase 1.
     perception::take_samples(evaluator, running, registers);
-    finish(status, behaviours, evaluator.holds(context.plan.goal, running, registers));
+    finish(status, behaviours, evaluator.holds(plan.goal, running, registers));
     let running = running & !status.finished;
     perception::fire_rules(evaluator, running, registers);
 
@@ -109,20 +142,36 @@ fn tick_block(
     let mut drives =
         Drives { evaluator, flags, registers, signalled, happened, has_signals: !signals.is_empty(), running };
     drives.take_results(search);
-    drives.update(search, slopes, status.finished, &mut shard.events);
+    drives.update(search, slopes, status.finished | status.paused, &mut shard.events);
     if !signals.is_empty() {
         signalled.fill(Signalled::default());
     }
 
     // Phase 6.
-    let idle = Selection { evaluator, flags, registers, running }.run(search, entrants);
-    let commit = Commit { evaluator, status, behaviours, flags, registers, running };
-    for lane in commit.run(entrants, &search.ways, idle).lanes() {
-        shard.switches[block][lane] = shard.switches[block][lane].saturating_add(1);
-        outcome.switches += 1;
+    if !plan.slots.is_empty() {
+        Tickets { plan, flags, registers, block }.begin(evaluator, running, claimants);
     }
-    if !context.plan.layout.doing.is_empty() {
-        shard.note_doing(block, shard.blocks[block].changed, context.plan.behaviours(), shard.behaviours[block]);
+    search.ways.clear();
+    entrants.clear();
+    for (id, layer) in numbered(&plan.layers) {
+        // The main layer, which is first, may have finished some.
+        let (running, first) = (running & !status.finished, entrants.len());
+        let idle = Selection { evaluator, flags, registers, running }.run(layer, search, entrants);
+        let behaviours = if id == LayerId::MAIN { &mut *behaviours } else { &mut [0; BLOCK] };
+        let commit = Commit { evaluator, status, flags, registers, running };
+        for lane in commit.settle((id, &entrants[first..]), &search.ways, idle, behaviours).lanes() {
+            shard.switches[block][lane] = shard.switches[block][lane].saturating_add(1);
+            outcome.switches += 1;
+        }
+    }
+    Commit { evaluator, status, flags, registers, running }.run_steps(entrants, &search.ways);
+    if !plan.slots.is_empty() {
+        Tickets { plan, flags, registers, block }.end(
+            claimants,
+            entrants,
+            (ids, status.paused),
+            &mut outcome.claims.asks,
+        );
     }
 }
 
@@ -155,16 +204,20 @@ impl<'e> Drives<'_, 'e> {
                 results::apply(&mut self.turn(drive), done, failed);
             }
         }
-        if !self.evaluator.context.plan.scopes.is_empty() {
+        // An ending can write memory that ends an earlier drive's scope, so each round begins from the first drive.
+        let mut agents = if self.evaluator.context.plan.scopes.is_empty() { AgentMask::NONE } else { self.running };
+        while agents.any() {
+            let mut ended = AgentMask::NONE;
             for drive in 0..self.flags.len() {
-                endings::apply(&mut self.turn(drive), search);
+                ended |= endings::apply(&mut self.turn(drive), search, agents & !ended);
             }
+            agents = ended;
         }
     }
 
     /// Phases 2, 4 and 5. No drive's part in them reads another's state, so each goes through them all in its turn.
     #[inline]
-    fn update(&mut self, search: &mut Search, slopes: &[Slope], finished: AgentMask, events: &mut Vec<BlockEvent>) {
+    fn update(&mut self, search: &mut Search, slopes: &[Slope], frozen: AgentMask, events: &mut Vec<BlockEvent>) {
         let (block, has_signals) = (self.evaluator.block, self.has_signals);
         for (drive, slope) in slopes.iter().enumerate() {
             let signalled = &self.signalled[drive];
@@ -177,7 +230,7 @@ impl<'e> Drives<'_, 'e> {
             goal::apply(turn, signalled);
             arming::apply(turn, was_armed);
             dead_ends::apply(turn, search);
-            climb::apply(turn, slope, finished);
+            climb::apply(turn, slope, frozen);
 
             for (event, agents) in DriveEvent::ALL.into_iter().zip(std::mem::take(turn.happened).events) {
                 if agents.any() {

@@ -27,7 +27,7 @@ pub struct DriveTurn<'a, 'e> {
     pub drive: &'a Drive,
     pub evaluator: &'a mut Evaluator<'e>,
     pub state: DriveStateMut<'a>,
-    /// The block's agents that have not finished.
+    /// The block's agents that have not finished, and are not paused.
     pub running: AgentMask,
     pub tick: u64,
     pub happened: &'a mut Happened,

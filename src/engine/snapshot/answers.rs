@@ -13,20 +13,16 @@ pub(crate) type KeptAnswer = (u64, Vec<u8>);
 pub fn write(answers: &[KeptAnswer], out: &mut Writer) {
     if !answers.is_empty() {
         Format::Two.write_section(TAG, out, |out| {
-            out.count(answers.len());
-            for (tick, reply) in answers {
+            out.list(answers, |out, (tick, reply)| {
                 out.value(*tick);
                 out.bytes(reply);
-            }
+            });
         });
     }
 }
 
 pub fn read<'a>(format: Format, input: &mut Reader<'a>) -> Result<Vec<(u64, &'a [u8])>, LoadError> {
-    if format == Format::One || Reader(input.0).text()? != TAG {
-        return Ok(Vec::new());
-    }
-    format.read_section(TAG, input, |input| (0..input.count()?).map(|_| Ok((input.value()?, input.bytes()?))).collect())
+    format.read_optional_section(TAG, input, |input| input.list(|input| Ok((input.value()?, input.bytes()?))))
 }
 
 #[cfg(test)]

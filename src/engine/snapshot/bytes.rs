@@ -34,6 +34,16 @@ impl Writer {
     pub fn text(&mut self, text: &str) {
         self.bytes(text.as_bytes());
     }
+
+    pub fn list<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
+        mut write: impl FnMut(&mut Writer, T),
+    ) {
+        let items = items.into_iter();
+        self.count(items.len());
+        items.for_each(|item| write(self, item));
+    }
 }
 
 /// What is left to read.
@@ -62,6 +72,19 @@ impl<'a> Reader<'a> {
     pub fn bytes(&mut self) -> Result<&'a [u8], LoadError> {
         let length = self.count()?;
         self.take(length)
+    }
+
+    /// Each item must take some bytes, so that a forged count cannot fill memory.
+    pub fn list<T, C: FromIterator<T>>(
+        &mut self,
+        mut read: impl FnMut(&mut Self) -> Result<T, LoadError>,
+    ) -> Result<C, LoadError> {
+        (0..self.count()?).map(|_| read(self)).collect()
+    }
+
+    /// One of these, by its position in a byte.
+    pub fn one_of<T: Copy>(&mut self, all: &[T]) -> Result<T, LoadError> {
+        all.get(usize::from(self.value::<u8>()?)).copied().ok_or_else(|| damaged("a kind in it is not known"))
     }
 
     pub fn expect_end(&self) -> Result<(), LoadError> {

@@ -2,12 +2,17 @@
 
 use super::answers::KeptAnswer;
 use super::bytes::{Reader, Writer, damaged};
+use super::extras;
 use super::format::Format;
 use super::world::{self, SavedWorld};
 use crate::engine::api::LoadError;
 use crate::engine::state::WorldState;
 
 const MAGIC: &[u8; 8] = b"ERGOWRLD";
+
+pub fn lowest_format(world: &WorldState) -> Format {
+    if extras::has_any(world) { Format::Two } else { Format::fitting(world.populations.iter().map(|it| it.plan())) }
+}
 
 /// All but the checksum. It reuses `buffer`.
 pub fn save_unsealed(world: &WorldState, answers: &[KeptAnswer], mut buffer: Vec<u8>) -> Vec<u8> {
@@ -18,8 +23,7 @@ pub fn save_unsealed(world: &WorldState, answers: &[KeptAnswer], mut buffer: Vec
     buffer.reserve(most / 4);
     let mut out = Writer(buffer);
     out.0.extend(MAGIC);
-    let format = Format::fitting(world.populations.iter().map(|population| population.plan()));
-    let format = if answers.is_empty() { format } else { Format::Two };
+    let format = if answers.is_empty() { lowest_format(world) } else { Format::Two };
     out.value(format as u32);
     world::write(world, answers, format, &mut out);
     out.0
@@ -38,9 +42,14 @@ pub fn read(bytes: &[u8]) -> Result<SavedWorld<'_>, LoadError> {
         0 => return Err(damaged("it has no format")),
         number => Format::from_number(number).ok_or(LoadError::NewerFormat(number))?,
     };
-    let (body, checksum) = input.0.split_last_chunk::<4>().ok_or_else(|| damaged("it ends too soon"))?;
+    SavedWorld::read(format, unseal(bytes, input)?)
+}
+
+/// Checks all of `bytes`, and takes the checksum off `rest`, which is their end.
+pub fn unseal<'a>(bytes: &[u8], rest: Reader<'a>) -> Result<Reader<'a>, LoadError> {
+    let (body, checksum) = rest.0.split_last_chunk::<4>().ok_or_else(|| damaged("it ends too soon"))?;
     if crc32fast::hash(&bytes[..bytes.len() - 4]) != u32::from_le_bytes(*checksum) {
         return Err(damaged("its checksum does not match"));
     }
-    SavedWorld::read(format, Reader(body))
+    Ok(Reader(body))
 }

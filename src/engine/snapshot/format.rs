@@ -33,6 +33,17 @@ impl Format {
         out.0[start - size_of::<u64>()..start].copy_from_slice(&length.to_le_bytes());
     }
 
+    /// As `read_section`, for one that is left out when it would be empty.
+    pub(super) fn read_optional_section<'a, T: Default>(
+        self,
+        tag: &str,
+        input: &mut Reader<'a>,
+        body: impl FnOnce(&mut Reader<'a>) -> Result<T, LoadError>,
+    ) -> Result<T, LoadError> {
+        let is_there = self != Format::One && Reader(input.0).text().is_ok_and(|found| found == tag);
+        if is_there { self.read_section(tag, input, body) } else { Ok(T::default()) }
+    }
+
     pub(super) fn read_section<'a, T>(
         self,
         tag: &str,

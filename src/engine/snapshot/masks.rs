@@ -18,6 +18,7 @@ const _: () = {
             Verdict::LowerPriority => 6,
             Verdict::Suppressed => 7,
             Verdict::Uninterruptible => 8,
+            Verdict::NoTicket => 9,
         }
     }
     let mut number = 0;

@@ -1,4 +1,5 @@
-//! A world between two ticks, as bytes: both a checkpoint and a saved world. See docs/formats.md.
+//! A world between two ticks, as bytes: both a checkpoint and a saved world. `agent` does the same for one
+//! exported agent. See docs/formats.md.
 //!
 //! The formats differ in how they hold a block of agents, and each has a folder for that. The rest is shared.
 //!
@@ -8,10 +9,12 @@
 //! - What a released format reads or writes never changes, and golden files pin it.
 //! - A world that fits format 1 is written in it, so that an upgrade can be rolled back.
 
+mod agent;
 mod answers;
 mod block;
 mod bytes;
 mod envelope;
+mod extras;
 mod format;
 mod last_batch;
 mod masks;
@@ -21,6 +24,11 @@ mod v1;
 mod v2;
 mod world;
 
+#[cfg(feature = "protocol")]
+pub(crate) use agent::most_agent_bytes;
+pub(super) use agent::{agent_heading, read_agent, write_agent};
+#[cfg(feature = "server")]
+pub(super) use envelope::lowest_format;
 pub(super) use envelope::save_unsealed;
 pub(crate) use envelope::{read, seal};
 pub(crate) use plans::SavedPlan;

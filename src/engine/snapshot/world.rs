@@ -4,7 +4,7 @@ use super::answers::{self, KeptAnswer};
 use super::bytes::{Reader, Writer, damaged};
 use super::format::Format;
 use super::plans::SavedPlan;
-use super::{block, last_batch, problems, v1, v2};
+use super::{block, extras, last_batch, problems, v1, v2};
 use crate::engine::api::{LoadError, Tuning, VersionedPlan};
 use crate::engine::state::{Population, WorldState};
 use crate::engine::storage::{Address, AgentMask, Directory, IdIndex, Seat, Seats};
@@ -45,6 +45,7 @@ pub fn write(world: &WorldState, kept: &[KeptAnswer], format: Format, out: &mut 
         }
         problems::write(&world.problems, out);
     });
+    extras::write(world, out);
 }
 
 fn write_agents(population: &Population, format: Format, out: &mut Writer) {
@@ -105,6 +106,7 @@ impl<'a> SavedWorld<'a> {
             }
             problems::read(input)
         })?;
+        extras::read(&mut world, format, &mut input)?;
         input.expect_end().map(|()| world)
     }
 }
@@ -131,7 +133,7 @@ fn read_agents(
             None => v1::read_block(shard, block, input)?,
             Some(names) => v2::read_block(shard, block, names, input)?,
         }
-        block::restore_behaviours(shard, block)?;
+        block::restore_behaviours(shard, block, format)?;
     }
     index_agents(seats, &mut directory.index_mut())?;
     if let Some(ids) = last_batch::read(seats, input)? {

@@ -36,9 +36,9 @@ impl Population {
         &self.seats.plan.plan
     }
 
-    pub fn change_plan(&mut self, plan: VersionedPlan, tick_rate: u32) {
+    pub fn change_plan(&mut self, plan: VersionedPlan, keep_running: bool, tick_rate: u32) {
         self.slopes = slopes(&plan.plan, tick_rate);
-        self.seats.plan = plan;
+        (self.seats.plan, self.seats.keep_running) = (plan, keep_running);
     }
 
     pub fn spawn(&mut self, agent: u64, directory: &Directory, tick: u64) -> Address {

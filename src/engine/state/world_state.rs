@@ -1,12 +1,14 @@
 //! A world's clock, its populations, and what its latest tick had to report.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::sync::{Arc, MutexGuard};
 
 use foldhash::HashMap;
 
+use super::pause::Pause;
 use super::population::Population;
-use crate::engine::api::{Problems, Tuning, VersionedPlan, tick_rate_or_default};
-use crate::engine::storage::{BLOCK, Directory};
+use crate::engine::api::{Message, Problems, Tuning, VersionedPlan, tick_rate_or_default};
+use crate::engine::storage::{AgentClock, BLOCK, Directory, Shard, ShardSeat};
 
 #[derive(Debug)]
 pub struct WorldState {
@@ -18,6 +20,13 @@ pub struct WorldState {
     /// In the order that their plans were first used.
     pub populations: Vec<Population>,
     pub population_numbers: HashMap<String, usize>,
+    /// The world senses that the game has set.
+    pub senses: BTreeMap<String, f32>,
+    pub paused: BTreeMap<u64, Pause>,
+    /// The latest tick's, by agent.
+    pub emitted: Vec<Message>,
+    /// The agents that the latest frame took out.
+    pub exported: Vec<Vec<u8>>,
     /// The population of each batch of the latest frame.
     pub batches: Vec<usize>,
     pub problems: Problems,
@@ -38,6 +47,10 @@ impl WorldState {
             directory: Arc::new(Directory::new(tuning.shard_seats.next_power_of_two().max(BLOCK), seed, tick_rate)),
             populations: Vec::new(),
             population_numbers: HashMap::default(),
+            senses: BTreeMap::new(),
+            paused: BTreeMap::new(),
+            emitted: Vec::new(),
+            exported: Vec::new(),
             batches: Vec::new(),
             problems: Problems::default(),
             switches: 0,
@@ -47,6 +60,16 @@ impl WorldState {
 
     pub fn population(&self, plan: &str) -> Option<&Population> {
         self.population_numbers.get(plan).map(|number| &self.populations[*number])
+    }
+
+    /// An agent's shard and seat, as `Seats::open` gives them.
+    pub fn open(&mut self, agent: u64) -> Option<(MutexGuard<'_, Shard>, ShardSeat)> {
+        let at = self.directory.index().get(agent)?;
+        Some(self.populations[at.population as usize].seats.open(at.seat, &self.directory))
+    }
+
+    pub fn clock_of(&self, agent: u64) -> AgentClock {
+        AgentClock { now: self.paused.get(&agent).map_or(self.tick, |pause| pause.since), tick_rate: self.tick_rate }
     }
 
     pub fn add_population(&mut self, plan: VersionedPlan) {

@@ -1,9 +1,9 @@
 //! One register's values for a whole shard, block by block.
 
+use super::cells::Cell;
 use super::ids::{BlockId, ShardSeat};
 use super::mask::{AgentMask, BLOCK};
 use super::sparse::Sparse;
-use super::stamps::Stamps;
 
 /// What can be done to a register without knowing what it means.
 pub trait Column: Default {
@@ -16,6 +16,12 @@ pub trait Column: Default {
     fn copy_agent(&mut self, seat: ShardSeat, source: &Self, source_seat: ShardSeat);
     /// Replaces each value, if every agent has one.
     fn map_numbers(&mut self, _new_value: impl Fn(f64) -> f64) {}
+    /// Replaces each value that is the number of something, or takes it away.
+    fn renumber(&mut self, _new_number: impl Fn(usize) -> Option<usize>) {}
+    /// One agent's value, whatever its type. That of a number is the bits of an `f64`.
+    fn bits(&self, seat: ShardSeat, now: u64) -> Option<u64>;
+    /// The reverse of `bits`. It ignores what the register cannot hold.
+    fn set_bits(&mut self, seat: ShardSeat, bits: u64, now: u64);
     /// Has the processor fetch it ahead of a tick, if it is too short for that to happen by itself.
     fn warm(&self) {}
     /// The most that a block can come to take.
@@ -49,6 +55,16 @@ macro_rules! dense_columns {
                 }
             }
 
+            fn bits(&self, seat: ShardSeat, _: u64) -> Option<u64> {
+                Some(f64::from(self.0.as_flattened()[seat]).to_bits())
+            }
+
+            fn set_bits(&mut self, seat: ShardSeat, bits: u64, _: u64) {
+                if !f64::from_bits(bits).is_nan() {
+                    self.spawn(seat, f64::from_bits(bits));
+                }
+            }
+
             fn block_bytes(_varies: bool) -> usize {
                 size_of::<[$type; BLOCK]>()
             }
@@ -56,102 +72,6 @@ macro_rules! dense_columns {
     )*};
 }
 dense_columns!(f32, f64);
-
-/// One block's part of an [`Optional`] column.
-pub trait Cell: Default + 'static {
-    /// The most that one agent's value takes, once they differ.
-    const AGENT_BYTES: usize;
-
-    fn vacant() -> &'static Self;
-    fn holders(&self) -> AgentMask;
-    fn remove(&mut self, agents: AgentMask);
-    /// From a lane that has a value, to one that has none.
-    fn copy_lane(&mut self, lane: usize, source: &Self, source_lane: usize);
-}
-
-macro_rules! sparse_cells {
-    ($($type:ty),*) => {$(
-        impl Cell for Sparse<$type> {
-            const AGENT_BYTES: usize = size_of::<$type>();
-
-            #[inline(always)]
-            fn vacant() -> &'static Self {
-                static VACANT: Sparse<$type> = Sparse::empty(0);
-                &VACANT
-            }
-
-            #[inline(always)]
-            fn holders(&self) -> AgentMask {
-                self.present()
-            }
-
-            #[inline(always)]
-            fn remove(&mut self, agents: AgentMask) {
-                self.clear(agents);
-            }
-
-            #[inline]
-            fn copy_lane(&mut self, lane: usize, source: &Self, source_lane: usize) {
-                if let Some(value) = source.get(source_lane) {
-                    self.set(AgentMask::only(lane), value);
-                }
-            }
-        }
-    )*};
-}
-sparse_cells!(u16, u32, u64);
-
-impl Cell for Stamps {
-    const AGENT_BYTES: usize = size_of::<u16>() + size_of::<u64>();
-
-    #[inline(always)]
-    fn vacant() -> &'static Self {
-        static VACANT: Stamps = Stamps { low_bits: Sparse::empty(0), old: None };
-        &VACANT
-    }
-
-    #[inline(always)]
-    fn holders(&self) -> AgentMask {
-        self.present()
-    }
-
-    #[inline(always)]
-    fn remove(&mut self, agents: AgentMask) {
-        self.clear(agents);
-    }
-
-    #[inline]
-    fn copy_lane(&mut self, lane: usize, source: &Stamps, source_lane: usize) {
-        self.low_bits.copy_lane(lane, &source.low_bits, source_lane);
-        if let Some(tick) = source.old.as_ref().and_then(|old| old.get(source_lane)) {
-            self.old.get_or_insert_default().set(AgentMask::only(lane), tick);
-        }
-    }
-}
-
-impl Cell for AgentMask {
-    const AGENT_BYTES: usize = 0;
-
-    #[inline(always)]
-    fn vacant() -> &'static Self {
-        &AgentMask::NONE
-    }
-
-    #[inline(always)]
-    fn holders(&self) -> AgentMask {
-        *self
-    }
-
-    #[inline(always)]
-    fn remove(&mut self, agents: AgentMask) {
-        *self &= !agents;
-    }
-
-    #[inline]
-    fn copy_lane(&mut self, lane: usize, source: &AgentMask, source_lane: usize) {
-        AgentMask::copy_lane(self, lane, *source, source_lane);
-    }
-}
 
 /// A value that an agent may lack. It takes no memory until it is first written.
 #[derive(Debug, Default)]
@@ -211,6 +131,18 @@ where
     }
 }
 
+impl Optional<Sparse<u64>> {
+    /// For a register of ids, in which none is no value. Returns whether that changed it.
+    #[inline]
+    pub fn set_id(&mut self, block: BlockId, lane: usize, id: u64) -> bool {
+        let is_new = self.at(block).get(lane).unwrap_or(0) != id;
+        if is_new {
+            self.assign(block, AgentMask::only(lane), Some(id).filter(|id| *id != 0));
+        }
+        is_new
+    }
+}
+
 impl Optional<AgentMask> {
     #[inline(always)]
     pub fn raise(&mut self, block: BlockId, agents: AgentMask) {
@@ -234,6 +166,20 @@ impl<C: Cell> Column for Optional<C> {
         if source.holders().has(source_seat.lane()) {
             self.at_mut(seat.block()).copy_lane(seat.lane(), source, source_seat.lane());
         }
+    }
+
+    fn renumber(&mut self, new_number: impl Fn(usize) -> Option<usize>) {
+        for cell in &mut self.0 {
+            cell.renumber(&new_number);
+        }
+    }
+
+    fn bits(&self, seat: ShardSeat, now: u64) -> Option<u64> {
+        self.at(seat.block()).bits(seat.lane(), now)
+    }
+
+    fn set_bits(&mut self, seat: ShardSeat, bits: u64, now: u64) {
+        self.at_mut(seat.block()).set_bits(seat.lane(), bits, now);
     }
 
     #[inline]

@@ -1,6 +1,7 @@
 //! One drive's state in one block, and the verbs of the tick rules that only clear it.
 
-use super::columns::{Cell, Column, Optional};
+use super::cells::Cell;
+use super::columns::{Column, Optional};
 use super::ids::BlockId;
 use super::mask::AgentMask;
 use super::registers::{Registers, Stored};
@@ -94,6 +95,12 @@ impl<'a> DriveState<'a> {
         }
         let registers = self.declared.scopes.iter().skip(depth).filter_map(|scope| scope.protects);
         registers.fold(AgentMask::NONE, |all, protects| all | *self.get(protects)) & self.flags.active
+    }
+
+    /// The agents that hold a ticket of its slot.
+    #[inline(always)]
+    pub fn ticket_holders(self) -> AgentMask {
+        self.declared.tickets.map_or(AgentMask::NONE, |tickets| self.get(tickets.held).present())
     }
 
     /// The agents that have a count above 0 in this level.
@@ -207,7 +214,10 @@ impl DriveStateMut<'_> {
 
     #[inline]
     pub fn disarm(&mut self, agents: AgentMask) {
-        // An unarmed drive has nothing left to clear, and on most ticks that is all of them.
+        if let Some(tickets) = self.declared.tickets {
+            self.clear(tickets.held, agents);
+        }
+        // An unarmed drive has nothing else to clear, and on most ticks that is all of them.
         if (agents & self.flags.armed).any() {
             self.drop_but_activation(agents);
             self.clear_for(Verb::Disarm, agents);

@@ -1,55 +1,83 @@
-//! Carries a shard's agents over to another version of their plan: "A new version" in docs/tick-rules.md.
-
-use foldhash::HashMap;
+//! Carries a shard's agents over to another version of their plan, a column at a time.
 
 use super::columns::Column;
-use super::drive_state::DriveFlags;
+use super::heritage::{DriveOutline, Heritage};
 use super::ids::BlockId;
 use super::mask::AgentMask;
 use super::registers::{Stored, with_kind};
 use super::shard::Shard;
+use super::tidy::tidy;
 use crate::engine::api::VersionedPlan;
-use crate::plan::ids::{DriveId, numbered};
-use crate::plan::model::{Declaration, FINISHED, Flag, Kind, OnNewVersion, Owner, Stamp};
+use crate::plan::Plan;
+use crate::plan::ids::numbered;
+use crate::plan::model::{Flag, Kind, OnNewVersion, Owner, Refers, Stamp};
 
-pub fn migrate(shard: &mut Shard, plan: VersionedPlan) {
-    let mut old = std::mem::replace(shard, Shard::new(plan, shard.tick));
-    shard.grow(old.blocks.len());
-    for kind in Kind::ALL {
-        with_kind!(kind, T => carry_registers::<T>(&mut old, shard));
-    }
-    carry_drive_flags(&old, shard);
-    for (block, status) in numbered(&old.blocks) {
-        shard.note_doing(block, status.live, old.plan.plan.behaviours(), old.behaviours[block]);
-    }
-    // Other behaviours need no mapping: every drive has rewound, so this tick sets them anew.
-    for (block, behaviours) in old.blocks.iter().zip(&mut shard.behaviours) {
-        for lane in block.finished.lanes() {
-            behaviours[lane] = FINISHED;
-        }
-    }
-    (shard.blocks, shard.ids) = (old.blocks, old.ids);
+/// The version that a population runs, and how a shard that has another comes to it.
+#[derive(Clone, Copy)]
+pub struct Version<'a> {
+    pub plan: &'a VersionedPlan,
+    pub keep_running: bool,
 }
 
-fn carry_registers<T: Stored>(old: &mut Shard, new: &mut Shard) {
+impl Version<'_> {
+    #[inline]
+    pub fn apply_to(self, shard: &mut Shard) {
+        if !shard.plan.is_same(self.plan) {
+            migrate(shard, self);
+        }
+    }
+}
+
+fn migrate(shard: &mut Shard, Version { plan, keep_running }: Version) {
+    let mut old = std::mem::replace(shard, Shard::new(plan.clone(), shard.tick));
+    let (old_plan, plan) = (old.plan.plan.clone(), &plan.plan);
+    let heritage = Heritage::new(DriveOutline::all(&old_plan), plan, keep_running);
+    shard.grow(old.blocks.len());
+    for (block, status) in numbered(&old.blocks) {
+        let (old_flags, drives) = (&old.drive_flags[old.drives_of(block)], shard.drives_of(block));
+        for (flags, kinship) in shard.drive_flags[drives].iter_mut().zip(&heritage.drives) {
+            *flags = kinship.map(|it| it.flags(old_flags[it.was])).unwrap_or_default();
+        }
+        if !plan.layout.doing.is_empty() {
+            let names = old.doing_names(&old_plan, block);
+            status.live.lanes().for_each(|lane| shard.add_doing(block, lane, names(lane)));
+        }
+    }
+    for kind in Kind::ALL {
+        with_kind!(kind, T => carry_registers::<T>(&mut old, shard, &heritage));
+    }
+    (shard.blocks, shard.ids) = (old.blocks, old.ids);
+
+    // A game that hears only of changes must hear of other arguments and other layers.
+    let says_more = |plan: &Plan| plan.has_arguments() || plan.layers.len() > 1;
+    for block in (0..shard.blocks.len()).map(BlockId::from) {
+        let status = &mut shard.blocks[block];
+        status.touched |= if says_more(&old_plan) || says_more(plan) { status.live } else { status.paused };
+        let live = status.live;
+        tidy(shard, block, live);
+    }
+}
+
+fn carry_registers<T: Stored>(old: &mut Shard, new: &mut Shard, heritage: &Heritage) {
     let (old_plan, new_plan) = (&old.plan.plan, &new.plan.plan);
-    let is_carried = |declared: &Declaration| !matches!(declared.on_new_version, OnNewVersion::Restart);
-    let carried = old_plan.layout.of_kind(T::KIND).iter().enumerate().filter(|(_, declared)| is_carried(declared));
-    let by_name: HashMap<String, (usize, Owner)> =
-        carried.map(|(slot, it)| (old_plan.register_name(it.owner, it.field), (slot, it.owner))).collect();
+    let (old_names, new_names) = (old_plan.state_names(), new_plan.state_names());
     let columns = T::columns_mut(&mut new.registers).iter_mut().zip(new_plan.layout.of_kind(T::KIND));
-    for (column, declared) in columns.filter(|(_, declared)| is_carried(declared)) {
-        let Some(&(slot, owner)) = by_name.get(&new_plan.register_name(declared.owner, declared.field)) else {
-            continue;
-        };
+    for ((column, declared), name) in columns.zip(&new_names.registers(T::KIND).names) {
+        let (fate, slot) = (heritage.fate(declared), old_names.registers(T::KIND).number(name));
+        let Some(slot) = slot.filter(|_| !matches!(fate, OnNewVersion::Restart)) else { continue };
         *column = std::mem::take(&mut T::columns_mut(&mut old.registers)[slot]);
-        match declared.on_new_version {
+        match fate {
+            OnNewVersion::Keep if declared.refers != Refers::Nothing => {
+                let (was, is) = (old_names.parts(declared.refers), new_names.parts(declared.refers));
+                column.renumber(|number| is.number(was.names.get(number)?));
+            }
             OnNewVersion::Keep | OnNewVersion::Restart => {}
             OnNewVersion::KeepWithin { lowest, highest } => column.map_numbers(|value| value.clamp(lowest, highest)),
             OnNewVersion::KeepNamedValue => {
-                if let (Owner::Sense(was), Owner::Sense(is)) = (owner, declared.owner)
+                if let (Owner::Sense(was), Owner::Sense(is)) =
+                    (old_plan.layout.of_kind(T::KIND)[slot].owner, declared.owner)
                     && let Some(renumber) =
-                        old_plan.senses()[usize::from(was)].renumbering(&new_plan.senses()[usize::from(is)])
+                        new_plan.senses()[usize::from(is)].renumbering(&old_plan.senses()[usize::from(was)].choices)
                 {
                     column.map_numbers(|value| renumber(value as f32).into());
                 }
@@ -59,23 +87,6 @@ fn carry_registers<T: Stored>(old: &mut Shard, new: &mut Shard) {
                     column.clear(block, AgentMask::ALL);
                 }
             }
-        }
-    }
-}
-
-fn carry_drive_flags(old: &Shard, new: &mut Shard) {
-    let (old_plan, new_plan) = (&old.plan.plan, &new.plan.plan);
-    for (id, drive) in numbered::<DriveId, _>(&new_plan.drives) {
-        let Some(old_id) = old_plan.drive_id(&drive.name) else { continue };
-        let keeps_state = old_plan.drives[old_id].arbiter == drive.arbiter;
-        for block in (0..old.blocks.len()).map(BlockId::from) {
-            let (flags, drives) = (old.drive_flags[old.drives_of(block)][old_id], new.drives_of(block));
-            new.drive_flags[drives][id] = if keeps_state {
-                DriveFlags { failing: AgentMask::NONE, counters_in_use: 0, ..flags }
-            } else {
-                // A signal that names no drive is still for this one.
-                DriveFlags { selected: flags.selected, ..DriveFlags::default() }
-            };
         }
     }
 }

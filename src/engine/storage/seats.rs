@@ -1,11 +1,12 @@
 //! Which seats one plan's agents have, and what the frame in hand asks of each of their shards.
 
-use std::sync::Arc;
+use std::sync::{Arc, MutexGuard};
 
 use super::directory::{Directory, SharedShard};
 use super::id_index::Address;
 use super::ids::{BlockId, Seat, ShardSeat};
 use super::mask::{AgentMask, BLOCK};
+use super::migrate::Version;
 use super::shard::Shard;
 use crate::engine::api::{SignalKind, VersionedPlan};
 use crate::plan::ids::{DriveId, numbered};
@@ -16,6 +17,8 @@ pub struct Seats {
     pub population: u32,
     /// Each shard follows a change of this when it is next stepped.
     pub plan: VersionedPlan,
+    /// Whether the latest change of version asked for that.
+    pub keep_running: bool,
     pub agents: usize,
     /// Block by block. New agents take the lowest free seats, which keeps blocks full.
     pub taken: Vec<AgentMask>,
@@ -32,7 +35,20 @@ pub struct Orders {
     pub despawn: Vec<ShardSeat>,
     /// Seat, sense and value.
     pub senses: Vec<(ShardSeat, u16, f32)>,
+    pub ids: Vec<(ShardSeat, u16, u64)>,
     pub signals: Vec<ShardSignal>,
+}
+
+impl Orders {
+    /// Gives a shard its version and this many seats, and takes out the agents that leave.
+    #[inline]
+    pub fn prepare(&mut self, shard: &mut Shard, version: Version, seats: usize) {
+        version.apply_to(shard);
+        shard.grow(seats / BLOCK);
+        for seat in self.despawn.drain(..) {
+            shard.despawn(seat);
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -49,6 +65,7 @@ impl Seats {
         Seats {
             population,
             plan,
+            keep_running: false,
             agents: 0,
             taken: Vec::new(),
             first_with_room: 0,
@@ -66,6 +83,21 @@ impl Seats {
     pub fn orders(&mut self, seat: Seat, directory: &Directory) -> (&mut Orders, ShardSeat) {
         let (shard, seat) = seat.in_shard(directory.shard_seats);
         (&mut self.shards[shard].1, seat)
+    }
+
+    /// For a part of a frame that cannot wait for the tick: a seat's shard, with all that the frame has asked so far of
+    /// its version and its agents carried out.
+    pub fn open(&mut self, seat: Seat, directory: &Directory) -> (MutexGuard<'_, Shard>, ShardSeat) {
+        for (seat, agent) in std::mem::take(&mut self.arrivals) {
+            let (mut shard, seat) = self.open(seat, directory);
+            shard.spawn(seat, agent);
+        }
+        let (number, seat) = seat.in_shard(directory.shard_seats);
+        let seats = (self.capacity() - number * directory.shard_seats).min(directory.shard_seats);
+        let (shard, orders) = &mut self.shards[number];
+        let mut shard = shard.lock();
+        orders.prepare(&mut shard, Version { plan: &self.plan, keep_running: self.keep_running }, seats);
+        (shard, seat)
     }
 
     /// Adds a block in which these seats are taken.

@@ -1,15 +1,14 @@
 //! Some of one plan's agents, stored by column.
 
-use super::columns::Column;
 use super::drive_state::{DriveFlags, DriveState};
 use super::ids::{BlockId, ShardSeat};
 use super::mask::{AgentMask, BLOCK};
 use super::prefetch::prefetch;
 use super::registers::Registers;
 use crate::engine::api::VersionedPlan;
+use crate::plan::Plan;
 use crate::plan::ids::DriveId;
 use crate::plan::model::IDLE;
-use crate::plan::{Behaviour, Plan};
 
 #[derive(Debug)]
 pub struct Shard {
@@ -18,7 +17,7 @@ pub struct Shard {
     pub tick: u64,
     pub blocks: Vec<BlockFlags>,
     pub ids: Vec<[u64; BLOCK]>,
-    /// The latest decisions.
+    /// The latest decisions of the main layer.
     pub behaviours: Vec<[u16; BLOCK]>,
     /// Recent changes of drive. Only for people to see, so not saved.
     pub switches: Vec<[u8; BLOCK]>,
@@ -34,17 +33,21 @@ pub struct BlockFlags {
     /// The seats that are taken.
     pub live: AgentMask,
     pub finished: AgentMask,
+    /// These three are of the main layer.
     pub idle: AgentMask,
     /// An action started on the latest tick.
     pub started: AgentMask,
     /// An action started or the status changed.
     pub changed: AgentMask,
+    pub paused: AgentMask,
+    /// The frame in hand has done something to them that makes them count as changed, in every layer.
+    pub touched: AgentMask,
 }
 
 impl BlockFlags {
-    fn masks(&mut self) -> [&mut AgentMask; 5] {
-        let BlockFlags { live, finished, idle, started, changed } = self;
-        [live, finished, idle, started, changed]
+    fn masks(&mut self) -> [&mut AgentMask; 7] {
+        let BlockFlags { live, finished, idle, started, changed, paused, touched } = self;
+        [live, finished, idle, started, changed, paused, touched]
     }
 }
 
@@ -129,6 +132,7 @@ impl Shard {
     pub fn spawn(&mut self, seat: ShardSeat, agent: u64) {
         self.blocks[seat.block()].live |= seat.mask();
         self.ids.as_flattened_mut()[seat] = agent;
+        self.behaviours.as_flattened_mut()[seat] = IDLE;
         self.switches.as_flattened_mut()[seat] = 0;
         self.registers.spawn(&self.plan.plan.layout, seat);
     }
@@ -160,20 +164,6 @@ impl Shard {
             flags.copy_lane(seat.lane(), *source, from.lane());
         }
         self.registers.copy_agent(seat, &source.registers, from);
-    }
-
-    /// Records what `doing` will say of these agents on the next tick. `decided` are indexes into `table`.
-    pub fn note_doing(&mut self, block: BlockId, agents: AgentMask, table: &[Behaviour], decided: [u16; BLOCK]) {
-        let plan = &self.plan.plan;
-        for register in &plan.layout.doing {
-            self.registers[*register].clear(block, agents);
-        }
-        for lane in agents.lanes().take_while(|_| !plan.layout.doing.is_empty()) {
-            let Behaviour { drive, action, .. } = &table[usize::from(decided[lane])];
-            for id in [drive, action].into_iter().filter_map(|name| plan.program.doing_id(name)) {
-                self.registers[plan.layout.doing[id]].raise(block, AgentMask::only(lane));
-            }
-        }
     }
 
     /// The most that a block of this plan's agents can come to take.

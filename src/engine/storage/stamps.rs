@@ -42,9 +42,15 @@ impl Stamps {
     pub fn sweep(&mut self, now: u64) {
         self.old.take_if(|old| old.present().is_empty());
         for lane in self.present().lanes() {
-            if let Some(tick) = self.get(lane, now).filter(|tick| now.saturating_sub(*tick) >= SWEEP_EVERY) {
-                self.old.get_or_insert_default().set(AgentMask::only(lane), tick);
+            if let Some(tick) = self.get(lane, now) {
+                self.keep_if_old(lane, tick, now);
             }
+        }
+    }
+
+    pub fn keep_if_old(&mut self, lane: usize, tick: u64, now: u64) {
+        if now.saturating_sub(tick) >= SWEEP_EVERY {
+            self.old.get_or_insert_default().set(AgentMask::only(lane), tick);
         }
     }
 }

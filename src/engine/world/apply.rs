@@ -1,30 +1,31 @@
-//! Sorts a checked frame into orders for each shard, and has the shards carry them out.
+//! Takes a checked frame's parts in their order, and has the shards carry them out.
 
+use foldhash::HashMap;
+
+use super::senses::{self, Columns};
+use super::signals::order_signals;
 use super::work::{Job, Work};
-use crate::engine::api::{Batch, Frame, ProblemKind, Problems, Signal, SignalFault, SignalKind, Values, VersionedPlan};
+use super::{moves, pausing, slots};
+use crate::engine::api::{Frame, Problems, Signal, Values, VersionedPlan};
 use crate::engine::evaluate::TickContext;
 use crate::engine::phases::{Scratch, TickOutcome};
 use crate::engine::state::{Population, WorldState};
-use crate::engine::storage::{Seat, ShardSignal, WARMED_AT_ONCE};
-use crate::plan::ids::DriveId;
-use crate::plan::model::Arbiter;
-use crate::plan::{Plan, quoted};
-
-/// A batch's columns, each with the number of its sense.
-type Columns<'a> = Vec<(u16, &'a Values<'a>)>;
+use crate::engine::storage::{Seat, Version};
 
 /// Runs one tick. The frame has been checked, and `adopt` is what was looked up for it.
 pub fn apply(world: &mut WorldState, frame: &Frame, adopt: Vec<VersionedPlan>, scratch: &mut Scratch) {
-    world.problems = Problems::default();
+    (world.problems, world.emitted, world.exported) = Default::default();
     (world.switches, world.has_drawn) = (0, false);
-    for plan in adopt {
-        match world.population_numbers.get(plan.plan.name()) {
-            Some(number) => world.populations[*number].change_plan(plan, world.tick_rate),
-            None => world.add_population(plan),
-        }
-    }
-    despawn(world, frame);
-    spawn(world, frame);
+    take_up_plans(world, frame, adopt);
+    moves::export(world, frame);
+    moves::despawn(world, frame);
+    moves::spawn(world, frame);
+    moves::import(world, frame);
+    moves::replan(world, frame);
+    pausing::pause(world, frame);
+    let resumed = pausing::resume(world, frame);
+
+    senses::set_world_senses(world, frame);
     world.batches.clear();
     for population in &mut world.populations {
         population.batched = false;
@@ -32,141 +33,37 @@ pub fn apply(world: &mut WorldState, frame: &Frame, adopt: Vec<VersionedPlan>, s
     let mut columns = vec![Vec::new(); world.populations.len()];
     for batch in &frame.batches {
         let number = world.population_numbers[batch.plan];
-        columns[number] = match_batch(world, number, batch);
+        columns[number] = senses::match_batch(world, number, batch);
     }
-    order_senses(world, frame);
-    order_signals(world, frame);
+    senses::order_rows(world, frame);
+    let waited: Vec<Signal> = resumed.iter().flat_map(|(agent, pause)| pause.signals(*agent)).collect();
+    order_signals(world, &waited);
+    order_signals(world, &frame.signals);
 
     world.tick += 1;
+    let mut claims = Vec::new();
     for (number, columns) in columns.iter().enumerate() {
-        let outcome = tick_population(world, number, columns, scratch);
+        let mut outcome = tick_population(world, number, columns, scratch);
         world.switches += outcome.switches;
         world.has_drawn |= outcome.has_drawn;
-        note_problems(&mut world.problems, &world.populations[number], columns, outcome);
+        world.emitted.append(&mut outcome.emitted);
+        note_problems(&mut world.problems, &world.populations[number], columns, &mut outcome);
+        claims.push(outcome.claims);
     }
+    world.emitted.sort_by_key(|message| message.agent);
+    slots::give_out(world, &claims);
 }
 
-fn despawn(world: &mut WorldState, frame: &Frame) {
-    for agents in frame.despawn.iter().flat_map(|agents| agents.chunks(WARMED_AT_ONCE)) {
-        let mut index = world.directory.index_mut();
-        index.warm(agents.iter().copied());
-        for &agent in agents {
-            match index.remove(agent) {
-                Some(at) => world.populations[at.population as usize].despawn(at.seat, &world.directory),
-                None => world.problems.no_such_agent(agent, "a despawn"),
-            }
+fn take_up_plans(world: &mut WorldState, frame: &Frame, adopt: Vec<VersionedPlan>) {
+    let choices = frame.plans.iter().take_while(|_| !adopt.is_empty());
+    let keep_running: HashMap<&str, bool> = choices.map(|choice| (choice.name, choice.keep_running)).collect();
+    for plan in adopt {
+        let keep_running = keep_running.get(plan.plan.name()) == Some(&true);
+        match world.population_numbers.get(plan.plan.name()) {
+            Some(number) => world.populations[*number].change_plan(plan, keep_running, world.tick_rate),
+            None => world.add_population(plan),
         }
     }
-    if !frame.despawn.is_empty() {
-        for population in &mut world.populations {
-            population.trim(&world.directory);
-        }
-    }
-}
-
-fn spawn(world: &mut WorldState, frame: &Frame) {
-    world.directory.index_mut().reserve(frame.spawn_count());
-    for (plan, agents) in &frame.spawn {
-        let population = &mut world.populations[world.population_numbers[*plan]];
-        population.seats.arrivals.reserve(agents.len());
-        for agents in agents.chunks(WARMED_AT_ONCE) {
-            let mut index = world.directory.index_mut();
-            index.warm(agents.iter().copied());
-            for &agent in agents {
-                if !index.insert(agent, || population.spawn(agent, &world.directory, world.tick)) {
-                    let message = || format!("a spawn names agent {agent}, which exists already");
-                    world.problems.add(ProblemKind::AgentExists, agent, message);
-                }
-            }
-        }
-    }
-    world.directory.index_mut().shrink_if_sparse();
-}
-
-/// Returns the columns whose senses the plan has.
-fn match_batch<'a>(world: &mut WorldState, number: usize, batch: &'a Batch) -> Columns<'a> {
-    let population = &mut world.populations[number];
-    population.name_agents(batch.agents.as_ref().map(|bytes| bytes.as_chunks().0), &world.directory);
-    population.batched = true;
-    world.batches.push(number);
-
-    let plan = population.plan();
-    if population.order.has_missing() {
-        let index = world.directory.index();
-        for (agent, _) in population.order.mentions().filter(|(_, is_there)| !is_there) {
-            world.problems.add(ProblemKind::NoSuchAgent, agent, || {
-                let why = if index.get(agent).is_some() { "runs another plan" } else { "does not exist" };
-                format!("the batch for {} names agent {agent}, which {why}", quoted(plan.name()))
-            });
-        }
-    }
-    let mut columns = Vec::new();
-    for (name, values) in &batch.columns {
-        if let Some(sense) = world.problems.find_sense(plan, name, 0) {
-            columns.push((sense, values));
-        }
-    }
-    columns
-}
-
-fn order_senses(world: &mut WorldState, frame: &Frame) {
-    let index = world.directory.index();
-    for (agent, values) in index.warming(&frame.rows, |(agent, _)| *agent) {
-        let Some(at) = index.get(*agent) else {
-            world.problems.no_such_agent(*agent, "a row of senses");
-            continue;
-        };
-        let population = &mut world.populations[at.population as usize];
-        for &(name, value) in &frame.values[values.clone()] {
-            let Some(sense) = world.problems.find_sense(population.plan(), name, *agent) else { continue };
-            if value.is_nan() {
-                world.problems.not_a_number(*agent, name);
-            } else {
-                let (orders, seat) = population.seats.orders(at.seat, &world.directory);
-                orders.senses.push((seat, sense, value));
-            }
-        }
-    }
-}
-
-fn order_signals(world: &mut WorldState, frame: &Frame) {
-    let index = world.directory.index();
-    let mut faulty = Vec::new();
-    for signal in index.warming(&frame.signals, |signal| signal.agent) {
-        let Some(at) = index.get(signal.agent) else {
-            faulty.push((*signal, None));
-            continue;
-        };
-        let population = &mut world.populations[at.population as usize];
-        match kind_and_drive(signal, population.plan()) {
-            Ok((kind, drive)) => {
-                let (orders, seat) = population.seats.orders(at.seat, &world.directory);
-                orders.signals.push(ShardSignal { seat, kind, drive, answers: signal.tick });
-            }
-            Err(fault) => faulty.push((*signal, Some((at.population as usize, fault)))),
-        }
-    }
-    // Equal signals count once, and their order in the frame means nothing.
-    faulty.sort_unstable();
-    faulty.dedup();
-    for (signal, fault) in faulty {
-        match fault {
-            None => world.problems.no_such_agent(signal.agent, "a signal"),
-            Some((number, fault)) => world.problems.bad_signal(&signal, fault, world.populations[number].plan()),
-        }
-    }
-}
-
-fn kind_and_drive(signal: &Signal, plan: &Plan) -> Result<(SignalKind, Option<DriveId>), SignalFault> {
-    let kind = signal.kind.map_err(SignalFault::UnknownKind)?;
-    if signal.drive.is_empty() {
-        return Ok((kind, None));
-    }
-    let drive = plan.drive_id(signal.drive).ok_or(SignalFault::NoSuchDrive)?;
-    if matches!(kind, SignalKind::Urgent | SignalKind::Calm) && plan.drives[drive].arbiter != Arbiter::Ramp {
-        return Err(SignalFault::NoRamp);
-    }
-    Ok((kind, Some(drive)))
 }
 
 fn tick_population(world: &mut WorldState, number: usize, columns: &Columns, scratch: &mut Scratch) -> TickOutcome {
@@ -177,7 +74,8 @@ fn tick_population(world: &mut WorldState, number: usize, columns: &Columns, scr
     let work = Work {
         context: TickContext { plan: &seats.plan.plan, seed, tick, tick_rate, level },
         slopes,
-        plan: &seats.plan,
+        version: Version { plan: &seats.plan, keep_running: seats.keep_running },
+        world_senses: &world.senses,
         matching: order.matching(),
         moved: moved.as_ref(),
         arrivals: &arrivals,
@@ -204,7 +102,7 @@ fn tick_population(world: &mut WorldState, number: usize, columns: &Columns, scr
     outcome
 }
 
-fn note_problems(problems: &mut Problems, population: &Population, columns: &Columns, mut outcome: TickOutcome) {
+fn note_problems(problems: &mut Problems, population: &Population, columns: &Columns, outcome: &mut TickOutcome) {
     let (plan, order) = (population.plan(), &population.order);
     for (sense, values) in columns.iter().filter(|_| outcome.saw_nan || order.has_repeats()) {
         let Values::Floats(bytes) = values else { continue };

@@ -2,7 +2,8 @@
 
 use foldhash::{HashMap, HashSet};
 
-use crate::engine::api::{Batch, Frame, RejectReason, Rejected, Values, VersionedPlan};
+use crate::engine::api::{Batch, Column, Frame, RejectReason, Rejected, Values, VersionedPlan};
+use crate::engine::snapshot::{agent_heading, read_agent};
 use crate::engine::state::WorldState;
 use crate::plan::{no_such_plan, quoted};
 
@@ -25,6 +26,8 @@ enum BatchFault<'a> {
     NoEarlierBatch,
     #[error("has {bytes} bytes of {kind} for {}, but its {agents} agents need {wanted}", quoted(sense))]
     WrongLength { sense: &'a str, kind: &'static str, bytes: usize, agents: usize, wanted: usize },
+    #[error("has positions for {} that are not 4 bytes each, or are not among its {agents} agents", quoted(sense))]
+    BadPositions { sense: &'a str, agents: usize },
 }
 
 /// `find` looks a plan up by name and version, where 0 means the latest.
@@ -39,6 +42,11 @@ pub fn check(
     if frame.tick != 0 && frame.tick != world.tick + 1 {
         let message = format!("the frame is for tick {}, but the world's next tick is {}", frame.tick, world.tick + 1);
         return Err(Rejected::new(RejectReason::WrongTick, message));
+    }
+    for (number, bytes) in (1..).zip(&frame.import) {
+        if let Err(fault) = read_agent(bytes) {
+            return Err(Rejected::new(RejectReason::Malformed, format!("import {number} of the frame {fault}")));
+        }
     }
     let adopt = plans_to_adopt(world, frame, find)?;
     let mut batched = HashSet::default();
@@ -62,10 +70,21 @@ fn is_retry(world: &WorldState, frame: &Frame) -> bool {
 /// The plans, by name and version, that a frame needs and the world does not have, in the order that `check` wants them.
 #[cfg(feature = "server")]
 pub fn plans_wanted<'a>(world: &WorldState, frame: &Frame<'a>) -> impl Iterator<Item = (&'a str, u64)> {
-    let named: HashSet<&str> = frame.plans.iter().map(|(name, _)| *name).collect();
-    let changing = frame.plans.iter().copied().filter(|(name, version)| in_use(world, name, *version).is_none());
-    let first_used = frame.plans_run().filter(move |name| world.population(name).is_none() && !named.contains(name));
+    let named: HashSet<&str> = frame.plans.iter().map(|choice| choice.name).collect();
+    let changing = frame
+        .plans
+        .iter()
+        .map(|it| (it.name, it.version))
+        .filter(|(name, version)| in_use(world, name, *version).is_none());
+    let first_used = plans_run(frame).filter(move |name| world.population(name).is_none() && !named.contains(name));
     changing.chain(first_used.map(|name| (name, 0))).take_while(|_| !is_retry(world, frame))
+}
+
+/// Each plan that a part of the frame names, but for its versions.
+fn plans_run<'a>(frame: &Frame<'a>) -> impl Iterator<Item = &'a str> {
+    let (spawned, replanned) = (frame.spawn.iter().map(|(plan, _)| *plan), frame.replan.iter().map(|(plan, _)| *plan));
+    let imported = frame.import.iter().filter_map(|bytes| Some(agent_heading(bytes)?.1));
+    spawned.chain(imported).chain(replanned).chain(frame.batches.iter().map(|batch| batch.plan))
 }
 
 fn in_use<'w>(world: &'w WorldState, name: &str, version: u64) -> Option<&'w VersionedPlan> {
@@ -84,7 +103,7 @@ fn plans_to_adopt(
     };
     let mut adopt = Vec::new();
     let mut places = HashMap::default();
-    for &(name, version) in &frame.plans {
+    for (name, version) in frame.plans.iter().map(|choice| (choice.name, choice.version)) {
         let plan = find(name, version)?;
         let place = *places.entry(name).or_insert(adopt.len());
         match adopt.get_mut(place) {
@@ -92,7 +111,7 @@ fn plans_to_adopt(
             None => adopt.push(plan),
         }
     }
-    for name in frame.plans_run() {
+    for name in plans_run(frame) {
         if world.population(name).is_none() && !places.contains_key(name) {
             places.insert(name, adopt.len());
             adopt.push(find(name, 0)?);
@@ -115,10 +134,18 @@ fn check_batch<'a>(world: &WorldState, batch: &Batch<'a>) -> Result<(), BatchFau
         return Err(BatchFault::RaggedIds(bytes.len()));
     }
     let agents = batch_ids(world, batch).ok_or(BatchFault::NoEarlierBatch)?.len();
-    for (sense, values) in &batch.columns {
+    for Column { sense, values, positions } in &batch.columns {
+        let agents = match positions.map(<[u8]>::as_chunks) {
+            None => agents,
+            Some((positions, [])) if positions.iter().all(|it| (u32::from_le_bytes(*it) as usize) < agents) => {
+                positions.len()
+            }
+            Some(_) => return Err(BatchFault::BadPositions { sense, agents }),
+        };
         let (kind, bytes, wanted) = match values {
             Values::Floats(bytes) => ("floats", bytes.len(), agents * 4),
             Values::Bools(bytes) => ("bools", bytes.len(), agents),
+            Values::Ids(bytes) => ("ids", bytes.len(), agents * 8),
         };
         if bytes != wanted {
             return Err(BatchFault::WrongLength { sense, kind, bytes, agents, wanted });

@@ -1,8 +1,13 @@
 //! One tick's output.
 
-use crate::engine::api::Problem;
-use crate::engine::state::WorldState;
-use crate::engine::storage::{AgentMask, BlockFlags, Seat};
+use std::ops::Range;
+
+use crate::engine::api::{Argument, Message, Problem};
+use crate::engine::state::{Population, WorldState};
+use crate::engine::storage::{BLOCK, Seat, Shard};
+#[cfg(feature = "protocol")]
+use crate::plan::ids::LayerId;
+use crate::plan::model::NO_SUCH_AGENT;
 use crate::plan::{Behaviour, Plan};
 
 /// What a world's agents should do, as of its latest tick.
@@ -22,9 +27,11 @@ pub struct Decision<'w> {
     pub behaviour: &'w Behaviour,
     /// The action begins on this tick, even if it is the same as the one before.
     pub started: bool,
+    /// Empty for the main layer.
+    pub layer: &'w str,
 }
 
-/// The answer to one batch, in the batch's order.
+/// The answer to one batch, in the batch's order. Its fields are of the main layer.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct BatchDecisions<'w> {
@@ -34,17 +41,65 @@ pub struct BatchDecisions<'w> {
     pub behaviours: &'w [u16],
     /// 1 where the action begins on this tick, else 0.
     pub started: &'w [u8],
-    ids: &'w [[u8; 8]],
+    population: &'w Population,
+}
+
+/// A batch's decisions in a layer other than the main one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LayerDecisions<'w> {
+    /// Its name in the plan.
+    pub layer: &'w str,
+    /// Indexes into [`Plan::behaviours`].
+    pub behaviours: Vec<u16>,
+    /// 1 where the action begins on this tick, else 0.
+    pub started: Vec<u8>,
 }
 
 impl<'w> BatchDecisions<'w> {
     /// The same, agent by agent.
     pub fn iter(self) -> impl Iterator<Item = Decision<'w>> {
-        self.ids.iter().zip(self.behaviours).zip(self.started).map(move |((id, behaviour), started)| Decision {
+        let ids = self.population.order.ids().unwrap_or_default();
+        ids.iter().zip(self.behaviours).zip(self.started).map(move |((id, behaviour), started)| Decision {
             agent: u64::from_le_bytes(*id),
             behaviour: &self.plan.behaviours()[usize::from(*behaviour)],
             started: *started != 0,
+            layer: "",
         })
+    }
+
+    /// One for each other layer of the plan, in order.
+    pub fn layers(self) -> impl Iterator<Item = LayerDecisions<'w>> {
+        self.plan.layer_ids().skip(1).map(move |layer| {
+            let mut by_seat = Vec::with_capacity(self.population.seats.capacity());
+            self.population.seats.each_block(|shard, block, _| {
+                let (decided, started) = (shard.decided(block, layer), shard.layer_flags(block, layer).started);
+                by_seat.extend((0..BLOCK).map(|lane| (decided[lane], u8::from(started.has(lane)))));
+            });
+            let seats = self.population.order.seats();
+            let (behaviours, started) =
+                seats.map(|seat| by_seat.get(seat.index()).copied().unwrap_or((NO_SUCH_AGENT, 0))).unzip();
+            LayerDecisions { layer: &self.plan.layers[layer].name, behaviours, started }
+        })
+    }
+
+    /// The arguments in a layer, by position, of all agents or else of those whose decision has changed. None at all
+    /// if the plan passes none.
+    #[cfg(feature = "protocol")]
+    pub(crate) fn arguments(self, layer: LayerId, changes_only: bool) -> Vec<(usize, Vec<Argument>)> {
+        let mut by_seat = foldhash::HashMap::default();
+        if self.plan.has_arguments() {
+            self.population.seats.each_block(|shard, block, first_seat| {
+                let listed =
+                    if changes_only { shard.layer_flags(block, layer).changed } else { shard.blocks[block].live };
+                for lane in listed.lanes() {
+                    let arguments = shard.arguments((block.index() * BLOCK + lane).into(), layer);
+                    by_seat.insert(first_seat.index() + lane, arguments);
+                }
+            });
+        }
+        let seats = self.population.order.seats().enumerate().take_while(|_| !by_seat.is_empty());
+        seats.filter_map(|(position, seat)| Some((position, by_seat.get(&seat.index())?.clone()))).collect()
     }
 }
 
@@ -64,42 +119,77 @@ impl<'w> Decisions<'w> {
         self.world.batches.iter().map(|number| {
             let population = &self.world.populations[*number];
             let (behaviours, started) = population.answers.get(&population.order);
-            BatchDecisions {
-                plan: population.plan(),
-                behaviours,
-                started,
-                ids: population.order.ids().unwrap_or_default(),
-            }
+            BatchDecisions { plan: population.plan(), behaviours, started, population }
         })
     }
 
-    /// The agents that no batch named, by id.
+    /// The main layer of the agents that no batch named, by id.
     pub fn agents(self) -> Vec<Decision<'w>> {
-        self.unbatched(|block| block.live)
+        self.unbatched(0..1, false)
     }
 
-    /// Those of [`Decisions::agents`] whose action starts or whose status changes.
+    /// Those of [`Decisions::agents`] whose action starts or whose status changes. An agent that a frame has reloaded,
+    /// imported or moved to another plan may be listed too.
     pub fn changes(self) -> Vec<Decision<'w>> {
-        self.unbatched(|block| block.changed)
+        self.unbatched(0..1, true)
     }
 
-    fn unbatched(self, wanted: impl Fn(&BlockFlags) -> AgentMask) -> Vec<Decision<'w>> {
+    /// As [`Decisions::agents`], for the other layers: by id, and then in the plan's order.
+    pub fn layers(self) -> Vec<Decision<'w>> {
+        self.unbatched(1..usize::MAX, false)
+    }
+
+    /// As [`Decisions::changes`], for the other layers.
+    pub fn layer_changes(self) -> Vec<Decision<'w>> {
+        self.unbatched(1..usize::MAX, true)
+    }
+
+    fn unbatched(self, layers: Range<usize>, changes_only: bool) -> Vec<Decision<'w>> {
         let mut decisions = Vec::new();
         for population in self.world.populations.iter().filter(|it| !it.batched || it.order.named() < it.seats.agents) {
-            population.seats.each_block(|shard, block, first_seat| {
-                for lane in wanted(&shard.blocks[block]).lanes() {
-                    if !(population.batched && population.order.names(Seat::from(first_seat.index() + lane))) {
-                        decisions.push(Decision {
-                            agent: shard.ids[block][lane],
-                            behaviour: &population.plan().behaviours()[usize::from(shard.behaviours[block][lane])],
-                            started: shard.blocks[block].started.has(lane),
-                        });
+            let plan = population.plan();
+            for layer in plan.layer_ids().filter(|layer| layers.contains(&layer.index())) {
+                population.seats.each_block(|shard, block, first_seat| {
+                    let (flags, decided) = (shard.layer_flags(block, layer), shard.decided(block, layer));
+                    for lane in if changes_only { flags.changed } else { shard.blocks[block].live }.lanes() {
+                        if !(population.batched && population.order.names(Seat::from(first_seat.index() + lane))) {
+                            decisions.push(Decision {
+                                agent: shard.ids[block][lane],
+                                behaviour: &plan.behaviours()[usize::from(decided[lane])],
+                                started: flags.started.has(lane),
+                                layer: &plan.layers[layer].name,
+                            });
+                        }
                     }
-                }
-            });
+                });
+            }
         }
-        decisions.sort_unstable_by_key(|decision| decision.agent);
+        decisions.sort_by_key(|decision| decision.agent);
         decisions
+    }
+
+    /// What the plan passes to a decision's action, sorted by name.
+    pub fn arguments(self, decision: &Decision) -> Vec<Argument> {
+        let look = |shard: &Shard, seat| {
+            let layer = shard.plan.plan.layers().position(|layer| layer == decision.layer)?;
+            Some(shard.arguments(seat, layer.into()))
+        };
+        self.world.directory.look_at(decision.agent, look).flatten().unwrap_or_default()
+    }
+
+    #[cfg(feature = "protocol")]
+    pub(crate) fn may_have_arguments(self) -> bool {
+        self.world.populations.iter().any(|population| population.plan().has_arguments())
+    }
+
+    /// The tick's messages: by agent, and then in the order of their sending.
+    pub fn emitted(self) -> &'w [Message] {
+        &self.world.emitted
+    }
+
+    /// One for each agent that the frame exported, in order. That of an agent that did not exist is empty.
+    pub fn exported(self) -> &'w [Vec<u8>] {
+        &self.world.exported
     }
 
     /// The first 100 of [`Decisions::problem_count`].

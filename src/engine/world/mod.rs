@@ -7,15 +7,20 @@
 mod apply;
 mod check;
 mod decisions;
+mod moves;
+mod pausing;
+mod senses;
+mod signals;
 #[cfg(feature = "protocol")]
 mod size_estimate;
+mod slots;
 mod work;
 #[expect(clippy::module_inception, reason = "the folder's main type")]
 mod world;
 
 #[cfg(feature = "protocol")]
 pub(crate) use check::Checked;
-pub use decisions::{BatchDecisions, Decision, Decisions};
+pub use decisions::{BatchDecisions, Decision, Decisions, LayerDecisions};
 #[cfg(feature = "protocol")]
 pub(crate) use size_estimate::{Precision, SizeEstimate};
 pub use world::World;

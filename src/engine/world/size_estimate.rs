@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::check::{Checked, batch_ids};
-use crate::engine::api::Frame;
+use crate::engine::api::{Frame, each_agent};
+use crate::engine::snapshot::{agent_heading, most_agent_bytes};
 use crate::engine::state::{Population, WorldState};
 use crate::plan::Plan;
 
@@ -22,6 +23,8 @@ pub enum Precision {
 pub struct SizeEstimate {
     pub plan: Arc<Plan>,
     pub agents: usize,
+    /// How many of its agents the frame takes out.
+    pub exported: usize,
     /// The length of the frame's batch.
     pub batched: usize,
     /// The agents that the batch names.
@@ -34,12 +37,17 @@ pub struct SizeEstimate {
 
 impl SizeEstimate {
     fn empty(plan: &Arc<Plan>) -> SizeEstimate {
-        SizeEstimate { plan: plan.clone(), agents: 0, batched: 0, named: 0, seats: 0, last_batch: 0 }
+        SizeEstimate { plan: plan.clone(), agents: 0, exported: 0, batched: 0, named: 0, seats: 0, last_batch: 0 }
     }
 
     /// The agents that the reply lists as rows.
     pub fn unbatched(&self) -> usize {
         self.agents - self.named
+    }
+
+    /// The most that the exported ones can take in the reply.
+    pub fn exported_bytes(&self) -> usize {
+        if self.exported == 0 { 0 } else { self.exported.saturating_mul(most_agent_bytes(&self.plan)) }
     }
 
     /// The most memory that these agents can come to need.
@@ -67,6 +75,9 @@ pub fn estimate(world: &WorldState, frame: &Frame, checked: &Checked, precision:
         }
     }
     let number_of = |plan: &str| world.population_numbers.get(plan).copied().unwrap_or_else(|| new_numbers[plan]);
+    for at in each_agent(&frame.export).filter_map(|agent| world.directory.index().get(agent)) {
+        parts[at.population as usize].exported += 1;
+    }
     match precision {
         Precision::UpperBound => count_roughly(world, frame, number_of, &mut parts),
         Precision::Exact => count_exactly(world, frame, number_of, &mut parts),
@@ -80,8 +91,11 @@ pub fn estimate(world: &WorldState, frame: &Frame, checked: &Checked, precision:
 }
 
 fn count_roughly(world: &WorldState, frame: &Frame, number_of: impl Fn(&str) -> usize, parts: &mut [SizeEstimate]) {
-    for (plan, agents) in &frame.spawn {
+    for (plan, agents) in frame.spawn.iter().chain(&frame.replan) {
         parts[number_of(plan)].agents += agents.len();
+    }
+    for (_, plan) in frame.import.iter().filter_map(|bytes| agent_heading(bytes)) {
+        parts[number_of(plan)].agents += 1;
     }
     for batch in frame.batches.iter().filter(|batch| batch.agents.is_none()) {
         if let Some(population) = world.population(batch.plan).filter(|it| it.order.is_current(None)) {
@@ -92,32 +106,36 @@ fn count_roughly(world: &WorldState, frame: &Frame, number_of: impl Fn(&str) -> 
 
 fn count_exactly(world: &WorldState, frame: &Frame, number_of: impl Fn(&str) -> usize, parts: &mut [SizeEstimate]) {
     let index = world.directory.index();
-    let mut gone = HashSet::default();
-    for &agent in frame.despawn.iter().flat_map(|agents| agents.iter()) {
-        if let Some(address) = index.get(agent)
-            && gone.insert(agent)
-        {
-            parts[address.population as usize].agents -= 1;
+    // The population that the frame leaves each agent in, where that is not its present seat.
+    let mut moved: HashMap<u64, Option<usize>> = HashMap::default();
+    let mut change = |agent: u64, from_there: bool, to: Option<usize>| {
+        let from = moved.get(&agent).copied().unwrap_or_else(|| Some(index.get(agent)?.population as usize));
+        if from.is_some() == from_there {
+            from.into_iter().for_each(|number| parts[number].agents -= 1);
+            to.into_iter().for_each(|number| parts[number].agents += 1);
+            moved.insert(agent, to);
         }
-    }
-    let staying = |agent| index.get(agent).filter(|_| !gone.contains(&agent));
-    let mut arriving = HashMap::default();
+    };
+    each_agent(&frame.export).chain(each_agent(&frame.despawn)).for_each(|agent| change(agent, true, None));
     for (plan, agents) in &frame.spawn {
         let number = number_of(plan);
-        for &agent in agents.iter().filter(|agent| staying(**agent).is_none()) {
-            arriving.entry(agent).or_insert_with(|| {
-                parts[number].agents += 1;
-                number
-            });
-        }
+        agents.iter().for_each(|agent| change(*agent, false, Some(number)));
+    }
+    for (agent, plan) in frame.import.iter().filter_map(|bytes| agent_heading(bytes)) {
+        change(agent, false, Some(number_of(plan)));
+    }
+    for (plan, agents) in &frame.replan {
+        let number = number_of(plan);
+        agents.iter().for_each(|agent| change(*agent, true, Some(number)));
     }
     for batch in &frame.batches {
         let number = number_of(batch.plan);
         let mut seen = vec![false; parts[number].seats];
         for agent in batch_ids(world, batch).unwrap_or_default().iter().map(|id| u64::from_le_bytes(*id)) {
-            let first_mention = match staying(agent) {
-                Some(at) => at.population as usize == number && !std::mem::replace(&mut seen[at.seat], true),
-                None => arriving.get(&agent) == Some(&number) && arriving.remove(&agent).is_some(),
+            let first_mention = match moved.get_mut(&agent) {
+                Some(to) => to.take_if(|to| *to == number).is_some(),
+                None => (index.get(agent))
+                    .is_some_and(|at| at.population as usize == number && !std::mem::replace(&mut seen[at.seat], true)),
             };
             parts[number].named += usize::from(first_mention);
         }

@@ -1,10 +1,12 @@
 //! One shard's share of a tick, and the threads that do it.
 
-use crate::engine::api::{Values, VersionedPlan};
-use crate::engine::batch::{Matching, MovedAgents, ShardAnswers, warm_column, write_column};
+use std::collections::BTreeMap;
+
+use crate::engine::api::Values;
+use crate::engine::batch::{Matching, MovedAgents, ShardAnswers, warm_column, write_column, write_ids};
 use crate::engine::evaluate::TickContext;
 use crate::engine::phases::{Scratch, TickOutcome, tick_shard};
-use crate::engine::storage::{BLOCK, Orders, Seat, Shard, ShardSeat, SharedShard, migrate};
+use crate::engine::storage::{BLOCK, Orders, Seat, Shard, ShardSeat, SharedShard, Version};
 use crate::plan::model::{Register, Slope};
 
 /// What all shards of a population have in common on one tick.
@@ -12,12 +14,13 @@ pub struct Work<'a> {
     pub context: TickContext<'a>,
     /// By drive.
     pub slopes: &'a [Slope],
-    pub plan: &'a VersionedPlan,
+    pub version: Version<'a>,
+    pub world_senses: &'a BTreeMap<String, f32>,
     pub matching: Option<&'a Matching>,
     pub moved: Option<&'a MovedAgents>,
     /// By seat.
     pub arrivals: &'a [(Seat, u64)],
-    /// The batch's columns, each with its sense.
+    /// The batch's columns, each with its sense or its id.
     pub columns: &'a [(u16, &'a Values<'a>)],
     pub seat_count: usize,
     pub shard_seats: usize,
@@ -34,27 +37,47 @@ impl Work<'_> {
     /// Does everything under one lock, so that a reader sees the shard only between two ticks.
     fn run(&self, job: Job, scratch: &mut Scratch, outcome: &mut TickOutcome) {
         let shard = &mut *job.shard.lock();
-        if !shard.plan.is_same(self.plan) {
-            migrate(shard, self.plan.clone());
-        }
-        shard.grow((self.seat_count - job.first_seat.index()).min(self.shard_seats) / BLOCK);
-        for seat in job.orders.despawn.drain(..) {
-            shard.despawn(seat);
-        }
+        let seats = (self.seat_count - job.first_seat.index()).min(self.shard_seats);
+        job.orders.prepare(shard, self.version, seats);
         self.seat_newcomers(shard, job.first_seat);
-        for (sense, values) in self.columns {
-            let senses = shard.registers[Register::of_sense(*sense)].0.as_flattened_mut();
-            outcome.saw_nan |= write_column(senses, job.first_seat, values, self.matching, self.context.level);
-        }
-        for (seat, sense, value) in std::mem::take(&mut job.orders.senses) {
-            shard.registers[Register::of_sense(sense)].0.as_flattened_mut()[seat] = value;
-        }
+        outcome.saw_nan |= self.write_senses(shard, job.first_seat, job.orders);
         let mut signals = std::mem::take(&mut job.orders.signals);
         signals.sort_unstable_by_key(|signal| signal.seat);
         tick_shard(shard, &self.context, self.slopes, &signals, scratch, outcome);
         if let Some(answers) = job.answers {
             answers.copy_from(shard);
         }
+    }
+
+    /// Returns whether the batch had a NaN.
+    fn write_senses(&self, shard: &mut Shard, first_seat: Seat, orders: &mut Orders) -> bool {
+        let (plan, registers, mut saw_nan) = (self.context.plan, &mut shard.registers, false);
+        for number in plan.world_senses.clone() {
+            let sense = &plan.senses()[usize::from(number)];
+            let value = self.world_senses.get(&sense.name).unwrap_or(&sense.start);
+            registers[Register::of_sense(number)].0.as_flattened_mut().fill(*value);
+        }
+        for &(number, values) in self.columns {
+            if let Values::Ids(bytes) = values {
+                let seats = first_seat.index()..first_seat.index() + shard.blocks.len() * BLOCK;
+                write_ids(
+                    &mut registers[plan.layout.ids[usize::from(number)]],
+                    seats,
+                    bytes.as_chunks().0,
+                    self.matching,
+                );
+            } else {
+                let senses = registers[Register::of_sense(number)].0.as_flattened_mut();
+                saw_nan |= write_column(senses, first_seat, values, self.matching, self.context.level);
+            }
+        }
+        for (seat, sense, value) in std::mem::take(&mut orders.senses) {
+            registers[Register::of_sense(sense)].0.as_flattened_mut()[seat] = value;
+        }
+        for (seat, id, value) in std::mem::take(&mut orders.ids) {
+            registers[plan.layout.ids[usize::from(id)]].set_id(seat.block(), seat.lane(), value);
+        }
+        saw_nan
     }
 
     fn seat_newcomers(&self, shard: &mut Shard, first_seat: Seat) {
@@ -104,6 +127,9 @@ impl Work<'_> {
         shares.map(|(_, outcome)| outcome).reduce(TickOutcome::default, |mut all, other| {
             all.switches += other.switches;
             all.stale.extend(other.stale);
+            all.emitted.extend(other.emitted);
+            all.claims.held.extend(other.claims.held);
+            all.claims.asks.extend(other.claims.asks);
             all.saw_nan |= other.saw_nan;
             all.has_drawn |= other.has_drawn;
             all

@@ -120,6 +120,13 @@ impl World {
         estimate(&self.state, frame, checked, precision)
     }
 
+    /// What the names of its world senses would take after a frame.
+    pub(crate) fn world_sense_bytes(&self, frame: &Frame) -> usize {
+        let known = self.state.senses.keys().map(String::as_str).take_while(|_| !frame.world.is_empty());
+        let names: foldhash::HashSet<&str> = known.chain(frame.world.iter().map(|(name, _)| *name)).collect();
+        names.iter().map(|name| name.len()).sum()
+    }
+
     /// Each plan's agents: those that its last batch named, in that order, then the others in rising order.
     pub(crate) fn agents_by_plan(&self) -> impl Iterator<Item = (&VersionedPlan, Vec<u64>)> {
         self.state.populations.iter().map(|population| {
@@ -141,9 +148,14 @@ impl World {
 
 #[cfg(feature = "server")]
 impl World {
-    /// By `set` table: whether it has ever run. Only for a world of one plan that is too small to need threads.
+    /// By rule, `set` step or `emit` step: whether it has ever run. Only for a world of one plan that is too small to need threads.
     pub(crate) fn has_written(&self) -> &[bool] {
         &self.scratch.workings.has_written
+    }
+
+    /// The lowest that it can be saved in.
+    pub(crate) fn format(&self) -> snapshot::Format {
+        snapshot::lowest_format(&self.state)
     }
 
     /// For other threads to look at agents through.

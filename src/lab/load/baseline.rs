@@ -82,6 +82,7 @@ impl Pretence {
             BatchDecisions {
                 behaviours: Bytes::from(vec![0; 2 * self.agents]),
                 started: Bytes::from(vec![0; self.agents]),
+                ..Default::default()
             }
         });
         let row = |agent| Decision {
@@ -90,6 +91,7 @@ impl Pretence {
             drive: "action".to_owned(),
             action: "action".to_owned(),
             started: false,
+            ..Default::default()
         };
         let (batches, agents) = (batches.collect(), frame.agents.iter().map(|senses| row(senses.agent)).collect());
         Decisions { tick: frame.tick, durable_tick: self.durable_tick, batches, agents, ..Decisions::default() }

@@ -53,7 +53,11 @@ impl Game {
         let is_first = !std::mem::replace(&mut self.has_spawned, true);
         let spawned = if is_first { self.ids.clone() } else { self.replace_agents(&mut frame.despawn) };
         let same_agents = spawned.is_empty() && !self.shape.shuffle;
-        frame.plans.extend(is_first.then(|| PlanVersion { name: name.clone(), version: self.version }));
+        frame.plans.extend(is_first.then(|| PlanVersion {
+            name: name.clone(),
+            version: self.version,
+            ..Default::default()
+        }));
         frame.spawn.extend((!spawned.is_empty()).then(|| Spawn { plan: name.clone(), agents: spawned }));
         for (model, values) in self.models.iter().zip(&mut self.senses) {
             model.step(values, &self.behaviours, &mut self.rng);
@@ -71,6 +75,7 @@ impl Game {
             let row = |(index, agent): (usize, &u64)| AgentSenses {
                 agent: *agent,
                 senses: senses.clone().map(|(name, values)| (name.clone(), values[index])).collect(),
+                ..Default::default()
             };
             frame.agents = self.ids.iter().enumerate().map(row).collect();
         } else {
@@ -78,6 +83,7 @@ impl Game {
                 sense: name.clone(),
                 floats: Bytes::copy_from_slice(&little_endian(values)),
                 bools: Bytes::new(),
+                ..Default::default()
             });
             let agents = if same_agents { Bytes::new() } else { Bytes::copy_from_slice(&little_endian(&self.ids)) };
             frame.batches.push(Batch { plan: name, agents, same_agents, columns: columns.collect() });

@@ -11,14 +11,14 @@ use crate::plan::ids::numbered;
 use crate::plan::limits::{PlanLimits, check_name};
 use crate::plan::model::{Action, Plan, Rule, Target};
 use crate::plan::source::Text;
-use crate::plan::syntax::draft::{Draft, WAIT};
+use crate::plan::syntax::draft::{Draft, SenseDraft, WAIT};
 use crate::plan::syntax::toml_fields::offset_in_file;
 use crate::plan::{Sense, SenseKind, did_you_mean, quoted};
 
 /// The plan mirrors the draft part for part, but is fit to run only if `report` has no errors.
 pub(in crate::plan) fn compile(draft: &Draft, limits: &PlanLimits, report: &mut Report) -> Option<Plan> {
     let too_many = [
-        (draft.senses.get(limits.senses).map(|it| it.name.at), "senses", limits.senses),
+        (draft.senses.iter().chain(&draft.ids).nth(limits.senses).map(|it| it.name.at), "senses", limits.senses),
         (draft.drives.get(limits.drives).map(|it| it.name.at), "drives", limits.drives),
     ];
     if let Some((Some(at), things, limit)) = too_many.into_iter().find(|(at, ..)| at.is_some()) {
@@ -31,15 +31,24 @@ pub(in crate::plan) fn compile(draft: &Draft, limits: &PlanLimits, report: &mut 
         names.check("plan", name);
         plan.name.clone_from(&name.value);
     }
-    let (senses, sense_numbers) = names.senses(draft);
-    let defines = names.defines(draft, &sense_numbers);
+    let (senses, sense_numbers) = names.senses(&draft.senses, |_| false);
+    let (ids, id_numbers) = names.senses(&draft.ids, |name| sense_numbers.contains_key(name));
+    let defines = names.defines(draft, |name| sense_numbers.contains_key(name) || id_numbers.contains_key(name));
     let (targets, wait) = names.targets(draft, &mut plan);
 
     let first_of = |kind| senses.partition_point(|sense| sense.kind < kind);
+    plan.world_senses = first_of(SenseKind::World) as u16..first_of(SenseKind::Event) as u16;
     plan.events = first_of(SenseKind::Event) as u16..first_of(SenseKind::Memory) as u16;
     let mut expressions = Expressions {
-        vocabulary: Vocabulary { senses: &senses, sense_numbers: &sense_numbers, defines, limits },
-        program: Program::new(first_of(SenseKind::Memory)),
+        vocabulary: Vocabulary {
+            senses: &senses,
+            sense_numbers: &sense_numbers,
+            ids: &ids,
+            id_numbers: &id_numbers,
+            defines,
+            limits,
+        },
+        program: Program::new(first_of(SenseKind::Memory), ids.partition_point(|id| id.kind < SenseKind::Memory)),
         notes: Notes::default(),
         report,
         place: "plan".to_owned(),
@@ -61,6 +70,7 @@ pub(in crate::plan) fn compile(draft: &Draft, limits: &PlanLimits, report: &mut 
     check_notes(draft, &plan, &notes, report);
     plan.needs_format_2 = report.needs_format_2 || notes.needs_format_2 || !plan.scopes.is_empty();
     (plan.senses, plan.sense_numbers) = (senses.clone(), sense_numbers.clone());
+    (plan.ids, plan.id_numbers) = (ids.clone(), id_numbers.clone());
 
     plan.layout = registers::lay_out(&plan);
     let (bytes, limit) = (registers::limited_bytes(&plan.layout), limits.state_bytes);
@@ -71,8 +81,8 @@ pub(in crate::plan) fn compile(draft: &Draft, limits: &PlanLimits, report: &mut 
         );
     }
     #[cfg(feature = "protocol")]
-    {
-        plan.name_bytes = crate::plan::model::NameBytes::of(&plan);
+    if !report.has_errors() {
+        plan.reply_room = super::reply_room::measure(&plan);
     }
     Some(plan)
 }
@@ -82,7 +92,7 @@ fn rules<'a>(draft: &'a Draft, plan: &mut Plan, expressions: &mut Expressions<'a
     for (number, rule) in draft.rules.iter().enumerate() {
         expressions.place = format!("rule.{number}");
         let when = expressions.condition("when", rule.when.as_ref(), Condition::ALWAYS);
-        plan.writes.push(expressions.writes(&rule.set));
+        plan.writes.push(expressions.writes(&rule.effects));
         let span = expressions.span("cooldown", rule.cooldown.as_ref());
         let cooldown = ranks.cooldown("", rule.when.as_ref().map_or("", |when| &when.value), span);
         plan.rules.push(Rule { when, writes: (plan.writes.len() - 1).into(), cooldown });
@@ -130,9 +140,9 @@ impl Names<'_> {
         self.report.error(name.at, format!("{} already names a sense, a memory or an event", quoted(&name.value)));
     }
 
-    fn senses(&mut self, draft: &Draft) -> (Vec<Sense>, HashMap<String, u16>) {
+    fn senses(&mut self, drafts: &[SenseDraft], is_taken: impl Fn(&str) -> bool) -> (Vec<Sense>, HashMap<String, u16>) {
         let (mut senses, mut numbers) = (Vec::new(), HashMap::default());
-        for (number, sense) in (0..=u16::MAX).zip(&draft.senses) {
+        for (number, sense) in (0..=u16::MAX).zip(drafts) {
             self.check("sense", &sense.name);
             let mut seen = HashSet::default();
             for choice in &sense.choices {
@@ -141,7 +151,7 @@ impl Names<'_> {
                     self.report.error(choice.at, format!("the value {} is listed twice", quoted(&choice.value)));
                 }
             }
-            if numbers.insert(sense.name.value.clone(), number).is_some() {
+            if numbers.insert(sense.name.value.clone(), number).is_some() || is_taken(&sense.name.value) {
                 self.taken(&sense.name);
             }
             let choices = sense.choices.iter().map(|choice| choice.value.clone()).collect();
@@ -150,10 +160,10 @@ impl Names<'_> {
         (senses, numbers)
     }
 
-    fn defines<'d>(&mut self, draft: &'d Draft, senses: &HashMap<String, u16>) -> HashMap<&'d str, &'d Text> {
+    fn defines<'d>(&mut self, draft: &'d Draft, is_taken: impl Fn(&str) -> bool) -> HashMap<&'d str, &'d Text> {
         for (name, _) in &draft.defines {
             self.check("define", name);
-            if senses.contains_key(&name.value) {
+            if is_taken(&name.value) {
                 self.taken(name);
             }
         }
@@ -163,8 +173,8 @@ impl Names<'_> {
     /// Lists the plan's actions. Returns what each name stands for, and what a `wait` step runs, if there is one.
     fn targets<'d>(&mut self, draft: &'d Draft, plan: &mut Plan) -> (HashMap<&'d str, Target>, Option<Target>) {
         let mut targets = HashMap::default();
-        let competences =
-            numbered(&draft.competences).map(|(id, it)| (Some("competence"), &it.name, Target::Competence(id)));
+        let competences = numbered(&draft.competences)
+            .map(|(id, it)| (it.of_drive.is_none().then_some("competence"), &it.name, Target::Competence(id)));
         let patterns = numbered(&draft.patterns)
             .map(|(id, it)| (it.of_drive.is_none().then_some("pattern"), &it.name, Target::Pattern(id)));
         for (kind, name, target) in competences.chain(patterns) {
@@ -198,6 +208,10 @@ impl Names<'_> {
         }
         for drive in &draft.drives {
             self.check("drive", &drive.name);
+            drive.layer.iter().for_each(|layer| self.check("layer", layer));
+        }
+        for slot in &draft.slots {
+            self.check("slot", &slot.name);
         }
         (targets, wait)
     }

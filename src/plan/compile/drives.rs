@@ -1,4 +1,4 @@
-//! Compiles drives and their ramps, and ranks them by priority.
+//! Compiles drives with their ramps and slots, and ranks them by layer and priority.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -9,11 +9,11 @@ use foldhash::HashMap;
 use super::expressions::Expressions;
 use crate::plan::diagnostic::Report;
 use crate::plan::expr::{Condition, Done};
-use crate::plan::ids::{DriveId, numbered};
-use crate::plan::model::{Arbiter, Drive, Plan, Ramp, Span, Target};
-use crate::plan::quoted;
+use crate::plan::ids::{DriveId, LayerId, SlotId, numbered};
+use crate::plan::model::{Arbiter, Drive, Layer, Plan, Ramp, Slot, Span, Target};
 use crate::plan::source::Text;
-use crate::plan::syntax::draft::{Draft, DriveDraft, Increment, RampDraft};
+use crate::plan::syntax::draft::{Draft, DriveDraft, Increment, RampDraft, SlotDraft};
+use crate::plan::{did_you_mean, quoted};
 
 /// `goals` are by definition.
 pub(super) fn compile<'a>(
@@ -24,6 +24,11 @@ pub(super) fn compile<'a>(
     expressions: &mut Expressions<'a>,
 ) {
     let plan_ramp = ramp(&draft.ramp, Ramp::default(), expressions);
+    for SlotDraft { name, size, per } in &draft.slots {
+        expressions.place = format!("slot.{}", name.value);
+        plan.slots.push(Slot { name: name.value.clone(), size: *size, per: expressions.id("per", per.as_ref()) });
+    }
+    plan.layers.push(Layer::default());
     for written in &draft.drives {
         let name = &written.name;
         if plan.drive_ids.insert(name.value.clone(), plan.drives.len().into()).is_some() {
@@ -38,9 +43,32 @@ pub(super) fn compile<'a>(
         drive.ramp = own_ramp.map_or(plan_ramp, |own| ramp(own, plan_ramp, expressions));
         let gain = own_ramp.and_then(|own| own.gain.as_ref()).or(draft.ramp.gain.as_ref());
         drive.gain = expressions.formula("gain", gain.filter(|_| drive.arbiter == Arbiter::Ramp));
+        drive.layer = written.layer.as_ref().map_or(LayerId::MAIN, |name| layer(&mut plan.layers, &name.value));
+        drive.slot = written.slot.as_ref().and_then(|name| slot(&plan.slots, name, expressions.report));
         plan.drives.push(drive);
     }
-    plan.ranks = ranks(draft, plan, expressions.report);
+    for layer in plan.layer_ids() {
+        plan.layers[layer].ranks = ranks(draft, plan, layer, expressions.report);
+    }
+}
+
+/// Naming a layer makes it.
+fn layer(layers: &mut Vec<Layer>, name: &str) -> LayerId {
+    let known = layers.iter().position(|layer| layer.name == name);
+    LayerId::from(known.unwrap_or_else(|| {
+        layers.push(Layer { name: name.to_owned(), ranks: Vec::new() });
+        layers.len() - 1
+    }))
+}
+
+fn slot(slots: &[Slot], name: &Text, report: &mut Report) -> Option<SlotId> {
+    let number = slots.iter().position(|slot| slot.name == name.value);
+    if number.is_none() {
+        let hint = did_you_mean(&name.value, slots.iter().map(|slot| slot.name.as_str()));
+        let hint = if hint.is_empty() { "; declare it as [slot.NAME], with a `size`" } else { &hint };
+        report.error(name.at, format!("unknown slot {}{hint}", quoted(&name.value)));
+    }
+    number.map(SlotId::from)
 }
 
 fn check_arbiter_keys(draft: &DriveDraft, report: &mut Report) {
@@ -55,7 +83,7 @@ fn check_arbiter_keys(draft: &DriveDraft, report: &mut Report) {
     }
 }
 
-/// All but its ramp, and what it can reach.
+/// All but its ramp, its layer, its slot and what it can reach.
 fn drive<'a>(
     draft: &'a DriveDraft,
     target: Target,
@@ -93,6 +121,10 @@ fn drive<'a>(
         resume: draft.resume.unwrap_or(true),
         ramp: Ramp::default(),
         gain: None,
+        layer: LayerId::MAIN,
+        slot: None,
+        shape: 0,
+        no_repeats: Vec::new(),
         actions: Vec::new(),
         first_behaviour: 0,
         levels: Vec::new(),
@@ -151,15 +183,15 @@ fn increment<'a>(written: &'a Text, expressions: &mut Expressions<'a>) -> (f64, 
     (number.unwrap_or(1.0), unit.is_some())
 }
 
-fn ranks(draft: &Draft, plan: &Plan, report: &mut Report) -> Vec<Vec<DriveId>> {
+fn ranks(draft: &Draft, plan: &Plan, layer: LayerId, report: &mut Report) -> Vec<Vec<DriveId>> {
     let family = |arbiter| match arbiter {
         Arbiter::Ramp => "a ramp",
         Arbiter::StrictLatch | Arbiter::FlexibleLatch => "a latch",
         Arbiter::None => "\"none\"",
     };
     let mut ranks: BTreeMap<Reverse<i64>, Vec<DriveId>> = BTreeMap::new();
-    for (number, drive) in numbered(&draft.drives) {
-        let Some(arbiter) = drive.arbiter else { continue };
+    for (number, drive) in numbered::<DriveId, _>(&draft.drives) {
+        let Some(arbiter) = drive.arbiter.filter(|_| plan.drives[number].layer == layer) else { continue };
         let rank = ranks.entry(Reverse(drive.priority)).or_default();
         if let Some(first) = rank.first().map(|first| &plan.drives[*first])
             && family(first.arbiter) != family(arbiter)

@@ -1,13 +1,14 @@
-//! Compiles the values of keys: conditions, numbers, lengths of time and `set` tables.
+//! Compiles the values of keys: conditions, numbers, lengths of time, and `set` and `with` tables.
 
 use std::cmp::Ordering;
 
 use crate::plan::diagnostic::Report;
 use crate::plan::duration::{Duration, DurationFault};
 use crate::plan::expr::{self, Condition, Done, Fault, Formula, Notes, Program, Site, Usage, Vocabulary};
-use crate::plan::model::{Span, Writes};
+use crate::plan::limits::check_name;
+use crate::plan::model::{Emit, Passed, Span, Writes};
 use crate::plan::source::{At, Text};
-use crate::plan::syntax::draft::{Assignments, Time};
+use crate::plan::syntax::draft::{Assignments, Effects, Time};
 use crate::plan::syntax::toml_fields::{A_DURATION, offset_in_file};
 use crate::plan::{Sense, SenseKind, did_you_mean, quoted};
 
@@ -39,6 +40,12 @@ impl<'a> Expressions<'a> {
         formula
     }
 
+    pub fn id(&mut self, key: &str, text: Option<&'a Text>) -> Option<Formula> {
+        let formula = self.parse(expr::id, key, text?, Done::Forbidden, None);
+        self.report_faults();
+        formula
+    }
+
     fn parse<T>(
         &mut self,
         parse: Parse<'a, T>,
@@ -50,7 +57,7 @@ impl<'a> Expressions<'a> {
         if self.report.is_full() || self.notes.expanded_bytes > self.vocabulary.limits.bytes {
             return None;
         }
-        let usage = Usage { site: &format!("{}.{key}", self.place), done, target };
+        let usage = Usage { site: &format!("{}.{key}", self.place), done, target, is_argument: false };
         parse(text, usage, &self.vocabulary, &mut self.program, &mut self.notes)
     }
 
@@ -138,37 +145,68 @@ impl<'a> Expressions<'a> {
         }
     }
 
-    pub fn writes(&mut self, assignments: &'a Assignments) -> Writes {
-        let mut writes = Writes::new();
-        for (name, value) in assignments {
-            let Some(number) = self.memory(name) else { continue };
-            let target = &self.vocabulary.senses[usize::from(number)];
-            let named =
-                [value, self.resolved(value)].map(|text| target.choices.iter().position(|it| *it == text.value));
-            let formula = match named {
-                [Some(index), _] | [_, Some(index)] => {
-                    Some(self.program.add_formula(vec![expr::Term::number(index as f32)]))
-                }
-                _ => self.parse(expr::formula, &format!("set.{}", name.value), value, Done::Forbidden, Some(target)),
+    pub fn writes(&mut self, effects: &'a Effects) -> Writes {
+        let mut writes = Writes::default();
+        for (name, value) in &effects.set {
+            let (Vocabulary { senses, sense_numbers, ids, id_numbers, .. }, key) =
+                (&self.vocabulary, format!("set.{}", name.value));
+            let memory = |declared: &[Sense], number: Option<&u16>| {
+                number.copied().filter(|number| declared[usize::from(*number)].kind == SenseKind::Memory)
             };
-            self.report_faults();
-            writes.extend(formula.map(|formula| (number, formula)));
+            if let Some(number) = memory(senses, sense_numbers.get(&name.value)) {
+                writes.numbers.extend(self.new_value(number, &key, value).map(|formula| (number, formula)));
+            } else if let Some(number) = memory(ids, id_numbers.get(&name.value)) {
+                writes.ids.extend(self.id(&key, Some(value)).map(|formula| (number, formula)));
+            } else {
+                self.not_memory(name);
+            }
+        }
+        if let Some(name) = &effects.emit {
+            self.check_name("message", name);
+            writes.emit = Some(Emit { name: name.value.as_str().into(), arguments: self.arguments(&effects.with) });
         }
         writes
     }
 
-    fn memory(&mut self, name: &Text) -> Option<u16> {
-        let (senses, shown) = (self.vocabulary.senses, quoted(&name.value));
-        let message = match self.vocabulary.sense_numbers.get(&name.value) {
-            Some(number) if senses[usize::from(*number)].kind == SenseKind::Memory => return Some(*number),
-            Some(_) => format!("only the game can set {shown}; a plan writes only what is declared under [memory]"),
-            None => {
-                let memory = senses.iter().filter(|it| it.kind == SenseKind::Memory).map(|it| it.name.as_str());
-                let hint = did_you_mean(&name.value, memory);
-                format!("unknown memory {shown}{}", if hint.is_empty() { "; declare it under [memory]" } else { &hint })
+    fn new_value(&mut self, memory: u16, key: &str, value: &'a Text) -> Option<Formula> {
+        let target = &self.vocabulary.senses[usize::from(memory)];
+        let named = [value, self.resolved(value)].map(|text| target.choices.iter().position(|it| *it == text.value));
+        let formula = match named {
+            [Some(index), _] | [_, Some(index)] => {
+                Some(self.program.add_formula(vec![expr::Term::number(index as f32)]))
             }
+            _ => self.parse(expr::formula, key, value, Done::Forbidden, Some(target)),
+        };
+        self.report_faults();
+        formula
+    }
+
+    fn not_memory(&mut self, name: &Text) {
+        let (all, shown) = (self.vocabulary.senses.iter().chain(self.vocabulary.ids), quoted(&name.value));
+        let message = if self.vocabulary.has_sense(&name.value) {
+            format!("only the game can set {shown}; a plan writes only what is declared under [memory]")
+        } else {
+            let memory = all.filter(|it| it.kind == SenseKind::Memory).map(|it| it.name.as_str());
+            let hint = did_you_mean(&name.value, memory);
+            format!("unknown memory {shown}{}", if hint.is_empty() { "; declare it under [memory]" } else { &hint })
         };
         self.report.error(name.at, message);
-        None
+    }
+
+    pub fn arguments(&mut self, with: &'a Assignments) -> Vec<Passed> {
+        let mut arguments = Vec::new();
+        for (name, value) in with {
+            self.check_name("argument", name);
+            let parsed = self.parse(expr::argument, &format!("with.{}", name.value), value, Done::Forbidden, None);
+            self.report_faults();
+            arguments.extend(parsed.map(|(kind, formula)| Passed { name: name.value.as_str().into(), kind, formula }));
+        }
+        arguments
+    }
+
+    fn check_name(&mut self, kind: &'static str, name: &Text) {
+        if let Err(fault) = check_name(kind, &name.value, self.vocabulary.limits.name_bytes) {
+            self.report.error(name.at, fault.to_string());
+        }
     }
 }

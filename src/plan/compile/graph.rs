@@ -4,10 +4,12 @@ use std::collections::VecDeque;
 
 use foldhash::HashSet;
 
+use super::shapes::Shapes;
 use crate::plan::diagnostic::Report;
-use crate::plan::ids::{ActionId, PatternId, numbered};
+use crate::plan::expr::ValueKind;
+use crate::plan::ids::{ActionId, CompetenceId, PatternId, numbered};
 use crate::plan::limits::PlanLimits;
-use crate::plan::model::{AnyStep, Behaviour, LevelReach, Plan, Repeat, Status, Target};
+use crate::plan::model::{AnyStep, Behaviour, Choosing, LevelReach, Plan, Repeat, Status, Step, Target};
 use crate::plan::quoted;
 use crate::plan::syntax::draft::Draft;
 
@@ -32,7 +34,13 @@ pub(in crate::plan) fn reach(plan: &Plan, starts: impl IntoIterator<Item = Targe
             }
             reach.depth = reach.depth.max(depth);
             level.has_definitions |= !matches!(target, Target::Action(_));
-            level.has_patterns |= matches!(target, Target::Pattern(_));
+            if let Target::Pattern(pattern) = target {
+                level.has_patterns = true;
+                level.emits.extend(plan.pattern_steps(pattern).filter_map(|step| match step {
+                    Step::Set { writes, .. } => plan.writes[writes].emit.as_ref().map(|_| writes),
+                    _ => None,
+                }));
+            }
             for (step, run) in plan.runs(target) {
                 if let AnyStep::Choice(choice) = step {
                     level.counters.extend(plan.choices[choice].tries.map(|_| choice));
@@ -47,9 +55,12 @@ pub(in crate::plan) fn reach(plan: &Plan, starts: impl IntoIterator<Item = Targe
                 level.has_cooldown |= scope.cooldown.is_some();
                 level.has_repeats |= matches!(scope.repeat, Repeat::Times(2..));
                 level.has_uninterruptible |= scope.uninterruptible;
+                level.arguments.extend(scope.arguments.iter().map(|it| (it.name.clone(), it.kind == ValueKind::Id)));
             }
         }
         level.counters.sort_unstable();
+        level.arguments.sort_unstable();
+        level.arguments.dedup();
         reach.levels.push(level);
         reach.targets.extend(seen);
     }
@@ -86,11 +97,10 @@ pub(super) fn check_patterns(draft: &Draft, plan: &Plan, report: &mut Report) {
 
 /// Fills the table of behaviours, and tells each drive which actions and levels are its own.
 pub(super) fn number_behaviours(draft: &Draft, plan: &mut Plan, limits: &PlanLimits, report: &mut Report) {
-    let behaviour =
-        |status, drive: &str, action: &str| Behaviour { status, drive: drive.to_owned(), action: action.to_owned() };
-    plan.behaviours =
-        [Status::Idle, Status::Finished, Status::NoSuchAgent].map(|status| behaviour(status, "", "")).into();
-    let mut counters = 0;
+    let without_drive =
+        |status| Behaviour { status, drive: String::new(), action: String::new(), layer: String::new() };
+    plan.behaviours = [Status::Idle, Status::Finished, Status::NoSuchAgent].map(without_drive).into();
+    let (shapes, mut counters) = (Shapes::new(plan), 0);
     for (number, written) in draft.drives.iter().enumerate() {
         let reach = reach(plan, [plan.drives[number].target]);
         let as_action = |target: &Target| if let Target::Action(action) = target { Some(*action) } else { None };
@@ -115,10 +125,21 @@ pub(super) fn number_behaviours(draft: &Draft, plan: &mut Plan, limits: &PlanLim
             return report.error(written.target().at, fault);
         }
 
+        let has_no_repeat =
+            |id: &CompetenceId| matches!(plan.competences[*id].choosing, Choosing::ByWeight { no_repeat: true, .. });
+        let competences =
+            reach.targets.iter().filter_map(|it| if let Target::Competence(id) = it { Some(*id) } else { None });
+        let no_repeats = competences.filter(has_no_repeat).collect();
+        let shape = shapes.of(plan, &plan.drives[number], &reach.targets);
+
         let drive = &mut plan.drives[number];
-        drive.first_behaviour = plan.behaviours.len() as u16;
-        let running = |action: &ActionId| behaviour(Status::Running, &drive.name, &plan.actions[*action].name);
-        plan.behaviours.extend(actions.iter().map(running));
+        (drive.shape, drive.no_repeats, drive.first_behaviour) = (shape, no_repeats, plan.behaviours.len() as u16);
+        plan.behaviours.extend(actions.iter().map(|action| Behaviour {
+            status: Status::Running,
+            drive: drive.name.clone(),
+            action: plan.actions[*action].name.clone(),
+            layer: plan.layers[drive.layer].name.clone(),
+        }));
         drive.actions = actions;
         drive.levels = reach.levels;
     }

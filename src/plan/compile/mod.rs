@@ -9,7 +9,10 @@ mod drives;
 mod expressions;
 mod graph;
 mod registers;
+#[cfg(feature = "protocol")]
+mod reply_room;
 mod scopes;
+mod shapes;
 mod steps;
 
 pub(super) use compiler::compile;

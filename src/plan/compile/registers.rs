@@ -3,16 +3,30 @@
 //! To add state, declare it here and give it a handle in `model/layout.rs`. Format 2 then saves it by its name.
 
 use crate::plan::expr::SampleKind;
-use crate::plan::ids::{DriveId, numbered};
+use crate::plan::ids::{DriveId, LayerId, numbered};
 use crate::plan::model::OnNewVersion::{Clear, Keep, KeepNamedValue, KeepWithin, Restart};
+use crate::plan::model::Timing::{Deadline, Length, Order, Timeless};
 use crate::plan::model::{
-    Arbiter, Choosing, Declaration, Drive, DriveRegisters, Kind, Layout, LevelReach, LevelRegisters, Owner, Plan,
-    Refers, Register, RegisterType, ScopeRegisters, Slots, Target,
+    Arbiter, ArgumentRegister, Choosing, Declaration, Drive, DriveRegisters, Kind, LayerRegisters, Layout, LevelReach,
+    LevelRegisters, Owner, Plan, Refers, Register, RegisterType, ScopeRegisters, Slots, Target, TicketRegisters,
+    Timing,
 };
 
 /// One that differs from agent to agent, begins at 0 or with no value, and that a new version clears.
 fn plain(owner: Owner, field: &'static str) -> Declaration {
-    Declaration { owner, field, start: 0.0, on_new_version: Clear, refers: Refers::Nothing, varies: true }
+    Declaration {
+        owner,
+        field,
+        start: 0.0,
+        on_new_version: Clear,
+        refers: Refers::Nothing,
+        timing: Timeless,
+        varies: true,
+    }
+}
+
+fn timed(timing: Timing, declaration: Declaration) -> Declaration {
+    Declaration { timing, ..declaration }
 }
 
 fn kept(owner: Owner, field: &'static str) -> Declaration {
@@ -32,20 +46,32 @@ pub(super) fn lay_out(plan: &Plan) -> Layout {
         let value = plain(Owner::Sense(number), "value");
         layout.declare::<f32>(Declaration { start: sense.start.into(), on_new_version: KeepNamedValue, ..value });
     }
+    layout.ids = (0..=u16::MAX).zip(plan.ids()).map(|(id, _)| layout.declare(kept(Owner::Id(id), "id"))).collect();
+    for (id, _) in numbered(&plan.layers) {
+        let registers = (id != LayerId::MAIN).then(|| LayerRegisters {
+            idle: layout.declare(kept(Owner::Layer(id), "idle")),
+            started: layout.declare(plain(Owner::Layer(id), "started")),
+            changed: layout.declare(plain(Owner::Layer(id), "changed")),
+        });
+        layout.layers.push(registers);
+    }
     for (id, sample) in numbered(plan.program.samples()) {
         let start = if sample.kind == SampleKind::Since { f64::INFINITY } else { -1.0 };
         let register = layout.declare(Declaration { start, ..kept(Owner::Sample(id), "sample") });
         layout.samples.push(register);
     }
     // A new version works these out from the last decisions.
-    let doing = numbered(plan.program.doing()).map(|(id, _)| layout.declare(plain(Owner::Doing(id), "doing")));
+    let doing = numbered(plan.program.doing())
+        .map(|(id, _)| layout.declare(Declaration { on_new_version: Restart, ..plain(Owner::Doing(id), "doing") }));
     layout.doing = doing.collect();
     for (number, rule) in plan.rules.iter().enumerate() {
-        let register = rule.cooldown.as_ref().map(|_| layout.declare(kept(Owner::Rule(number), "rule_ready_at")));
+        let register =
+            rule.cooldown.as_ref().map(|_| layout.declare(timed(Deadline, kept(Owner::Rule(number), "rule_ready_at"))));
         layout.rules_ready_at.push(register);
     }
     for (id, scope) in numbered(&plan.scopes) {
-        let register = scope.cooldown.as_ref().map(|_| layout.declare(kept(Owner::Scope(id), "step_ready_at")));
+        let register =
+            scope.cooldown.as_ref().map(|_| layout.declare(timed(Deadline, kept(Owner::Scope(id), "step_ready_at"))));
         layout.steps_ready_at.push(register);
     }
     for (id, competence) in numbered(&plan.competences) {
@@ -57,6 +83,7 @@ pub(super) fn lay_out(plan: &Plan) -> Layout {
     for (id, drive) in numbered(&plan.drives) {
         let registers = declare_drive(&mut layout, id, drive);
         layout.can_protect |= registers.can_protect;
+        layout.has_arguments |= registers.scopes.iter().any(|scope| !scope.arguments.is_empty());
         layout.drives.push(registers);
     }
     layout
@@ -68,11 +95,8 @@ fn declare_drive(layout: &mut Layout, id: DriveId, drive: &Drive) -> DriveRegist
     let has_steps = !matches!(drive.target, Target::Action(_));
     let outer_levels = &drive.levels[..drive.levels.len().saturating_sub(1)];
 
-    let scopes = outer_levels
-        .iter()
-        .enumerate()
-        .map(|(depth, level)| declare_scope(layout, Owner::Level(id, depth), level))
-        .collect();
+    let scopes =
+        outer_levels.iter().enumerate().map(|(depth, level)| declare_scope(layout, id, depth, level)).collect();
 
     let [mut end_action, mut drop, mut disarm] = Default::default();
     // The climb sets it back to its base, so no verb does.
@@ -85,12 +109,20 @@ fn declare_drive(layout: &mut Layout, id: DriveId, drive: &Drive) -> DriveRegist
         action: listed(layout, &mut end_action, action),
         action_started: listed(layout, &mut end_action, own("action_started")),
         stickiness_spent: listed(layout, &mut drop, Declaration { varies: is_ramp, ..own("stickiness_spent") }),
-        gave_up_at: listed(layout, &mut disarm, own("gave_up_at")),
-        ready_at: layout.declare(kept(Owner::Drive(id), "ready_at")),
+        gave_up_at: listed(layout, &mut disarm, timed(Order, own("gave_up_at"))),
+        ready_at: layout.declare(timed(Deadline, kept(Owner::Drive(id), "ready_at"))),
         losing_since: layout.declare(Declaration { varies: drive.arbiter != Arbiter::None, ..own("losing_since") }),
-        forgetting: drive
-            .forget_after
-            .map(|_| (listed(layout, &mut disarm, own("forget_after")), listed(layout, &mut disarm, own("forget_at")))),
+        forgetting: drive.forget_after.map(|_| {
+            (
+                listed(layout, &mut disarm, timed(Length, own("forget_after"))),
+                listed(layout, &mut disarm, timed(Deadline, own("forget_at"))),
+            )
+        }),
+        tickets: drive.slot.map(|_| TicketRegisters {
+            held: listed(layout, &mut drop, plain(Owner::Ticket(id), "ticket")),
+            last: layout.declare(plain(Owner::Ticket(id), "last_ticket")),
+            asking: layout.declare(timed(Length, plain(Owner::Ticket(id), "asking"))),
+        }),
         levels: drive.levels.iter().enumerate().map(|(depth, level)| declare_level(layout, id, depth, level)).collect(),
         scopes,
         can_protect: drive.levels.iter().any(|level| level.has_uninterruptible),
@@ -114,17 +146,24 @@ fn declare_level(layout: &mut Layout, drive: DriveId, depth: usize, level: &Leve
     }
 }
 
-fn declare_scope(layout: &mut Layout, owner: Owner, level: &LevelReach) -> ScopeRegisters {
-    let (own, mut closed) = (|field| plain(owner, field), Slots::new());
+fn declare_scope(layout: &mut Layout, drive: DriveId, depth: usize, level: &LevelReach) -> ScopeRegisters {
+    let (own, mut closed) = (|field| plain(Owner::Level(drive, depth), field), Slots::new());
     ScopeRegisters {
         open: listed(layout, &mut closed, Declaration { refers: Refers::Scope, ..own("scope") }),
         entered: listed(layout, &mut closed, own("entered")),
         always_holds: listed(layout, &mut closed, own("always_holds")),
         protects: level.has_uninterruptible.then(|| listed(layout, &mut closed, own("protects"))),
-        done_at: level.has_for.then(|| listed(layout, &mut closed, own("done_at"))),
-        fails_at: level.has_timeout.then(|| listed(layout, &mut closed, own("fails_at"))),
-        cooldown: level.has_cooldown.then(|| listed(layout, &mut closed, own("cooldown"))),
+        done_at: level.has_for.then(|| listed(layout, &mut closed, timed(Deadline, own("done_at")))),
+        fails_at: level.has_timeout.then(|| listed(layout, &mut closed, timed(Deadline, own("fails_at")))),
+        cooldown: level.has_cooldown.then(|| listed(layout, &mut closed, timed(Length, own("cooldown")))),
         repeats_done: level.has_repeats.then(|| listed(layout, &mut closed, own("repeats_done"))),
+        arguments: (level.arguments.iter().cloned().enumerate())
+            .map(|(position, (name, is_id))| {
+                let declaration =
+                    plain(Owner::Argument(drive, depth, position), if is_id { "id_argument" } else { "argument" });
+                ArgumentRegister { name, is_id, word: listed(layout, &mut closed, declaration) }
+            })
+            .collect(),
         closed,
     }
 }
@@ -132,7 +171,7 @@ fn declare_scope(layout: &mut Layout, owner: Owner, level: &LevelReach) -> Scope
 /// What one agent's samples, cooldowns and scopes can come to take. Other limits bound the rest of its state.
 pub(super) fn limited_bytes(layout: &Layout) -> usize {
     let is_limited = |it: &&Declaration| match it.owner {
-        Owner::Sense(_) | Owner::Drive(_) | Owner::Counter(_, 0, _) => false,
+        Owner::Sense(_) | Owner::Id(_) | Owner::Drive(_) | Owner::Counter(_, 0, _) => false,
         Owner::Level(drive, _) => !layout.drives[drive].scopes.is_empty(),
         _ => true,
     };

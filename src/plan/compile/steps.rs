@@ -8,6 +8,7 @@ use crate::plan::ids::CompetenceId;
 use crate::plan::model::{
     AnyStep, Choice, Choosing, Competence, Cooldown, Pattern, Plan, Repeat, Run, Scope, Span, Step, Target,
 };
+use crate::plan::source::Text;
 use crate::plan::syntax::draft::{CompetenceDraft, Draft, PatternDraft, RunDraft, StepDraft};
 
 /// Names cooldowns by what they stand at and by their rank among its like, so that an edit elsewhere keeps them.
@@ -47,7 +48,7 @@ impl<'a> StepCompiler<'_, 'a> {
     }
 
     fn competence(&mut self, draft: &'a CompetenceDraft) {
-        let (place, first) = (format!("competence.{}", draft.name.value), self.plan.choices.len() as u32);
+        let (place, first) = (place_of("competence", &draft.name, &draft.of_drive), self.plan.choices.len() as u32);
         let choosing = self.choosing(draft, &place);
         let competence = Some((self.plan.competences.len().into(), choosing));
         let mut definition = Definition { place, competence, ranks: Ranks::default() };
@@ -87,10 +88,7 @@ impl<'a> StepCompiler<'_, 'a> {
     }
 
     fn pattern(&mut self, draft: &'a PatternDraft) {
-        let place = match &draft.of_drive {
-            Some(drive) => format!("drive.{drive}"),
-            None => format!("pattern.{}", draft.name.value),
-        };
+        let place = place_of("pattern", &draft.name, &draft.of_drive);
         let mut definition = Definition { place, competence: None, ranks: Ranks::default() };
         self.plan.patterns.push(Pattern { name: draft.name.value.clone(), first: self.plan.steps.len().into() });
         for (position, step) in draft.steps.iter().enumerate() {
@@ -100,9 +98,9 @@ impl<'a> StepCompiler<'_, 'a> {
                     when: self.expressions.condition("when", when.as_ref(), Condition::ALWAYS),
                     check: self.expressions.condition("check", Some(check), Condition::ALWAYS),
                 },
-                StepDraft::Set { when, set } => {
+                StepDraft::Effects { when, effects } => {
                     let when = self.expressions.condition("when", when.as_ref(), Condition::ALWAYS);
-                    self.plan.writes.push(self.expressions.writes(set));
+                    self.plan.writes.push(self.expressions.writes(effects));
                     Step::Set { when, writes: (self.plan.writes.len() - 1).into() }
                 }
                 StepDraft::Run(run) => {
@@ -146,7 +144,12 @@ impl<'a> StepCompiler<'_, 'a> {
             uninterruptible: draft.uninterruptible,
             always_holds: draft.weight.is_some() || draft.uninterruptible || chooses_once,
             is_wait: draft.is_wait,
+            arguments: expressions.arguments(&draft.with),
         });
         Run { when, target, scope: Some((self.plan.scopes.len() - 1).into()) }
     }
+}
+
+fn place_of(kind: &str, name: &Text, of_drive: &Option<String>) -> String {
+    of_drive.as_ref().map_or_else(|| format!("{kind}.{}", name.value), |drive| format!("drive.{drive}"))
 }

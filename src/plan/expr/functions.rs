@@ -42,7 +42,7 @@ impl<'a> Parser<'_, 'a> {
             }
             ("abs", [Some(x), None, None, None]) => [self.formula(x), vec![Term::Abs]].concat(),
             ("if", [Some(condition), Some(a), Some(b), None]) => {
-                [self.result(a), self.result(b), vec![Term::If(self.truth(condition))]].concat()
+                return Ok(self.choose(condition, [a, b], at_name.spot()));
             }
             ("since" | "held", [Some(condition), None, None, None]) => {
                 let kind = if name == "since" { SampleKind::Since } else { SampleKind::Held };
@@ -81,7 +81,7 @@ impl<'a> Parser<'_, 'a> {
         let hint = did_you_mean(&last_word, FUNCTIONS.map(|(name, _)| name));
         if name.to_lowercase().starts_with("rand") || last_word == "chance" {
             "; `random` is a number from 0 up to 1, as in `random < 0.3`".to_owned()
-        } else if self.vocabulary.sense_numbers.contains_key(name) {
+        } else if self.vocabulary.has_sense(name) {
             "; a sense takes no parentheses".to_owned()
         } else if last_word == "clamp" {
             "; write min(max(x, lowest), highest)".to_owned()

@@ -4,6 +4,7 @@ use super::lexer::Token;
 use super::parser::{Parsed, Parser, Spot, Value};
 use super::program::{Condition, Formula, Operator, Program, Term, Test};
 use super::vocabulary::{Notes, Usage, Vocabulary};
+use super::words::ValueKind;
 use crate::plan::source::Text;
 use crate::plan::wording::lost_precision;
 
@@ -29,6 +30,35 @@ pub(in crate::plan) fn formula<'a>(
     Parser::new(text, usage, vocabulary, program, notes, Parser::or).finish(|parser, value| {
         let terms = parser.result(value);
         parser.program.add_formula(terms)
+    })
+}
+
+/// As [`condition`], for an expression that gives an id.
+pub(in crate::plan) fn id<'a>(
+    text: &'a Text,
+    usage: Usage,
+    vocabulary: &Vocabulary<'a>,
+    program: &mut Program,
+    notes: &mut Notes<'a>,
+) -> Option<Formula> {
+    Parser::new(text, usage, vocabulary, program, notes, Parser::or).finish(|parser, value| {
+        let terms = parser.id(value, (text, 0));
+        parser.program.add_formula(terms)
+    })
+}
+
+/// As [`condition`], for an expression that may give any kind of value.
+pub(in crate::plan) fn argument<'a>(
+    text: &'a Text,
+    usage: Usage,
+    vocabulary: &Vocabulary<'a>,
+    program: &mut Program,
+    notes: &mut Notes<'a>,
+) -> Option<(ValueKind, Formula)> {
+    let usage = Usage { is_argument: true, ..usage };
+    Parser::new(text, usage, vocabulary, program, notes, Parser::or).finish(|parser, value| {
+        let (kind, terms) = parser.argument(value, (text, 0));
+        (kind, parser.program.add_formula(terms))
     })
 }
 
@@ -71,13 +101,16 @@ impl<'a> Parser<'_, 'a> {
     }
 
     fn comparison(&mut self) -> Parsed<'a> {
-        let left = self.sum()?;
+        let (left_at, left) = (self.cursor.spot(), self.sum()?);
         let Token::Compare(comparison) = self.cursor.token else { return Ok(left) };
         self.advance()?;
-        let right = self.sum()?;
+        let (right_at, right) = (self.cursor.spot(), self.sum()?);
         if let Token::Compare(_) = self.cursor.token {
             let message = "comparisons do not chain; write `a < b and b < c`";
             return Err(self.cursor.fault(message));
+        }
+        if matches!(left, Value::Id(..)) || matches!(right, Value::Id(..)) {
+            return Ok(self.compare_ids([(left, left_at), (right, right_at)], comparison));
         }
         let left = self.resolve_name(left, &right);
         let right = self.resolve_name(right, &left);

@@ -11,8 +11,11 @@ mod names;
 mod parser;
 mod program;
 mod satisfy;
+mod typed;
 mod vocabulary;
+mod words;
 
-pub(super) use grammar::{condition, formula};
+pub(super) use grammar::{argument, condition, formula, id};
 pub(crate) use program::{Comparison, Condition, Formula, Operator, Program, SampleKind, Site, Term, Test};
 pub(super) use vocabulary::{Done, Fault, Notes, RESERVED, Usage, Vocabulary};
+pub(crate) use words::{ValueKind, hash, number_word};

@@ -37,7 +37,7 @@ impl<'a> Parser<'_, 'a> {
     }
 
     fn is_declared(&self, name: &str) -> bool {
-        self.vocabulary.sense_numbers.contains_key(name) || self.vocabulary.defines.contains_key(name)
+        self.vocabulary.has_sense(name) || self.vocabulary.defines.contains_key(name)
     }
 
     pub fn name(&mut self, name: &'a str) -> Parsed<'a> {
@@ -45,6 +45,9 @@ impl<'a> Parser<'_, 'a> {
             // Such a name once needed backticks.
             self.notes.needs_format_2 |= name.contains('.') && self.cursor.written() == name;
             return Ok(Value::Formula(vec![Term::Sense(*number)]));
+        }
+        if let Some(number) = self.vocabulary.id_numbers.get(name) {
+            return Ok(Value::Id(vec![Term::Id(*number)], self.cursor.spot()));
         }
         match self.vocabulary.defines.get(name) {
             Some(text) => self.expand(name, text),
@@ -73,21 +76,25 @@ impl<'a> Parser<'_, 'a> {
     }
 
     fn hint(&self, name: &str) -> String {
-        let senses = self.vocabulary.senses;
+        let senses = self.vocabulary.senses.iter().chain(self.vocabulary.ids);
         let rest = &self.cursor.text.value[self.cursor.start..];
         let is_longer = |sense: &&Sense| sense.name.len() > name.len() && rest.starts_with(&sense.name);
-        if let Some(sense) = senses.iter().find(is_longer) {
+        if let Some(sense) = senses.clone().find(is_longer) {
             return format!("; write the name {} in backticks", sense.name);
         }
-        if senses.iter().flat_map(|sense| &sense.choices).any(|choice| choice == name) {
+        if senses.clone().flat_map(|sense| &sense.choices).any(|choice| choice == name) {
             return format!("; did you mean the value '{name}', in quotes?");
         }
         let mut defines: Vec<&str> = self.vocabulary.defines.keys().copied().take(1024).collect();
         defines.sort_unstable();
         let values = self.usage.target.into_iter().flat_map(|target| &target.choices).map(String::as_str);
-        let known = senses.iter().map(|sense| sense.name.as_str()).chain(defines).chain(values);
+        let known = senses.map(|sense| sense.name.as_str()).chain(defines).chain(values);
         let hint = did_you_mean(name, known.chain(["true", "false", "not", "done", "random"]));
-        if hint.is_empty() { "; declare it under [senses], [memory], [events] or [define]".to_owned() } else { hint }
+        match hint.is_empty() {
+            true if self.usage.is_argument => format!("; to pass it as text, write \"'{name}'\""),
+            true => "; declare it under [senses], [memory], [events] or [define]".to_owned(),
+            false => hint,
+        }
     }
 
     /// Turns a quoted name into its index among the values of the sense that it is compared with.

@@ -1,7 +1,7 @@
 //! The reading of one expression: how far it has come, its mistakes, and the kinds of value that its parts have.
 
 use super::lexer::{Token, token_at};
-use super::program::{Comparison, Condition, Program, Term, Test};
+use super::program::{Condition, Program, Term};
 use super::vocabulary::{Fault, Notes, Usage, Vocabulary};
 use crate::plan::duration::Duration;
 use crate::plan::source::Text;
@@ -13,6 +13,9 @@ const MOST_FAULTS: usize = 20;
 pub(super) enum Value<'a> {
     Truth(Condition),
     Formula(Vec<Term>),
+    /// Each of these two with where it is written.
+    Id(Vec<Term>, Spot<'a>),
+    Text(Vec<Term>, Spot<'a>),
     /// A quoted name, and where it is written. What it stands for depends on the sense that it meets.
     Named(&'a str, Spot<'a>),
     /// Already reported.
@@ -95,7 +98,7 @@ impl<'p, 'a> Parser<'p, 'a> {
         }
     }
 
-    pub fn finish<T>(mut self, convert: fn(&mut Self, Value<'a>) -> T) -> Option<T> {
+    pub fn finish<T>(mut self, convert: impl FnOnce(&mut Self, Value<'a>) -> T) -> Option<T> {
         let whole = self.advance().and_then(|()| self.whole());
         let converted = whole.map_err(|fault| self.notes.errors.push(fault)).ok().map(|it| convert(&mut self, it));
         converted.filter(|_| self.notes.errors.is_empty())
@@ -172,22 +175,20 @@ impl<'p, 'a> Parser<'p, 'a> {
             Value::Truth(Condition::NEVER) | Value::Faulty => vec![Term::number(0.0)],
             Value::Truth(Condition::ALWAYS) => vec![Term::number(1.0)],
             Value::Truth(condition) => vec![Term::Truth(condition)],
-            Value::Named(name, at) => {
-                self.note(at, |_| {
-                    format!("the value {} must be compared with its sense, as in weapon == 'club'", quoted(name))
-                });
-                vec![Term::number(0.0)]
-            }
+            Value::Named(name, at) => self.no_number(
+                at,
+                &format!("the value {} must be compared with its sense, as in weapon == 'club'", quoted(name)),
+            ),
+            Value::Id(_, at) => self.no_number(
+                at,
+                "an id is not a number; it can be tested, compared with `==` or `!=`, chosen by `if`, set and passed on",
+            ),
+            Value::Text(_, at) => self.no_number(at, "a text can only be passed on, or chosen by `if`"),
         }
     }
 
-    pub fn truth(&mut self, value: Value<'a>) -> Condition {
-        match value {
-            Value::Truth(condition) => condition,
-            number => {
-                let test = Test::Compare(self.formula(number), Comparison::NotEqual, vec![Term::number(0.0)]);
-                self.program.add(test)
-            }
-        }
+    fn no_number(&mut self, at: Spot<'a>, message: &str) -> Vec<Term> {
+        self.note(at, |_| message.to_owned());
+        vec![Term::number(0.0)]
     }
 }

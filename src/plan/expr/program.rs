@@ -1,9 +1,8 @@
 //! A plan's expressions: one list of tests, in which a shared part stands once, and the formulas that give numbers.
 
-use std::hash::Hasher;
-
 use foldhash::HashMap;
 
+use super::words::{TextTable, hash};
 use crate::plan::ids::{DoingId, SampleId};
 
 /// The position of a test in the [`Program`]. Its top bit says that it is *lazy*.
@@ -32,7 +31,7 @@ impl Condition {
     }
 }
 
-/// The position of an expression that gives a number.
+/// The position of an expression that gives a number, an id or a text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Formula(u32);
 
@@ -42,9 +41,7 @@ pub(crate) struct Site(pub u64);
 
 impl Site {
     pub fn new(place_and_key: &str, number: usize) -> Site {
-        let mut hasher = fnv::FnvHasher::default();
-        hasher.write(format!("{place_and_key}.{number}").as_bytes());
-        Site(hasher.finish())
+        Site(hash(&format!("{place_and_key}.{number}")))
     }
 }
 
@@ -72,6 +69,7 @@ pub(crate) enum Test {
     Or(Condition, Condition),
     /// Each side is a formula in postfix order.
     Compare(Vec<Term>, Comparison, Vec<Term>),
+    SameId(Vec<Term>, Vec<Term>),
     Doing(DoingId),
 }
 
@@ -87,8 +85,10 @@ impl Test {
 
     /// Those of both sides, if it is a comparison.
     pub fn terms(&self) -> impl Iterator<Item = Term> {
-        let (left, right): (&[Term], &[Term]) =
-            if let Test::Compare(left, _, right) = self { (left, right) } else { (&[], &[]) };
+        let (left, right): (&[Term], &[Term]) = match self {
+            Test::Compare(left, _, right) | Test::SameId(left, right) => (left, right),
+            _ => (&[], &[]),
+        };
         left.iter().chain(right).copied()
     }
 
@@ -97,7 +97,7 @@ impl Test {
         let operands = match *self {
             Test::Not(inner) => [Some(inner), None],
             Test::And(left, right) | Test::Or(left, right) => [Some(left), Some(right)],
-            Test::Constant(_) | Test::Compare(..) | Test::Doing(_) => [None, None],
+            Test::Constant(_) | Test::Compare(..) | Test::SameId(..) | Test::Doing(_) => [None, None],
         };
         operands.into_iter().flatten().chain(self.terms().filter_map(Term::condition))
     }
@@ -107,7 +107,12 @@ impl Test {
 pub(crate) enum Term {
     /// The bits of an `f32`.
     Number(u32),
+    /// In a formula that gives a text, the name of its value.
     Sense(u16),
+    /// Only in a formula that gives an id.
+    Id(u16),
+    /// Only in a formula that gives a text: its word.
+    Text(u64),
     /// 1 where the condition holds, else 0.
     Truth(Condition),
     /// In seconds.
@@ -192,8 +197,10 @@ pub(crate) struct Program {
     samples: Vec<Sample>,
     /// The names that `doing` is asked about.
     doing: Vec<String>,
-    /// The senses from this number on are memory.
+    pub texts: TextTable,
+    /// The senses, and the ids, from these numbers on are memory.
     first_memory: usize,
+    first_memory_id: usize,
     known: Known,
 }
 
@@ -207,12 +214,12 @@ struct Known {
 
 impl Default for Program {
     fn default() -> Self {
-        Program::new(usize::MAX)
+        Program::new(usize::MAX, usize::MAX)
     }
 }
 
 impl Program {
-    pub fn new(first_memory: usize) -> Program {
+    pub fn new(first_memory: usize, first_memory_id: usize) -> Program {
         Program {
             tests: vec![Test::Constant(false), Test::Constant(true)],
             thresholds: Vec::new(),
@@ -221,7 +228,9 @@ impl Program {
             formulas: Vec::new(),
             samples: Vec::new(),
             doing: Vec::new(),
+            texts: TextTable::default(),
             first_memory,
+            first_memory_id,
             known: Known::default(),
         }
     }
@@ -308,6 +317,7 @@ impl Program {
         }
         let is_lazy = |term| match term {
             Term::Sense(sense) => usize::from(sense) >= self.first_memory,
+            Term::Id(id) => usize::from(id) >= self.first_memory_id,
             _ => matches!(term, Term::Sample(_) | Term::Random(_)),
         };
         let is_lazy = test.parts().any(Condition::is_lazy) || test.terms().any(is_lazy);

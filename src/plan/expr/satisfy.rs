@@ -32,7 +32,7 @@ impl Program {
         let Some(involved) = self.involved(wanted) else { return false };
         let mut trials: BTreeMap<Unknown, Vec<f32>> = BTreeMap::new();
         for &condition in &involved {
-            if let test @ (Test::Compare(..) | Test::Doing(_)) = &self.tests()[condition.index()] {
+            if let test @ (Test::Compare(..) | Test::SameId(..) | Test::Doing(_)) = &self.tests()[condition.index()] {
                 match test.threshold() {
                     Some((sense, _, at)) => {
                         trials.entry(Unknown::Sense(sense)).or_default().extend([at.next_down(), at, at.next_up()])
@@ -66,6 +66,7 @@ impl Program {
                 Test::And(left, right) => outcomes[left.index()] && outcomes[right.index()],
                 Test::Or(left, right) => outcomes[left.index()] || outcomes[right.index()],
                 Test::Compare(left, comparison, right) => comparison.holds(value(left), value(right)),
+                Test::SameId(..) => true,
                 Test::Doing(_) => false,
             });
         }
@@ -85,6 +86,7 @@ impl Program {
                     if sample.kind == SampleKind::Since && !outcomes[sample.of.index()] { f32::INFINITY } else { 0.0 }
                 }
                 Term::Random(_) => 0.5,
+                Term::Id(_) | Term::Text(_) => 0.0,
                 Term::Negate => -pop(),
                 Term::Abs => pop().abs(),
                 Term::Apply(operator) => {
@@ -107,14 +109,12 @@ impl Program {
         has
     }
 
-    /// The senses that a condition reads at once, as far as a short look finds them.
-    pub fn senses_read(&self, condition: Condition) -> BTreeSet<u16> {
-        let (mut senses, mut pending) = (BTreeSet::new(), vec![condition]);
+    /// The senses and ids that a condition reads at once, as far as a short look finds them.
+    pub fn senses_read(&self, condition: Condition) -> Vec<Term> {
+        let (mut senses, mut pending) = (Vec::new(), vec![condition]);
         for _ in 0..MOST_TESTS {
             let Some(test) = pending.pop().map(|next| &self.tests()[next.index()]) else { break };
-            for term in test.terms().take(MOST_TESTS) {
-                senses.extend(if let Term::Sense(sense) = term { Some(sense) } else { None });
-            }
+            senses.extend(test.terms().take(MOST_TESTS).filter(|term| matches!(term, Term::Sense(_) | Term::Id(_))));
             pending.extend(test.parts().take(MOST_TESTS));
         }
         senses
@@ -133,7 +133,7 @@ impl Program {
             match self.tests()[condition.index()] {
                 Test::Not(inner) => pending.push(inner),
                 Test::And(left, right) | Test::Or(left, right) => pending.extend([left, right]),
-                Test::Constant(_) | Test::Compare(..) | Test::Doing(_) => {}
+                Test::Constant(_) | Test::Compare(..) | Test::SameId(..) | Test::Doing(_) => {}
             }
         }
         Some(involved)
@@ -147,7 +147,7 @@ impl Program {
                 Test::Not(inner) => !outcomes[inner],
                 Test::And(left, right) => outcomes[left] && outcomes[right],
                 Test::Or(left, right) => outcomes[left] || outcomes[right],
-                test @ (Test::Compare(..) | Test::Doing(_)) => match test.threshold() {
+                test @ (Test::Compare(..) | Test::SameId(..) | Test::Doing(_)) => match test.threshold() {
                     Some((sense, comparison, at)) => comparison.holds(values[&Unknown::Sense(sense)], at),
                     None => values[&Unknown::Outcome(condition)] != 0.0,
                 },

@@ -12,8 +12,17 @@ pub(in crate::plan) const RESERVED: &[&str] = &["tick", "time", "elapsed", "rand
 pub(in crate::plan) struct Vocabulary<'a> {
     pub senses: &'a [Sense],
     pub sense_numbers: &'a HashMap<String, u16>,
+    pub ids: &'a [Sense],
+    pub id_numbers: &'a HashMap<String, u16>,
     pub defines: HashMap<&'a str, &'a Text>,
     pub limits: &'a PlanLimits,
+}
+
+impl Vocabulary<'_> {
+    /// Of numbers or of ids.
+    pub fn has_sense(&self, name: &str) -> bool {
+        self.sense_numbers.contains_key(name) || self.id_numbers.contains_key(name)
+    }
 }
 
 /// What the word `done` means in an expression.
@@ -31,6 +40,8 @@ pub(in crate::plan) struct Usage<'a> {
     pub done: Done,
     /// The memory that it is written to, whose value names it may use.
     pub target: Option<&'a Sense>,
+    /// It may give a text.
+    pub is_argument: bool,
 }
 
 /// A mistake, at a byte offset into an expression or into a define that it uses.

@@ -3,6 +3,7 @@
 use super::never::is_always_able;
 use crate::plan::diagnostic::Report;
 use crate::plan::expr::{Condition, Term};
+use crate::plan::ids::ActionId;
 use crate::plan::model::{Arbiter, Drive, Span, Step, Target};
 use crate::plan::syntax::draft::{Draft, DriveDraft};
 use crate::plan::{Plan, SenseKind, quoted};
@@ -10,6 +11,7 @@ use crate::plan::{Plan, SenseKind, quoted};
 /// One drive, among those that it competes with.
 struct Setting<'a> {
     plan: &'a Plan,
+    draft: &'a Draft,
     drive: &'a Drive,
     written: &'a DriveDraft,
     /// Some of the others of its priority.
@@ -27,13 +29,14 @@ type Finding = Option<(usize, String)>;
 
 pub fn lint(draft: &Draft, plan: &Plan, report: &mut Report) {
     let has_random = &plan.program.tests_with(|term| matches!(term, Term::Random(_)));
-    for (number, rank) in plan.ranks.iter().enumerate() {
+    let ranks = plan.layers.iter().flat_map(|layer| layer.ranks.iter().zip((0..layer.ranks.len()).rev()));
+    for (rank, ranks_below) in ranks {
         for &id in rank {
             let (drive, written) = (&plan.drives[id], &draft.drives[id]);
             let rivals =
                 rank.iter().filter(|it| **it != id).take(MOST_RIVALS_COMPARED).map(|it| &plan.drives[*it]).collect();
             let setting =
-                Setting { plan, drive, written, rivals, is_above_another: number + 1 < plan.ranks.len(), has_random };
+                Setting { plan, draft, drive, written, rivals, is_above_another: ranks_below > 0, has_random };
             let checks = [
                 stays_armed_for_ever,
                 starves_a_rival,
@@ -74,11 +77,26 @@ impl Setting<'_> {
     fn event_that_arms(&self) -> Option<u16> {
         let (program, when) = (&self.plan.program, self.drive.when);
         let is_event = |sense: u16| self.plan.senses()[usize::from(sense)].kind == SenseKind::Event;
-        program.senses_read(when).into_iter().find(|&sense| is_event(sense) && program.needs(when, sense))
+        let senses = program
+            .senses_read(when)
+            .into_iter()
+            .filter_map(|it| if let Term::Sense(sense) = it { Some(sense) } else { None });
+        senses.filter(|&sense| is_event(sense) && program.needs(when, sense)).min()
+    }
+
+    /// What its `do` names, if that is an action, with arguments or without.
+    fn only_action(&self) -> Option<ActionId> {
+        let mut target = self.drive.target;
+        if let Target::Competence(id) = target
+            && self.draft.competences[id].of_drive.is_some()
+        {
+            target = self.plan.runs(target).next()?.1.target;
+        }
+        if let Target::Action(action) = target { Some(action) } else { None }
     }
 
     fn is_one_instant_action(&self) -> bool {
-        matches!(self.drive.target, Target::Action(action) if self.plan.actions[action].instant)
+        self.only_action().is_some_and(|action| self.plan.actions[action].instant)
     }
 }
 
@@ -158,7 +176,7 @@ fn retries_at_once(it: &Setting) -> Finding {
 
 fn never_rests(it: &Setting) -> Finding {
     let cooldown = it.written.cooldown.as_ref().filter(|_| !it.drive.cooldown.is_zero())?;
-    (it.has_no_until() && matches!(it.drive.target, Target::Action(_))).then(|| {
+    (it.has_no_until() && it.only_action().is_some()).then(|| {
         let message = "has no `until`, so its `cooldown` begins only if the game signals its goal or a failure; \
                        add `until = \"done\"`";
         (cooldown.at(), message.to_owned())

@@ -21,7 +21,7 @@ fn numbers_that_name_no_value(draft: &Draft, plan: &Plan, report: &mut Report) {
         };
         Some((*sense, "compared with", f32::from_bits(*bits)))
     });
-    let writes = plan.writes.iter().flatten();
+    let writes = plan.writes.iter().flat_map(|writes| &writes.numbers);
     let set = writes.filter_map(|(memory, formula)| Some((*memory, "set to", plan.program.constant(*formula)?)));
     for (sense, verb, number) in compared.chain(set) {
         let sense = &draft.senses[usize::from(sense)];

@@ -13,14 +13,18 @@ pub fn lint(draft: &Draft, plan: &Plan, report: &mut Report) {
     finished_at_spawn(draft, plan, report);
     unreachable_choices(draft, plan, report);
     steps_after_an_endless_one(draft, plan, report);
-    let always_able = plan.drives.iter().filter(|drive| is_always_able(plan, drive)).max_by_key(|drive| drive.priority);
+    let always_able = plan.layers.iter().map(|layer| {
+        let drives = layer.ranks.iter().flatten().map(|id| &plan.drives[*id]);
+        drives.filter(|drive| is_always_able(plan, drive)).max_by_key(|drive| drive.priority)
+    });
+    let always_able: Vec<Option<&Drive>> = always_able.collect();
     for (drive, written) in plan.drives.iter().zip(&draft.drives) {
         // This is how a variant switches off a drive of a file that it uses.
         if written.only_if.as_ref().is_some_and(|only_if| only_if.value == "false") {
             continue;
         }
         let name = quoted(&drive.name);
-        if let Some(why) = why_never_runs(plan, drive, always_able) {
+        if let Some(why) = why_never_runs(plan, drive, always_able[drive.layer]) {
             report.warning(written.name.at, format!("the drive {name} can never run: {why}"));
         } else if let Some(why) = why_never_ends(plan, drive, written) {
             report
@@ -102,6 +106,7 @@ pub fn is_always_able(plan: &Plan, drive: &Drive) -> bool {
         }
     };
     has_action
+        && drive.slot.is_none()
         && drive.cooldown.is_zero()
         && drive.retry_after.is_zero()
         && drive.delay.is_none()

@@ -6,7 +6,7 @@ use super::never::is_always_able;
 use crate::plan::compile::reach;
 use crate::plan::diagnostic::Report;
 use crate::plan::expr::{Condition, Term};
-use crate::plan::ids::numbered;
+use crate::plan::ids::{LayerId, numbered};
 use crate::plan::model::{Choice, Choosing, Repeat, Run, Span, Step, Target};
 use crate::plan::syntax::draft::{Draft, RunDraft, StepDraft};
 use crate::plan::{Plan, quoted};
@@ -81,7 +81,8 @@ fn tries_never_run_out(choices: &[Choice], written: &[RunDraft], report: &mut Re
 }
 
 fn checks_that_resuming_skips(draft: &Draft, plan: &Plan, report: &mut Report) {
-    let outranked = plan.ranks.iter().skip(1).flatten().map(|id| &plan.drives[*id]);
+    let outranked =
+        plan.layers.iter().flat_map(|layer| layer.ranks.iter().skip(1)).flatten().map(|id| &plan.drives[*id]);
     let resuming = outranked.filter(|drive| drive.resume && drive.only_if == Condition::ALWAYS);
     let reached = reach(plan, resuming.map(|drive| drive.target)).targets;
     for (_, pattern) in numbered(&draft.patterns).filter(|(id, _)| reached.contains(&Target::Pattern(*id))) {
@@ -107,12 +108,14 @@ fn sets_that_the_search_misses(draft: &Draft, plan: &Plan, report: &mut Report) 
         let mut steps: Vec<Step> = plan.pattern_steps(id).take(MOST_STEPS_COMPARED).collect();
         steps.truncate(steps.iter().position(is_last_of_the_search).map_or(steps.len(), |last| last + 1));
         for (position, written) in pattern.steps.iter().enumerate().take(steps.len()) {
-            let (Step::Set { writes, .. }, StepDraft::Set { set, .. }) = (steps[position], written) else { continue };
+            let StepDraft::Effects { effects, .. } = written else { continue };
             let tested = steps[position..].iter().flat_map(|step| tested_on_the_way(plan, *step));
-            let read: Vec<u16> = tested.flat_map(|condition| plan.program.senses_read(condition)).collect();
-            if let Some((_, (name, _))) =
-                plan.writes[writes].iter().zip(set).find(|((memory, _), _)| read.contains(memory))
-            {
+            let read: Vec<Term> = tested.flat_map(|condition| plan.program.senses_read(condition)).collect();
+            let is_read = |name: &str| {
+                let term = plan.sense_number(name).map(Term::Sense).or(plan.id_number(name).map(Term::Id));
+                term.is_some_and(|term| read.contains(&term))
+            };
+            if let Some((name, _)) = effects.set.iter().find(|(name, _)| is_read(&name.value)) {
                 let message = format!(
                     "the next step's conditions still see the old {}, since a pattern's first `set` runs only once its \
                      action is chosen; put `{{ wait = \"0s\" }}` after it, or set it in a [[rule]]",
@@ -175,9 +178,9 @@ fn cooldowns_that_leave_nothing(draft: &Draft, plan: &Plan, report: &mut Report)
             );
         }
     }
-    if plan.stop_when_idle && !plan.drives.iter().any(|drive| is_always_able(plan, drive)) {
-        for (drive, written) in plan.drives.iter().zip(&draft.drives).filter(|(drive, _)| leaves_nothing(drive.target))
-        {
+    let main = plan.drives.iter().zip(&draft.drives).filter(|(drive, _)| drive.layer == LayerId::MAIN);
+    if plan.stop_when_idle && !main.clone().any(|(drive, _)| is_always_able(plan, drive)) {
+        for (drive, written) in main.filter(|(drive, _)| leaves_nothing(drive.target)) {
             let name = quoted(&drive.name);
             let message = format!(
                 "with when_idle = \"stop\", an agent can finish for good while the steps of {name} cool down; {advice}"

@@ -1,32 +1,48 @@
 //! What a plan declares and then does not use. A file that others use may offer more than each of them takes.
 
+use foldhash::HashSet;
+
 use crate::plan::compile::reach;
 use crate::plan::diagnostic::Report;
 use crate::plan::expr::Term;
-use crate::plan::ids::numbered;
+use crate::plan::ids::{SlotId, numbered};
 use crate::plan::model::Target;
-use crate::plan::syntax::draft::Draft;
+use crate::plan::syntax::draft::{Draft, SlotDraft};
 use crate::plan::syntax::keys;
 use crate::plan::{Plan, SenseKind, quoted};
 
 pub fn lint(draft: &Draft, plan: &Plan, report: &mut Report) {
     senses(draft, plan, report);
     definitions(draft, plan, report);
+    slots(draft, plan, report);
+}
+
+fn slots(draft: &Draft, plan: &Plan, report: &mut Report) {
+    let used: HashSet<SlotId> = plan.drives.iter().filter_map(|drive| drive.slot).collect();
+    for (id, SlotDraft { name, .. }) in numbered::<SlotId, _>(&draft.slots) {
+        if !used.contains(&id) && report.is_own(name.at) {
+            report
+                .warning(name.at, format!("the slot {} is unused: no drive has it as its `slot`", quoted(&name.value)));
+        }
+    }
 }
 
 fn senses(draft: &Draft, plan: &Plan, report: &mut Report) {
-    let mut is_used = vec![false; draft.senses.len()];
-    let read = plan.program.terms().filter_map(|term| if let Term::Sense(sense) = term { Some(sense) } else { None });
     // Memory that is only written may be for the game, or for a test, to look at.
-    for sense in read.chain(plan.writes.iter().flatten().map(|(memory, _)| *memory)) {
-        is_used[usize::from(sense)] = true;
-    }
-    for (sense, is_used) in draft.senses.iter().zip(is_used) {
-        if is_used || !report.is_own(sense.name.at) {
+    let written = plan.writes.iter().flat_map(|writes| {
+        let numbers = writes.numbers.iter().map(|(memory, _)| Term::Sense(*memory));
+        numbers.chain(writes.ids.iter().map(|(memory, _)| Term::Id(*memory)))
+    });
+    let used: HashSet<Term> = plan.program.terms().chain(written).collect();
+    let (senses, ids) =
+        ((0..=u16::MAX).map(Term::Sense).zip(&draft.senses), (0..=u16::MAX).map(Term::Id).zip(&draft.ids));
+    for (term, sense) in senses.chain(ids) {
+        if used.contains(&term) || !report.is_own(sense.name.at) {
             continue;
         }
         let (noun, table) = match sense.kind {
             SenseKind::Sense => ("sense", "senses"),
+            SenseKind::World => ("world sense", "world"),
             SenseKind::Event => ("event", "events"),
             SenseKind::Memory => ("memory", "memory"),
         };

@@ -1,12 +1,13 @@
 //! A drive: one goal, with the conditions that arm and end it.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::span::Span;
 use super::steps::Target;
 use crate::plan::duration::Duration;
 use crate::plan::expr::{Condition, Formula};
-use crate::plan::ids::{ActionId, ChoiceId};
+use crate::plan::ids::{ActionId, ChoiceId, CompetenceId, DriveId, LayerId, SlotId, WritesId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Arbiter {
@@ -98,6 +99,12 @@ pub(crate) struct Drive {
     pub resume: bool,
     pub ramp: Ramp,
     pub gain: Option<Formula>,
+    pub layer: LayerId,
+    pub slot: Option<SlotId>,
+    /// A hash of all that must be unchanged for it to keep running through a new version.
+    pub shape: u64,
+    /// The competences with `no_repeat` that it can reach.
+    pub no_repeats: Vec<CompetenceId>,
     /// The actions that it can reach, sorted. Their behaviours are numbered from `first_behaviour`.
     pub actions: Vec<ActionId>,
     pub first_behaviour: u16,
@@ -119,6 +126,27 @@ pub(crate) struct LevelReach {
     pub has_cooldown: bool,
     pub has_repeats: bool,
     pub has_uninterruptible: bool,
+    /// What its scoped steps pass, sorted: each name, and whether it is of an id.
+    pub arguments: Vec<(Arc<str>, bool)>,
+    /// Its `emit` steps.
+    pub emits: Vec<WritesId>,
+}
+
+/// Drives that compete with one another, and with no others.
+#[derive(Debug, Default)]
+pub(crate) struct Layer {
+    pub name: String,
+    /// The drives of each priority, highest first.
+    pub ranks: Vec<Vec<DriveId>>,
+}
+
+/// A limit that agents share, whichever plan they run.
+#[derive(Debug)]
+pub(crate) struct Slot {
+    pub name: String,
+    /// How many tickets there are for each value of `per`.
+    pub size: u16,
+    pub per: Option<Formula>,
 }
 
 impl Drive {

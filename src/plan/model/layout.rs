@@ -4,8 +4,9 @@
 //! a new register.
 
 use std::marker::PhantomData;
+use std::sync::Arc;
 
-use crate::plan::ids::{ChoiceId, CompetenceId, DoingId, DriveId, SampleId, ScopeId};
+use crate::plan::ids::{ChoiceId, CompetenceId, DoingId, DriveId, LayerId, SampleId, ScopeId};
 
 /// What a register holds. The first two always have a value, and the others begin with none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,6 +78,8 @@ impl Register<f32> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Owner {
     Sense(u16),
+    Id(u16),
+    Layer(LayerId),
     Sample(SampleId),
     Doing(DoingId),
     Rule(usize),
@@ -87,7 +90,38 @@ pub(crate) enum Owner {
     Level(DriveId, usize),
     /// A competence's step, as one of a drive's levels reaches it.
     Counter(DriveId, usize, ChoiceId),
+    /// By its position among the level's.
+    Argument(DriveId, usize, usize),
+    /// A drive's part in its slot.
+    Ticket(DriveId),
 }
+
+impl Owner {
+    pub fn drive(self) -> Option<DriveId> {
+        match self {
+            Owner::Drive(drive)
+            | Owner::Level(drive, _)
+            | Owner::Counter(drive, ..)
+            | Owner::Argument(drive, ..)
+            | Owner::Ticket(drive) => Some(drive),
+            _ => None,
+        }
+    }
+}
+
+/// How a register's value depends on a world's clock, which matters when an agent is paused or changes world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Timing {
+    Timeless,
+    /// A tick to come. From [`STOPPED`] on, it is that plus the ticks that are left on a clock that stands still.
+    Deadline,
+    /// A number of ticks.
+    Length,
+    /// A past tick, of which only the order among an agent's drives matters.
+    Order,
+}
+
+pub(crate) const STOPPED: u64 = 1 << 63;
 
 /// The part of a plan that a register's value is the number of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,6 +133,10 @@ pub(crate) enum Refers {
     Scope,
 }
 
+impl Refers {
+    pub const ALL: [Refers; 5] = [Self::Nothing, Self::Behaviour, Self::PatternStep, Self::Choice, Self::Scope];
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Declaration {
     pub owner: Owner,
@@ -108,11 +146,13 @@ pub(crate) struct Declaration {
     pub start: f64,
     pub on_new_version: OnNewVersion,
     pub refers: Refers,
+    pub timing: Timing,
     /// Two agents can come to hold different values, so it can need an array.
     pub varies: bool,
 }
 
-/// What becomes of a register that the plan's last version had too. Any other begins at its start.
+/// What becomes of a register that the plan's last version had too, unless its drive keeps running. Any other begins at
+/// its start.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum OnNewVersion {
     Keep,
@@ -156,6 +196,8 @@ pub(crate) struct DriveRegisters {
     pub losing_since: Register<Stamp>,
     /// Its `forget_after` in ticks, and the tick on which that runs out, unless it has just been armed or selected.
     pub forgetting: Option<(Register<u64>, Register<u64>)>,
+    /// If it has a slot.
+    pub tickets: Option<TicketRegisters>,
     /// From its own inwards.
     pub levels: Vec<LevelRegisters>,
     /// One fewer than the levels: each is open in the level of its number, and opens the next.
@@ -164,6 +206,31 @@ pub(crate) struct DriveRegisters {
     pub can_protect: bool,
     /// By [`Verb`]: the registers that it clears.
     pub cleared_by: [Slots; 3],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct TicketRegisters {
+    /// The value of `per` that it has a ticket for, and that it last had one for.
+    pub held: Register<u64>,
+    pub last: Register<u64>,
+    /// If it asked on its agent's last tick: for how many ticks in a row, or 0 if it was then given a ticket.
+    pub asking: Register<u64>,
+}
+
+/// For a layer other than the main one, what a block's own flags say of that.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct LayerRegisters {
+    pub idle: Register<Flag>,
+    pub started: Register<Flag>,
+    pub changed: Register<Flag>,
+}
+
+/// It holds a word, while a scope that passes this argument is entered.
+#[derive(Debug)]
+pub(crate) struct ArgumentRegister {
+    pub name: Arc<str>,
+    pub is_id: bool,
+    pub word: Register<u64>,
 }
 
 /// The kind and slot of some registers.
@@ -200,6 +267,8 @@ pub(crate) struct ScopeRegisters {
     /// In ticks, as it was worked out on entering.
     pub cooldown: Option<Register<u64>>,
     pub repeats_done: Option<Register<u32>>,
+    /// Sorted by name.
+    pub arguments: Vec<ArgumentRegister>,
     /// What closing it clears.
     pub closed: Slots,
 }
@@ -208,6 +277,10 @@ pub(crate) struct ScopeRegisters {
 pub(crate) struct Layout {
     /// By kind, and then by slot.
     declarations: [Vec<Declaration>; Kind::ALL.len()],
+    /// By id. None is kept as no value.
+    pub ids: Vec<Register<u64>>,
+    /// By layer.
+    pub layers: Vec<Option<LayerRegisters>>,
     /// By sample: the ticks since its condition held, or for which it has held, where -1 means that it does not.
     pub samples: Vec<Register<f64>>,
     /// By name that `doing` asks about.
@@ -222,6 +295,8 @@ pub(crate) struct Layout {
     pub drives: Vec<DriveRegisters>,
     /// Some drive can.
     pub can_protect: bool,
+    /// Some scope passes arguments.
+    pub has_arguments: bool,
 }
 
 impl Layout {

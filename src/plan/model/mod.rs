@@ -7,20 +7,26 @@
 
 mod drive;
 mod layout;
+mod naming;
 mod plan;
+#[cfg(feature = "protocol")]
+mod reply_room;
 mod span;
+mod state_names;
 mod steps;
 
-pub(crate) use drive::{Arbiter, Drive, LevelReach, Ramp, Slope};
+pub(crate) use drive::{Arbiter, Drive, Layer, LevelReach, Ramp, Slope, Slot};
 pub(crate) use layout::{
-    Declaration, DriveRegisters, Flag, Kind, Layout, LevelRegisters, OnNewVersion, Owner, Refers, Register,
-    RegisterType, ScopeRegisters, Slots, Stamp, Verb,
+    ArgumentRegister, Declaration, DriveRegisters, Flag, Kind, LayerRegisters, Layout, LevelRegisters, OnNewVersion,
+    Owner, Refers, Register, RegisterType, STOPPED, ScopeRegisters, Slots, Stamp, TicketRegisters, Timing, Verb,
 };
-#[cfg(feature = "protocol")]
-pub(crate) use plan::NameBytes;
 pub use plan::{Behaviour, Plan, Status};
 pub(crate) use plan::{FINISHED, IDLE, NO_SUCH_AGENT};
+#[cfg(feature = "protocol")]
+pub(crate) use reply_room::{ReplyRoom, Room};
 pub(crate) use span::Span;
+pub(crate) use state_names::NameTable;
 pub(crate) use steps::{
-    Action, AnyStep, Choice, Choosing, Competence, Cooldown, Pattern, Repeat, Rule, Run, Scope, Step, Target, Writes,
+    Action, AnyStep, Choice, Choosing, Competence, Cooldown, Emit, Passed, Pattern, Repeat, Rule, Run, Scope, Step,
+    Target, Writes,
 };

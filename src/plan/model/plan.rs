@@ -1,15 +1,20 @@
 //! A whole plan, and the answers that it can give.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use foldhash::HashMap;
 
-use super::drive::Drive;
-use super::layout::{Layout, Owner};
-use super::steps::{Action, AnyStep, Choice, Competence, Cooldown, Pattern, Rule, Run, Scope, Step, Target, Writes};
+use super::drive::{Drive, Layer, Slot};
+use super::layout::Layout;
+#[cfg(feature = "protocol")]
+use super::reply_room::ReplyRoom;
+use super::state_names::StateNames;
+use super::steps::{Action, AnyStep, Choice, Competence, Pattern, Rule, Run, Scope, Step, Target, Writes};
 use crate::plan::diagnostic::Diagnostic;
 use crate::plan::expr::{Condition, Program};
-use crate::plan::ids::{ChoiceId, DriveId, PatternId, StepId};
+use crate::plan::ids::{ChoiceId, DriveId, LayerId, PatternId, StepId};
 use crate::plan::sense::Sense;
 use crate::plan::source::Source;
 
@@ -21,14 +26,16 @@ pub struct Plan {
     pub(in crate::plan) warnings: Vec<Diagnostic>,
     pub(in crate::plan) senses: Vec<Sense>,
     pub(in crate::plan) sense_numbers: HashMap<String, u16>,
+    pub(in crate::plan) ids: Vec<Sense>,
+    pub(in crate::plan) id_numbers: HashMap<String, u16>,
     pub(in crate::plan) drive_ids: HashMap<String, DriveId>,
     pub(in crate::plan) behaviours: Vec<Behaviour>,
     pub(crate) program: Program,
     pub(crate) goal: Condition,
     pub(crate) stop_when_idle: bool,
     pub(crate) drives: Vec<Drive>,
-    /// The drives of each priority, highest first.
-    pub(crate) ranks: Vec<Vec<DriveId>>,
+    pub(crate) layers: Vec<Layer>,
+    pub(crate) slots: Vec<Slot>,
     pub(crate) actions: Vec<Action>,
     pub(crate) competences: Vec<Competence>,
     /// The steps of all competences.
@@ -39,36 +46,16 @@ pub struct Plan {
     pub(crate) scopes: Vec<Scope>,
     pub(crate) writes: Vec<Writes>,
     pub(crate) rules: Vec<Rule>,
-    /// The senses that go back to false.
+    /// The senses that the world gives, and those that go back to false.
+    pub(crate) world_senses: Range<u16>,
     pub(crate) events: Range<u16>,
     pub(crate) layout: Layout,
     /// It says something that a release which reads only format 1 would refuse.
     pub(crate) needs_format_2: bool,
+    /// Only a plan that is saved, replaced or has agents moved needs these.
+    pub(in crate::plan) state_names: OnceLock<StateNames>,
     #[cfg(feature = "protocol")]
-    pub(crate) name_bytes: NameBytes,
-}
-
-/// How much room a plan's names can take in a reply.
-#[cfg(feature = "protocol")]
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct NameBytes {
-    /// The longest drive and action names of any one behaviour.
-    pub longest_behaviour: usize,
-    /// At least what its name and its tables of senses and behaviours take.
-    pub tables: usize,
-}
-
-#[cfg(feature = "protocol")]
-impl NameBytes {
-    pub fn of(plan: &Plan) -> NameBytes {
-        const PER_ENTRY: usize = 16;
-        let behaviours = plan.behaviours.iter().map(|behaviour| behaviour.drive.len() + behaviour.action.len());
-        let senses = plan.senses.iter().flat_map(|sense| sense.choices.iter().chain([&sense.name])).map(String::len);
-        NameBytes {
-            longest_behaviour: behaviours.clone().max().unwrap_or(0),
-            tables: behaviours.chain(senses).chain([plan.name.len(); 2]).map(|bytes| bytes + PER_ENTRY).sum(),
-        }
-    }
+    pub(crate) reply_room: ReplyRoom,
 }
 
 /// One answer that a plan can give.
@@ -81,6 +68,8 @@ pub struct Behaviour {
     pub drive: String,
     /// Empty unless the status is [`Status::Running`].
     pub action: String,
+    /// The drive's layer. Empty for the main one.
+    pub layer: String,
 }
 
 /// Whether an agent has something to do.
@@ -128,9 +117,40 @@ impl Plan {
         &self.warnings
     }
 
-    /// Its senses, then its events, then its memory, each in the order of the file.
+    /// All that hold numbers: its senses, world senses, events and then memory, each in the order of the file.
     pub fn senses(&self) -> &[Sense] {
         &self.senses
+    }
+
+    /// Its senses, and then its memory, that hold ids.
+    pub fn ids(&self) -> &[Sense] {
+        &self.ids
+    }
+
+    /// The names of its layers. The main one is first, and is `""`.
+    pub fn layers(&self) -> impl Iterator<Item = &str> {
+        self.layers.iter().map(|layer| layer.name.as_str())
+    }
+
+    /// The names of the messages that it can send, sorted.
+    pub fn messages(&self) -> Vec<&str> {
+        let of_steps = self.drives.iter().flat_map(|drive| &drive.levels).flat_map(|level| &level.emits);
+        let all = of_steps.chain(self.rules.iter().map(|rule| &rule.writes));
+        let names = all.filter_map(|writes| Some(&*self.writes[*writes].emit.as_ref()?.name));
+        BTreeSet::from_iter(names).into_iter().collect()
+    }
+
+    #[inline(always)]
+    pub(crate) fn layer_ids(&self) -> impl Iterator<Item = LayerId> + use<> {
+        (0..self.layers.len()).map(LayerId::from)
+    }
+
+    pub(crate) fn has_arguments(&self) -> bool {
+        self.layout.has_arguments
+    }
+
+    pub(crate) fn id_number(&self, name: &str) -> Option<u16> {
+        self.id_numbers.get(name).copied()
     }
 
     /// Every answer that it can give. Batch decisions index this table.
@@ -202,31 +222,5 @@ impl Plan {
                 (Target::Pattern(number.into()), id.0 - self.patterns[number].first.0)
             }
         }
-    }
-
-    /// What format 2 calls a step.
-    pub(crate) fn step_name(&self, step: AnyStep) -> String {
-        let (owner, position) = self.position_of(step);
-        format!("{}\n{position}", self.target_name(owner))
-    }
-
-    /// What format 2 and a new version call a register. No name in a plan holds a line break, so that parts them.
-    pub(crate) fn register_name(&self, owner: Owner, field: &str) -> String {
-        let drive = |id: DriveId| format!("{}\n{}", self.drives[id].name, self.drives[id].arbiter.name());
-        let cooling = |cooldown: &Option<Cooldown>| cooldown.as_ref().map(|it| it.name.clone()).unwrap_or_default();
-        let owner = match owner {
-            Owner::Sense(sense) => self.senses[usize::from(sense)].name.clone(),
-            Owner::Sample(id) => self.program.samples()[id].text.clone(),
-            Owner::Doing(id) => self.program.doing()[id].clone(),
-            Owner::Rule(number) => cooling(&self.rules[number].cooldown),
-            Owner::Scope(id) => cooling(&self.scopes[id].cooldown),
-            Owner::Competence(id) => self.competences[id].name.clone(),
-            Owner::Drive(id) => drive(id),
-            Owner::Level(id, depth) => format!("{}\n{depth}", drive(id)),
-            Owner::Counter(id, depth, step) => {
-                format!("{}\n{depth}\n{}", drive(id), self.step_name(AnyStep::Choice(step)))
-            }
-        };
-        format!("{field}\n{owner}")
     }
 }

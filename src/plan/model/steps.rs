@@ -1,9 +1,10 @@
 //! What a drive can lead to: actions, and the competences and patterns on the way to them.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::span::Span;
-use crate::plan::expr::{Condition, Formula, Site};
+use crate::plan::expr::{Condition, Formula, Site, ValueKind};
 use crate::plan::ids::{ActionId, ChoiceId, CompetenceId, PatternId, ScopeId, StepId, WritesId};
 
 /// What a `do` names.
@@ -82,8 +83,15 @@ pub(crate) struct Pattern {
 /// A pattern's step.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Step {
-    Check { when: Condition, check: Condition },
-    Set { when: Condition, writes: WritesId },
+    Check {
+        when: Condition,
+        check: Condition,
+    },
+    /// A `set` or an `emit`.
+    Set {
+        when: Condition,
+        writes: WritesId,
+    },
     Run(Run),
     End,
 }
@@ -116,6 +124,7 @@ pub(crate) struct Scope {
     /// It holds whatever its level has: it has a weight, is uninterruptible, or is of a competence that chooses once.
     pub always_holds: bool,
     pub is_wait: bool,
+    pub arguments: Vec<Passed>,
 }
 
 /// Of a step or a rule.
@@ -126,8 +135,28 @@ pub(crate) struct Cooldown {
     pub name: String,
 }
 
-/// A `set` table: each memory's number among the senses, and its new value.
-pub(crate) type Writes = Vec<(u16, Formula)>;
+/// One entry of a `with`.
+#[derive(Debug)]
+pub(crate) struct Passed {
+    pub name: Arc<str>,
+    pub kind: ValueKind,
+    pub formula: Formula,
+}
+
+/// What a rule or a step does in no time: it sets memory, and then sends a message.
+#[derive(Debug, Default)]
+pub(crate) struct Writes {
+    /// Each memory's number among the senses, or among the ids, and its new value.
+    pub numbers: Vec<(u16, Formula)>,
+    pub ids: Vec<(u16, Formula)>,
+    pub emit: Option<Emit>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Emit {
+    pub name: Arc<str>,
+    pub arguments: Vec<Passed>,
+}
 
 #[derive(Debug)]
 pub(crate) struct Rule {

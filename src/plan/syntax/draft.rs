@@ -15,6 +15,8 @@ pub(crate) struct Draft {
     pub name: Option<Text>,
     /// In the order of [`SenseKind`].
     pub senses: Vec<SenseDraft>,
+    /// Likewise.
+    pub ids: Vec<SenseDraft>,
     /// Each name, and what it stands for.
     pub defines: Vec<(Text, Text)>,
     pub goal: Option<Text>,
@@ -22,9 +24,10 @@ pub(crate) struct Draft {
     pub instant: Vec<Text>,
     pub ramp: RampDraft,
     pub rules: Vec<RuleDraft>,
+    pub slots: Vec<SlotDraft>,
     pub drives: Vec<DriveDraft>,
+    /// In both of these, the drives' own come last.
     pub competences: Vec<CompetenceDraft>,
-    /// The drives' own come last.
     pub patterns: Vec<PatternDraft>,
 }
 
@@ -62,14 +65,30 @@ pub(crate) struct RampDraft {
     pub gain: Option<Text>,
 }
 
-/// A `set` table: each memory's name, and its new value.
+/// A `set` or a `with` table: each name, and its value.
 pub(crate) type Assignments = Vec<(Text, Text)>;
+
+/// What a rule does, or a step that takes no time.
+#[derive(Debug, Default)]
+pub(crate) struct Effects {
+    pub set: Assignments,
+    pub emit: Option<Text>,
+    /// The message's own arguments.
+    pub with: Assignments,
+}
 
 #[derive(Debug)]
 pub(crate) struct RuleDraft {
     pub when: Option<Text>,
-    pub set: Assignments,
+    pub effects: Effects,
     pub cooldown: Option<Time>,
+}
+
+#[derive(Debug)]
+pub(crate) struct SlotDraft {
+    pub name: Text,
+    pub size: u16,
+    pub per: Option<Text>,
 }
 
 #[derive(Debug, Default)]
@@ -95,11 +114,15 @@ pub(crate) struct DriveDraft {
     pub breaks_in: bool,
     pub resume: Option<bool>,
     pub ramp: Option<At<RampDraft>>,
+    pub layer: Option<Text>,
+    pub slot: Option<Text>,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct CompetenceDraft {
     pub name: Text,
+    /// The drive whose `do` and `with` are its one step.
+    pub of_drive: Option<String>,
     pub goal: Option<Text>,
     pub choose: Option<At<Choosing>>,
     /// Where it is given, if it is true.
@@ -119,7 +142,7 @@ pub(crate) struct PatternDraft {
 #[derive(Debug)]
 pub(crate) enum StepDraft {
     Check { when: Option<Text>, check: Text },
-    Set { when: Option<Text>, set: Assignments },
+    Effects { when: Option<Text>, effects: Effects },
     Run(Box<RunDraft>),
 }
 
@@ -142,6 +165,7 @@ pub(crate) struct RunDraft {
     pub optional: bool,
     pub uninterruptible: bool,
     pub weight: Option<Text>,
+    pub with: Assignments,
 }
 
 impl Time {

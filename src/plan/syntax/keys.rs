@@ -18,7 +18,7 @@ pub(in crate::plan) const PLAN: Keys = Keys {
     kind: "the plan",
     all: &[
         "name", "goal", "when_idle", "instant", "senses", "ramp", "drive", "competence", "pattern",
-        "use", "memory", "events", "define", "rule",
+        "use", "memory", "events", "define", "rule", "world", "slot",
     ],
     in_format_1: 9,
 };
@@ -29,7 +29,7 @@ pub(super) const DRIVE: Keys = Keys {
     all: &[
         "name", "priority", "arbiter", "when", "only_if", "until", "urgent", "hold_if", "do", "cooldown", "every",
         "resume", "ramp",
-        "steps", "delay", "forget_after", "retry_after", "on_fail", "breaks_in",
+        "steps", "delay", "forget_after", "retry_after", "on_fail", "breaks_in", "with", "layer", "slot",
     ],
     in_format_1: 13,
 };
@@ -40,7 +40,10 @@ pub(super) const RAMP: Keys = Keys {
     in_format_1: 5,
 };
 
-pub(super) const RULE: Keys = Keys { kind: "a rule", all: &["when", "set", "cooldown"], in_format_1: 0 };
+pub(super) const RULE: Keys =
+    Keys { kind: "a rule", all: &["when", "set", "cooldown", "emit", "with"], in_format_1: 0 };
+
+pub(super) const SLOT: Keys = Keys { kind: "a slot", all: &["size", "per"], in_format_1: 0 };
 
 pub(super) const COMPETENCE: Keys =
     Keys { kind: "a competence", all: &["goal", "steps", "choose", "no_repeat"], in_format_1: 2 };
@@ -52,7 +55,7 @@ pub(super) const CHOICE: Keys = Keys {
     kind: "a competence's step",
     all: &[
         "when", "do", "tries",
-        "wait", "until", "for", "fail_if", "timeout", "repeat", "cooldown", "interruptible", "weight",
+        "wait", "until", "for", "fail_if", "timeout", "repeat", "cooldown", "interruptible", "weight", "with",
     ],
     in_format_1: 3,
 };
@@ -63,14 +66,25 @@ pub(super) const STEP: Keys = Keys {
     all: &[
         "check",
         "do", "wait", "set", "when", "until", "for", "fail_if", "timeout", "repeat", "optional", "cooldown",
-        "interruptible",
+        "interruptible", "emit", "with",
     ],
     in_format_1: 1,
 };
 
 /// A step with any of these is scoped.
-pub(super) const SCOPING: &[&str] =
-    &["wait", "until", "for", "fail_if", "timeout", "repeat", "optional", "cooldown", "interruptible", "weight"];
+pub(super) const SCOPING: &[&str] = &[
+    "wait",
+    "until",
+    "for",
+    "fail_if",
+    "timeout",
+    "repeat",
+    "optional",
+    "cooldown",
+    "interruptible",
+    "weight",
+    "with",
+];
 
 #[cfg(all(test, feature = "server"))]
 mod tests {
@@ -83,6 +97,7 @@ mod tests {
             ("drive", DRIVE),
             ("ramp", RAMP),
             ("rule", RULE),
+            ("slot", SLOT),
             ("competence", COMPETENCE),
             ("pattern", PATTERN),
             ("competence_step", CHOICE),

@@ -8,7 +8,8 @@ use crate::plan::diagnostic::Report;
 use crate::plan::quoted;
 
 /// Each table of names, and how it should be written.
-const VALUES: [(&str, &str); 4] = [
+const VALUES: [(&str, &str); 5] = [
+    ("world", "a table: write [world], then `name = starting value` lines"),
     ("senses", "a table: write [senses], then `name = starting value` lines"),
     ("events", "a table: write [events], then lines such as `hit = { damage = 0 }` or `alarm = {}`"),
     ("memory", "a table: write [memory], then `name = starting value` lines"),
@@ -16,6 +17,7 @@ const VALUES: [(&str, &str); 4] = [
 ];
 const DEFINITIONS: [(&str, &str); 2] =
     [("competence", "written as [competence.NAME]"), ("pattern", "written as [pattern.NAME]")];
+const SLOTS: [(&str, &str); 1] = [("slot", "written as [slot.NAME]")];
 
 /// All the files so far, as if they were one.
 #[derive(Default)]
@@ -27,6 +29,7 @@ pub(super) struct Merged<'a> {
     pub rules: Vec<Field<'a>>,
     pub values: Names<'a>,
     pub definitions: Names<'a>,
+    pub slots: Names<'a>,
     pub drives: Vec<MergedDrive<'a>>,
     /// The drives of earlier files.
     drive_numbers: HashMap<&'a str, usize>,
@@ -81,6 +84,7 @@ impl<'a> Merged<'a> {
         }
         self.values.add_file(&file, &VALUES, report);
         self.definitions.add_file(&file, &DEFINITIONS, report);
+        self.slots.add_file(&file, &SLOTS, report);
         self.ramp.overlay(ramp_of(&file, report));
         let drives = file.get("drive").and_then(|field| field.nonempty("written as [[drive]]", report));
         self.add_drives(drives.unwrap_or_default(), report);
@@ -112,6 +116,9 @@ impl<'a> MergedDrive<'a> {
     fn overlay(&mut self, later: MergedDrive<'a>) {
         if later.table.has_any(&["do", "steps"]) {
             self.table.remove(&["do", "steps"]);
+        }
+        if later.table.has_any(&["steps"]) {
+            self.table.remove(&["with"]);
         }
         let arbiter = text_of(&self.table, "arbiter").unwrap_or("ramp");
         if text_of(&later.table, "arbiter").is_some_and(|later| later != arbiter) {

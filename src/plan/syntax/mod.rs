@@ -12,6 +12,7 @@ mod lap;
 mod merge;
 pub(super) mod toml_fields;
 mod toml_plan;
+mod toml_senses;
 mod toml_slips;
 mod toml_steps;
 

@@ -3,15 +3,17 @@
 use foldhash::{HashMap, HashSet};
 use toml::de::DeValue;
 
-use super::draft::{Draft, DriveDraft, Increment, PatternDraft, RampDraft, RuleDraft, SenseDraft, StepDraft};
+use super::draft::{
+    CompetenceDraft, Draft, DriveDraft, Increment, PatternDraft, RampDraft, RuleDraft, RunDraft, SlotDraft, StepDraft,
+};
 use super::keys;
 use super::merge::{Merged, MergedDrive};
 use super::toml_fields::{Field, Table, parse_document};
-use super::toml_steps::{assignments, competence, pattern, pattern_steps};
+use super::toml_senses::declare_all;
+use super::toml_steps::{arguments, competence, effects, pattern, pattern_steps};
 use crate::plan::diagnostic::Report;
 use crate::plan::model::Arbiter;
 use crate::plan::source::{At, Text};
-use crate::plan::{SenseKind, quoted};
 
 /// Reads as much as it can, so that later stages report their mistakes in the same run. `files` are the texts and their
 /// offsets, in the order of merging. A `fragment` needs no name or drive.
@@ -37,13 +39,14 @@ pub(super) fn read(files: &[(&str, usize)], is_fragment: bool, report: &mut Repo
         goal: top.condition("goal", report),
         stop_when_idle: when_idle.unwrap_or(false),
         instant: merged.instant.iter().filter_map(|name| name.text(report)).collect(),
-        senses: senses(&merged, report),
         ramp: ramp(&merged.ramp, report),
         rules: merged.rules.iter().filter_map(|field| rule(*field, report)).collect(),
-        drives: Vec::new(),
+        slots: merged.slots.of("slot").map(|field| slot(field, report)).collect(),
         competences: definitions.of("competence").map(|field| competence(field, report)).collect(),
         patterns: definitions.of("pattern").map(|field| pattern(field, report)).collect(),
+        ..Draft::default()
     };
+    declare_all(&merged.values, &mut draft, report);
     for merged in &merged.drives {
         add_drive(&mut draft, merged, report);
     }
@@ -51,47 +54,6 @@ pub(super) fn read(files: &[(&str, usize)], is_fragment: bool, report: &mut Repo
         drop_unused_definitions(&mut draft, report);
     }
     Some(draft)
-}
-
-fn senses(merged: &Merged, report: &mut Report) -> Vec<SenseDraft> {
-    let mut senses: Vec<_> =
-        merged.values.of("senses").map(|it| sense(it, "senses", SenseKind::Sense, report)).collect();
-    for event in merged.values.of("events") {
-        senses.push(SenseDraft { name: event.name(), start: 0.0, choices: Vec::new(), kind: SenseKind::Event });
-        for field in event.entries("a table of the event's fields, such as { damage = 0 }, or {} for none", report) {
-            let name = At { value: format!("{}.{}", event.key, field.key), at: field.key_at };
-            senses.push(SenseDraft { name, ..sense(field, "events", SenseKind::Sense, report) });
-        }
-    }
-    senses.extend(merged.values.of("memory").map(|field| sense(field, "memory", SenseKind::Memory, report)));
-    senses.sort_by_key(|sense| sense.kind);
-    senses
-}
-
-fn sense(field: Field, table: &str, kind: SenseKind, report: &mut Report) -> SenseDraft {
-    let mut choices = Vec::new();
-    let start = match field.value.get_ref() {
-        DeValue::Array(items) if !items.is_empty() => {
-            choices = field.names(report);
-            Some(0.0)
-        }
-        _ => field.as_sense(report),
-    };
-    if start.is_none() {
-        // TOML puts a key under the last header above it, which surprises most people once.
-        let is_plans_key = keys::PLAN.all.contains(&field.key);
-        let hint = if is_plans_key {
-            format!("; if it is the plan's own key, move it above [{table}]")
-        } else {
-            String::new()
-        };
-        let (name, noun) = (quoted(field.key), if kind == SenseKind::Memory { "memory" } else { "sense" });
-        report.error(
-            field.at(),
-            format!("the {noun} {name} must start as a number, true, false or a list of value names{hint}"),
-        );
-    }
-    SenseDraft { name: field.name(), start: start.unwrap_or(0.0), choices, kind }
 }
 
 fn ramp(table: &Table, report: &mut Report) -> RampDraft {
@@ -113,12 +75,24 @@ fn ramp(table: &Table, report: &mut Report) -> RampDraft {
 
 fn rule(field: Field, report: &mut Report) -> Option<RuleDraft> {
     let table = field.part(&keys::RULE, report)?;
-    let set = table.require("set", keys::RULE.kind, field.at(), report);
+    if !table.has_any(&["emit"]) {
+        table.require("set", keys::RULE.kind, field.at(), report);
+    }
     Some(RuleDraft {
         when: table.condition("when", report),
-        set: set.map(|field| assignments(field, report)).unwrap_or_default(),
+        effects: effects(&table, report),
         cooldown: table.time("cooldown", report),
     })
+}
+
+fn slot(field: Field, report: &mut Report) -> SlotDraft {
+    let table = field.part(&keys::SLOT, report);
+    let size = table.as_ref().and_then(|table| table.require("size", keys::SLOT.kind, field.key_at, report));
+    SlotDraft {
+        name: field.name(),
+        size: size.and_then(|size| size.count(1..=u16::MAX, report)).unwrap_or(1),
+        per: table.and_then(|table| table.condition("per", report)),
+    }
 }
 
 fn add_drive(draft: &mut Draft, MergedDrive { at, table, ramp: ramp_table }: &MergedDrive, report: &mut Report) {
@@ -131,6 +105,19 @@ fn add_drive(draft: &mut Draft, MergedDrive { at, table, ramp: ramp_table }: &Me
         target = Some(own_name.clone());
         let steps = pattern_steps(steps, report);
         draft.patterns.push(PatternDraft { name: own_name, of_drive: Some(name.value.clone()), steps });
+    }
+    match table.get("with") {
+        Some(with) if table.has_any(&["steps"]) => {
+            report.error(with.key_at, "a drive's `with` goes beside `do`; with `steps`, put it on a step");
+        }
+        Some(with) => {
+            let own_name = At { value: format!("{} (with)", name.value), at: with.key_at };
+            let step = RunDraft::named(target.replace(own_name.clone()).unwrap_or_else(|| name.clone()));
+            let steps = vec![RunDraft { has_scoping_key: true, with: arguments(with, report), ..step }];
+            let of_drive = Some(name.value.clone());
+            draft.competences.push(CompetenceDraft { name: own_name, of_drive, steps, ..Default::default() });
+        }
+        None => {}
     }
     let priority =
         table.get("priority").and_then(|field| field.as_integer().or_else(|| field.refuse("a whole number", report)));
@@ -157,6 +144,8 @@ fn add_drive(draft: &mut Draft, MergedDrive { at, table, ramp: ramp_table }: &Me
         breaks_in: table.boolean("breaks_in", report) == Some(true),
         resume: table.boolean("resume", report),
         ramp: table.get("ramp").map(|field| At { value: ramp(ramp_table, report), at: field.key_at }),
+        layer: table.get("layer").and_then(|field| field.text(report)).filter(|layer| !layer.value.is_empty()),
+        slot: table.get("slot").and_then(|field| field.text(report)),
     });
 }
 

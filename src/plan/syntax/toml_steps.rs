@@ -2,7 +2,7 @@
 
 use toml::de::DeValue;
 
-use super::draft::{Assignments, CompetenceDraft, PatternDraft, RunDraft, StepDraft, WAIT};
+use super::draft::{Assignments, CompetenceDraft, Effects, PatternDraft, RunDraft, StepDraft, WAIT};
 use super::keys::{self, Keys};
 use super::toml_fields::{Field, Table};
 use crate::plan::diagnostic::Report;
@@ -22,6 +22,7 @@ pub(super) fn competence(field: Field, report: &mut Report) -> CompetenceDraft {
     });
     CompetenceDraft {
         name,
+        of_drive: None,
         goal: table.condition("goal", report),
         choose,
         no_repeat: table.get("no_repeat").filter(|field| field.boolean(report) == Some(true)).map(|it| it.key_at),
@@ -41,15 +42,33 @@ pub(super) fn pattern_steps(list: Field, report: &mut Report) -> Vec<StepDraft> 
     steps.into_iter().filter_map(|step| pattern_step(step, report)).collect()
 }
 
-pub(super) fn assignments(field: Field, report: &mut Report) -> Assignments {
-    let mut assignments = Vec::new();
-    if field.value.get_ref().as_table().is_some_and(|table| table.is_empty()) {
-        report.error(field.at(), "`set` needs a memory and its value, such as { called = true }");
+/// Of a rule, or of a `set` or an `emit` step.
+pub(super) fn effects(table: &Table, report: &mut Report) -> Effects {
+    let mut effects = Effects::default();
+    if let Some(set) = table.get("set") {
+        if set.value.get_ref().as_table().is_some_and(|table| table.is_empty()) {
+            report.error(set.at(), "`set` needs a memory and its value, such as { called = true }");
+        }
+        effects.set = assignments(set, "a table, such as { called = true } or { count = \"count + 1\" }", report);
     }
-    for entry in field.entries("a table, such as { called = true } or { count = \"count + 1\" }", report) {
-        assignments.extend(entry.condition(report).map(|value| (entry.name(), value)));
+    effects.emit = table.get("emit").and_then(|field| field.text(report));
+    match table.get("with") {
+        Some(with) if table.has_any(&["emit"]) => effects.with = arguments(with, report),
+        Some(with) => {
+            report.error(with.key_at, "`with` gives arguments to a `do` or an `emit`, and there is none here")
+        }
+        None => {}
     }
-    assignments
+    effects
+}
+
+pub(super) fn arguments(with: Field, report: &mut Report) -> Assignments {
+    assignments(with, "a table, such as { target = \"foe\", speed = 1.4, line = \"'halt'\" }", report)
+}
+
+fn assignments(field: Field, expected: &str, report: &mut Report) -> Assignments {
+    let entries = field.entries(expected, report).into_iter();
+    entries.filter_map(|entry| Some((entry.name(), entry.condition(report)?))).collect()
 }
 
 fn choice(field: Field, report: &mut Report) -> Option<RunDraft> {
@@ -67,17 +86,20 @@ fn pattern_step(field: Field, report: &mut Report) -> Option<StepDraft> {
         return field.text(report).map(|name| StepDraft::Run(RunDraft::named(name).into()));
     }
     let table = step_table(field, &keys::STEP, report)?;
-    let verb = verb(&table, &["do", "wait", "check", "set"], &keys::STEP, field.at(), report);
-    let Some(verb) = verb.filter(|verb| matches!(verb.key, "check" | "set")) else {
+    let verb = verb(&table, &["do", "wait", "check", "set", "emit"], &keys::STEP, field.at(), report);
+    let Some(verb) = verb.filter(|verb| matches!(verb.key, "check" | "set" | "emit")) else {
         return run(&table, verb, report).map(|run| StepDraft::Run(run.into()));
     };
-    for extra in keys::SCOPING.iter().filter(|key| **key != "wait").filter_map(|key| table.get(key)) {
-        report.error(extra.key_at, format!("a `{}` step takes no time, and no other key but `when`", verb.key));
+    let (article, others) = if verb.key == "emit" { ("an", "`when` and `with`") } else { ("a", "`when`") };
+    let is_allowed = |key: &str| key == "wait" || (key == "with" && verb.key != "check");
+    for extra in keys::SCOPING.iter().filter(|key| !is_allowed(key)).filter_map(|key| table.get(key)) {
+        report
+            .error(extra.key_at, format!("{article} `{}` step takes no time, and no other key but {others}", verb.key));
     }
     let when = table.condition("when", report);
     Some(match verb.key {
         "check" => StepDraft::Check { when, check: verb.condition(report)? },
-        _ => StepDraft::Set { when, set: assignments(verb, report) },
+        _ => StepDraft::Effects { when, effects: effects(&table, report) },
     })
 }
 
@@ -121,11 +143,16 @@ fn run(table: &Table, verb: Option<Field>, report: &mut Report) -> Option<RunDra
         optional: table.boolean("optional", report) == Some(true),
         uninterruptible: table.boolean("interruptible", report) == Some(false),
         weight: table.condition("weight", report),
+        with: table.get("with").map(|with| arguments(with, report)).unwrap_or_default(),
     };
     let verb = verb?;
     if run.is_wait {
         if let Some(lasts) = table.get("for") {
             report.error(lasts.key_at, "`wait` gives this step's length already, so it takes no `for`");
+        }
+        if let Some(with) = table.get("with") {
+            report
+                .error(with.key_at, "a `wait` takes no `with`; for a timed action with arguments, use `do` and `for`");
         }
         (run.target, run.lasts) = (At { value: WAIT.to_owned(), at: verb.key_at }, verb.time(report));
     } else {

@@ -2,7 +2,7 @@
 
 use crate::plan::model::Repeat;
 use crate::plan::source::Text;
-use crate::plan::syntax::draft::{Assignments, DriveDraft, RunDraft, StepDraft, Time};
+use crate::plan::syntax::draft::{Assignments, DriveDraft, Effects, RunDraft, StepDraft, Time};
 
 /// A key and its value as people read them, such as `for 2s..4s`.
 fn clause(key: &str, value: Option<impl std::fmt::Display>) -> Option<String> {
@@ -17,9 +17,15 @@ fn time(key: &str, time: &Option<Time>) -> Option<String> {
     clause(key, time.as_ref())
 }
 
+fn arguments(with: &Assignments) -> impl Iterator<Item = String> {
+    with.iter().map(|(name, value)| format!("with {} = {}", name.value, value.value))
+}
+
 /// All that a drive says of when it runs.
 pub(crate) fn drive_clauses(drive: &DriveDraft) -> Vec<String> {
     let clauses = [
+        expression("layer", &drive.layer),
+        expression("slot", &drive.slot),
         expression("when", &drive.when),
         expression("only if", &drive.only_if),
         expression("until", &drive.until),
@@ -52,13 +58,13 @@ pub(crate) fn run_clauses(run: &RunDraft) -> Vec<String> {
         run.optional.then(|| "optional".to_owned()),
         run.uninterruptible.then(|| "uninterruptible".to_owned()),
     ];
-    clauses.into_iter().flatten().collect()
+    clauses.into_iter().flatten().chain(arguments(&run.with)).collect()
 }
 
-/// All of a `set`, with its condition.
-pub(crate) fn set_clauses(when: &Option<Text>, set: &Assignments) -> Vec<String> {
+/// All of a `set` and an `emit`, with their condition.
+pub(crate) fn effect_clauses(when: &Option<Text>, Effects { set, emit, with }: &Effects) -> Vec<String> {
     let writes = set.iter().map(|(name, value)| format!("set {} = {}", name.value, value.value));
-    expression("when", when).into_iter().chain(writes).collect()
+    expression("when", when).into_iter().chain(writes).chain(expression("emit", emit)).chain(arguments(with)).collect()
 }
 
 /// All of a step that takes no time, or the clauses of one that does.
@@ -67,7 +73,7 @@ pub(crate) fn step_clauses(step: &StepDraft) -> Vec<String> {
         StepDraft::Check { when, check } => {
             expression("when", when).into_iter().chain([format!("check {}", check.value)]).collect()
         }
-        StepDraft::Set { when, set } => set_clauses(when, set),
+        StepDraft::Effects { when, effects } => effect_clauses(when, effects),
         StepDraft::Run(run) => run_clauses(run),
     }
 }

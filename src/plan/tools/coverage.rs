@@ -3,7 +3,7 @@
 use super::written::read_again;
 use crate::plan::ids::{WritesId, numbered};
 use crate::plan::model::Step;
-use crate::plan::syntax::draft::{Assignments, RunDraft, StepDraft};
+use crate::plan::syntax::draft::{Effects, RunDraft, StepDraft};
 use crate::plan::{Plan, quoted};
 
 /// As the engine tells of it.
@@ -12,7 +12,7 @@ pub(crate) enum Part {
     Drive(String),
     /// A competence or a pattern, and a position in it.
     Step(String, u32),
-    /// A rule, or a `set` step.
+    /// A rule, or a `set` or an `emit` step.
     Writes(WritesId),
 }
 
@@ -31,16 +31,17 @@ pub(crate) fn parts(plan: &Plan) -> Vec<WrittenPart> {
         let words = format!("the step {} of {}", quoted(&run.target.value), quoted(owner));
         (Part::Step(owner.to_owned(), position), run.target.at, words)
     };
-    let set = |writes, kind, set: &Assignments| {
-        let (name, _) = set.first()?;
-        Some((Part::Writes(writes), name.at, format!("the {kind} that sets {}", quoted(&name.value))))
+    let set = |writes, kind, effects: &Effects| {
+        let set = effects.set.first().map(|(name, _)| ("sets", name));
+        let (verb, name) = set.or(effects.emit.as_ref().map(|name| ("emits", name)))?;
+        Some((Part::Writes(writes), name.at, format!("the {kind} that {verb} {}", quoted(&name.value))))
     };
     let drives = draft.drives.iter().map(|drive| &drive.name);
     let mut parts: Vec<_> = drives
         .map(|name| (Part::Drive(name.value.clone()), name.at, format!("the drive {}", quoted(&name.value))))
         .collect();
     parts.extend(
-        plan.rules.iter().zip(&draft.rules).filter_map(|(rule, written)| set(rule.writes, "rule", &written.set)),
+        plan.rules.iter().zip(&draft.rules).filter_map(|(rule, written)| set(rule.writes, "rule", &written.effects)),
     );
     for competence in &draft.competences {
         parts.extend((0..).zip(&competence.steps).map(|(position, step)| run(&competence.name.value, position, step)));
@@ -49,7 +50,7 @@ pub(crate) fn parts(plan: &Plan) -> Vec<WrittenPart> {
         parts.extend((0..).zip(pattern.steps.iter().zip(plan.pattern_steps(id))).filter_map(|(position, step)| {
             match step {
                 (StepDraft::Run(written), _) => Some(run(&pattern.name.value, position, written)),
-                (StepDraft::Set { set: written, .. }, Step::Set { writes, .. }) => set(writes, "step", written),
+                (StepDraft::Effects { effects: written, .. }, Step::Set { writes, .. }) => set(writes, "step", written),
                 _ => None,
             }
         }));

@@ -1,6 +1,6 @@
 //! A plan as a Mermaid flowchart.
 
-use super::clauses::{drive_clauses, run_clauses, set_clauses, step_clauses};
+use super::clauses::{drive_clauses, effect_clauses, run_clauses, step_clauses};
 use super::written::draft_of;
 use crate::plan::Plan;
 use crate::plan::ids::numbered;
@@ -50,7 +50,7 @@ pub(crate) fn to_mermaid(plan: &Plan) -> String {
 
     for (number, rule) in draft.rules.iter().enumerate() {
         let cooldown = rule.cooldown.as_ref().map(|time| format!("cooldown {time}"));
-        let text = label(set_clauses(&rule.when, &rule.set).into_iter().chain(cooldown));
+        let text = label(effect_clauses(&rule.when, &rule.effects).into_iter().chain(cooldown));
         lines.push(format!("plan -.->|\"rule {}\"| r{number}[/{text}/]", number + 1));
     }
     for (number, (written, drive)) in draft.drives.iter().zip(&plan.drives).enumerate() {

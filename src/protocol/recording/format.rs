@@ -68,14 +68,16 @@ pub(crate) struct Record {
 
 impl Record {
     pub fn beginning(world: &World) -> Record {
-        Record {
-            pieces: [world.save().into(), Bytes::new()],
-            format: Format::fitting(world.plans().map(|it| &*it.plan)),
-        }
+        Record { pieces: [world.save().into(), Bytes::new()], format: world.format() }
     }
 
-    /// `plans` were looked up for the frame, each with the version that it asked for.
-    pub fn tick(request: Bytes, plans: &[(u64, VersionedPlan)], decisions: Decisions) -> Record {
+    /// `plans` were looked up for the frame, each with the version that it asked for. A frame that
+    /// `has_newer_fields` would be misread by a release that knows only format 1.
+    pub fn tick(
+        (request, has_newer_fields): (Bytes, bool),
+        plans: &[(u64, VersionedPlan)],
+        decisions: Decisions,
+    ) -> Record {
         let (mut out, format) = (Writer::default(), Format::fitting(plans.iter().map(|(_, it)| &*it.plan)));
         out.value(plans.len() as u64 | if format == Format::Two { IN_FORMAT_2 } else { 0 });
         for (asked, plan) in plans {
@@ -83,7 +85,7 @@ impl Record {
             SavedPlan::write(plan, format, &mut out);
         }
         out.bytes(&outcome(decisions).encode_to_vec());
-        Record { pieces: [out.0.into(), request], format }
+        Record { pieces: [out.0.into(), request], format: if has_newer_fields { Format::Two } else { format } }
     }
 
     fn payload_bytes(&self) -> usize {
@@ -96,15 +98,12 @@ impl Record {
     }
 }
 
-/// What a recording keeps of a tick's decisions. Rows that did not change follow from those before.
+/// What a recording keeps of a tick's decisions. Rows that did not change follow from those before, and exported agents
+/// are no decision.
 pub(crate) fn outcome(decisions: Decisions) -> proto::Decisions {
-    proto::Decisions {
-        tick: decisions.tick(),
-        batches: reply::batches(decisions, &mut ReusedBuffer::default()),
-        agents: decisions.changes().iter().map(reply::decision).collect(),
-        problem_count: decisions.problem_count(),
-        ..proto::Decisions::default()
-    }
+    let form = reply::Form { changes_only: true, pack_emitted: false };
+    let whole = reply::decisions(decisions, form, &mut ReusedBuffer::default());
+    proto::Decisions { problems: Vec::new(), exported_agents: Vec::new(), retry: false, ..whole }
 }
 
 pub(crate) struct Recording<R> {

@@ -10,7 +10,7 @@ pub(crate) fn renumber_values(frame: &mut Frame, original: &World, substitute: &
     let Some(recorded) = original.plans().find(|used| used.plan.name() == substitute.name()) else { return };
     for old in recorded.plan.senses() {
         let new = substitute.sense_number(&old.name).map(|number| &substitute.senses()[usize::from(number)]);
-        let Some(renumber) = new.and_then(|new| old.renumbering(new)) else { continue };
+        let Some(renumber) = new.and_then(|new| new.renumbering(&old.choices)) else { continue };
         let batches = frame.batches.iter_mut().filter(|batch| batch.plan == substitute.name());
         for column in batches.flat_map(|batch| &mut batch.columns).filter(|column| column.sense == old.name) {
             let floats = column.floats.as_chunks().0.iter().map(|value| f32::from_le_bytes(*value));

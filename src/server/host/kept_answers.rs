@@ -20,7 +20,7 @@ impl KeptAnswers {
     }
 
     /// Before a frame is applied, keeps just the answers that it says are missing.
-    pub fn prepare_for(&mut self, frame: &Frame, world: &World, changes_only: bool) {
+    pub fn prepare_for(&mut self, frame: &Frame, world: &World, form: reply::Form) {
         let latest = world.latest_tick();
         if ![0, latest + 1].contains(&frame.tick) {
             return;
@@ -28,7 +28,7 @@ impl KeptAnswers {
         let had = latest.saturating_sub(frame.unanswered.min(MAX_IN_FLIGHT - 1).into());
         self.0.retain(|(tick, _)| *tick > had);
         if latest > had && self.0.last().is_none_or(|(tick, _)| *tick < latest) {
-            let reply = reply::decisions(world.latest_decisions(), changes_only, &mut ReusedBuffer::default());
+            let reply = reply::decisions(world.latest_decisions(), form, &mut ReusedBuffer::default());
             self.0.push((latest, reply.encode_to_vec()));
         }
     }

@@ -66,7 +66,7 @@ impl OpenStream {
         let agents = hosted.world.agent_count() + frame.as_ref().map_or(0, |frame| frame.spawn_count());
         let mut response = config.run(request.len() > LARGE_REQUEST || agents > HostConfig::LARGE_WORLD, || {
             if let Ok(frame) = &frame {
-                hosted.kept_answers.prepare_for(frame, &hosted.world, self.state.open.changes_only);
+                hosted.kept_answers.prepare_for(frame, &hosted.world, self.state.form);
             }
             let reserve = |bytes| config.memory.reserve(&mut hosted.memory, bytes + hosted.kept_answers.bytes());
             self.state.answer(&mut hosted.world, &frame, find, reserve)
@@ -74,7 +74,12 @@ impl OpenStream {
         if let Response::Decisions(decisions) = &mut response {
             decisions.durable_tick = hosted.durable_tick();
             if !decisions.retry {
-                effects.push_back(Effect::Ticked { request: request.clone(), plans: pending.into_plans() });
+                let has_newer_fields = frame.is_ok_and(|frame| frame.has_newer_fields);
+                effects.push_back(Effect::Ticked {
+                    request: request.clone(),
+                    has_newer_fields,
+                    plans: pending.into_plans(),
+                });
             }
             if !decisions.plans.is_empty() {
                 self.newer_plans_as_of = None;

@@ -156,7 +156,7 @@ impl Bench {
     }
 
     fn spawn(&mut self, version: u64, agents: u64) -> String {
-        let plans = vec![proto::PlanVersion { name: "p".to_owned(), version }];
+        let plans = vec![proto::PlanVersion { name: "p".to_owned(), version, ..Default::default() }];
         let spawn = vec![proto::Spawn { plan: "p".to_owned(), agents: (0..agents).collect() }];
         self.frame(proto::Frame { plans, spawn, ..proto::Frame::default() })
     }
@@ -389,7 +389,8 @@ fn a_frames_plans_are_fetched_a_few_at_a_time_as_far_as_the_first_that_is_missin
     let fetched = |versions: std::ops::Range<u64>| {
         Event::Fetched(StreamId(1), Ok(versions.map(|version| (version, plan(version))).collect()))
     };
-    let plans = (1..10_000).map(|version| proto::PlanVersion { name: "p".to_owned(), version }).collect();
+    let plans =
+        (1..10_000).map(|version| proto::PlanVersion { name: "p".to_owned(), version, ..Default::default() }).collect();
     assert_eq!(bench.frame(proto::Frame { plans, ..proto::Frame::default() }), "fetch 65");
     assert_eq!(bench.send(fetched(2..66)), "fetch 129");
     assert_eq!(bench.send(fetched(66..70)), "1: there is no version 70 of the plan `p`");

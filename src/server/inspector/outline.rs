@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::plan::Plan;
 use crate::plan::source::Text;
-use crate::plan::tools::clauses::{run_clauses, set_clauses, step_clauses};
+use crate::plan::tools::clauses::{effect_clauses, run_clauses, step_clauses};
 use crate::plan::tools::draft_of;
 
 fn text(written: &Option<Text>) -> Option<&str> {
@@ -38,7 +38,7 @@ pub(super) fn of(plan: &Plan) -> Value {
     });
     json!({
         "senses": plan.senses().iter().map(|sense| json!({ "name": sense.name, "choices": sense.choices })).collect::<Value>(),
-        "rules": draft.rules.iter().map(|rule| set_clauses(&rule.when, &rule.set)).collect::<Value>(),
+        "rules": draft.rules.iter().map(|rule| effect_clauses(&rule.when, &rule.effects)).collect::<Value>(),
         "drives": drives.collect::<Value>(),
         "parts": competences.chain(patterns).collect::<Value>(),
     })

@@ -41,7 +41,7 @@ impl Onlookers {
         &mut self,
         context: &Context,
         hosted: &HostedWorld,
-        request: Bytes,
+        request: (Bytes, bool),
         plans: &[(u64, VersionedPlan)],
     ) {
         let (decisions, agents) = (hosted.world.latest_decisions(), hosted.world.agent_count());

@@ -7,10 +7,21 @@ use ergo_proto::v1::run_response::Response;
 use ergo_proto::v1::*;
 
 pub fn plan() -> PlanInfo {
-    let running = |action: &str| Behaviour { status: Status::Running.into(), drive: "d".into(), action: action.into() };
+    let running = |action: &str| Behaviour {
+        status: Status::Running.into(),
+        drive: "d".into(),
+        action: action.into(),
+        ..Default::default()
+    };
     let idle = Behaviour { status: Status::Idle.into(), ..Behaviour::default() };
     let senses = vec![SenseInfo { name: "s".into(), ..SenseInfo::default() }];
-    PlanInfo { name: "p".into(), version: 1, senses, behaviours: vec![running("a"), running("b"), idle] }
+    PlanInfo {
+        name: "p".into(),
+        version: 1,
+        senses,
+        behaviours: vec![running("a"), running("b"), idle],
+        ..Default::default()
+    }
 }
 
 #[derive(Clone, Default)]
@@ -72,6 +83,6 @@ impl ToyWorld {
             behaviours.extend(behaviour.to_le_bytes());
             started.push(u8::from(last.replace(behaviour) != Some(behaviour) && behaviour != 2));
         }
-        BatchDecisions { behaviours: behaviours.into(), started: started.into() }
+        BatchDecisions { behaviours: behaviours.into(), started: started.into(), ..Default::default() }
     }
 }

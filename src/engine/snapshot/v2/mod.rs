@@ -10,4 +10,4 @@ mod columns;
 mod names;
 
 pub(super) use block::{read_block, write_block};
-pub(super) use names::{read_names, write_names};
+pub(super) use names::{KINDS, read_names, write_names};

@@ -1,12 +1,12 @@
 //! The tables before a plan's blocks, which say what each register and each number in them stands for.
 
-use foldhash::HashMap;
+use foldhash::HashSet;
 
 use crate::engine::api::LoadError;
 use crate::engine::snapshot::bytes::{Reader, Writer};
-use crate::engine::snapshot::masks::{misfit, require};
+use crate::engine::snapshot::masks::misfit;
 use crate::plan::Plan;
-use crate::plan::model::{AnyStep, Kind, Refers};
+use crate::plan::model::{Kind, NameTable, Refers};
 
 /// The order of the tables of registers, and then of the registers in a block.
 pub const KINDS: [Kind; Kind::ALL.len()] =
@@ -29,48 +29,24 @@ impl Names {
     }
 }
 
-fn register_names(plan: &Plan, kind: Kind) -> Vec<String> {
-    plan.layout.of_kind(kind).iter().map(|it| plan.register_name(it.owner, it.field)).collect()
-}
-
-fn part_names(plan: &Plan, part: Refers) -> Vec<String> {
-    let steps = |count, step: fn(usize) -> AnyStep| (0..count).map(|number| plan.step_name(step(number))).collect();
-    match part {
-        Refers::Nothing => Vec::new(),
-        // Only the first three have no drive, and no register holds those.
-        Refers::Behaviour => (plan.behaviours().iter().enumerate())
-            .map(
-                |(number, it)| {
-                    if it.drive.is_empty() { number.to_string() } else { format!("{}\n{}", it.drive, it.action) }
-                },
-            )
-            .collect(),
-        Refers::PatternStep => steps(plan.steps.len(), |number| AnyStep::PatternStep(number.into())),
-        Refers::Choice => steps(plan.choices.len(), |number| AnyStep::Choice(number.into())),
-        Refers::Scope => plan.scopes.iter().map(|scope| plan.step_name(scope.step)).collect(),
-    }
-}
-
 pub fn write_names(plan: &Plan, out: &mut Writer) {
-    for names in
-        KINDS.map(|kind| register_names(plan, kind)).into_iter().chain(PARTS.map(|part| part_names(plan, part)))
+    let own = plan.state_names();
+    for NameTable { names, .. } in
+        KINDS.map(|kind| own.registers(kind)).into_iter().chain(PARTS.map(|part| own.parts(part)))
     {
-        out.count(names.len());
-        for name in &names {
-            out.text(name);
-        }
+        out.list(names, |out, name| out.text(name));
     }
 }
 
 pub fn read_names(plan: &Plan, input: &mut Reader) -> Result<Names, LoadError> {
-    let slots = KINDS.iter().map(|kind| read_table(register_names(plan, *kind), input)).collect::<Result<_, _>>()?;
-    let parts = PARTS.iter().map(|part| read_table(part_names(plan, *part), input)).collect::<Result<_, _>>()?;
+    let own = plan.state_names();
+    let slots = KINDS.iter().map(|kind| read_table(own.registers(*kind), input)).collect::<Result<_, _>>()?;
+    let parts = PARTS.iter().map(|part| read_table(own.parts(*part), input)).collect::<Result<_, _>>()?;
     Ok(Names { slots, parts })
 }
 
 /// The position among `own` of each name in the table. None may come twice.
-fn read_table(own: Vec<String>, input: &mut Reader) -> Result<Vec<usize>, LoadError> {
-    let (count, mut numbers) = (input.count()?, own.into_iter().zip(0..).collect::<HashMap<String, usize>>());
-    require(count <= numbers.len())?;
-    (0..count).map(|_| numbers.remove(input.text()?).ok_or_else(misfit)).collect()
+fn read_table(own: &NameTable, input: &mut Reader) -> Result<Vec<usize>, LoadError> {
+    let mut seen = HashSet::default();
+    input.list(|input| own.number(input.text()?).filter(|number| seen.insert(*number)).ok_or_else(misfit))
 }

@@ -9,4 +9,4 @@ mod names;
 mod step;
 
 pub(crate) use file::{FileKind, Scenario, ScenarioFile, Seeds, kind_of, read};
-pub(crate) use step::{Expectation, SIGNALS, Step, Timing, Wanted};
+pub(crate) use step::{Expectation, Step, Timing, Wanted};

@@ -8,7 +8,8 @@ use crate::plan::duration::Duration;
 use crate::plan::syntax::toml_fields::{Field, Table};
 use crate::plan::{Plan, quoted};
 
-pub(crate) const SIGNALS: [&str; 7] =
+/// In the order of `SignalKind::ALL`.
+const SIGNALS: [&str; 7] =
     ["urgent", "calm", "goal_reached", "interrupted", "cancelled", "action_done", "action_failed"];
 const KEYS: &[&str] =
     &["tick", "after", "senses", "events", "signal", "to", "expect", "expect_not", "expect_memory", "within", "for"];

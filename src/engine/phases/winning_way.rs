@@ -1,0 +1,115 @@
+//! Rule 6.4: what a winner keeps of the way that was found, and the steps that run on it.
+
+use super::arguments::{self, Passing};
+use super::scopes;
+use super::select::Entrant;
+use crate::engine::evaluate::Evaluator;
+use crate::engine::steps::{Change, Way, Ways};
+use crate::engine::storage::{AgentMask, BLOCK, DriveStateMut};
+use crate::plan::Plan;
+use crate::plan::model::Target;
+
+/// A drive's ways, each with those of its agents for which the drive has won.
+#[inline(always)]
+pub fn winning<'w>(ways: &'w Ways, entrant: &Entrant) -> impl Iterator<Item = (&'w Way, AgentMask)> + use<'w> {
+    let won = entrant.ahead;
+    ways.found[entrant.found.clone()].iter().map(move |way| (way, way.agents & won)).filter(|(_, agents)| agents.any())
+}
+
+/// The winners keep the action and the way that were found. Returns those whose action starts.
+#[inline(always)]
+pub fn keep_actions(
+    plan: &Plan,
+    state: &mut DriveStateMut,
+    ways: &Ways,
+    entrant: &Entrant,
+    behaviours: &mut [u16; BLOCK],
+) -> AgentMask {
+    let (drive, action) = (&plan.drives[entrant.drive], state.declared.action);
+    let mut start = |state: &mut DriveStateMut, agents: AgentMask, behaviour| {
+        state.assign(action, agents, Some(behaviour));
+        for lane in agents.lanes() {
+            behaviours[lane] = behaviour;
+        }
+        agents
+    };
+    if let Target::Action(only) = drive.target {
+        state.flags.instant |= if plan.actions[only].instant { entrant.ahead } else { AgentMask::NONE };
+        return start(
+            state,
+            entrant.ahead & !(state.flags.active & state.get(action).present()),
+            drive.first_behaviour,
+        );
+    }
+    let (mut started, mut instant) = (AgentMask::NONE, AgentMask::NONE);
+    for (way, agents) in winning(ways, entrant) {
+        let going_on = agents & state.flags.active & !keep_levels(plan, state, ways, way, agents);
+        started |=
+            start(state, agents & !state.get(action).matching(going_on, |it| it == way.behaviour), way.behaviour);
+        if way.instant {
+            instant |= agents;
+        }
+    }
+    state.flags.instant |= instant;
+    started
+}
+
+/// Keeps each level's place, blame and scope. Returns those of `agents` for which that opened or closed a scope.
+#[inline]
+fn keep_levels(plan: &Plan, state: &mut DriveStateMut, ways: &Ways, way: &Way, agents: AgentMask) -> AgentMask {
+    let mut changed = AgentMask::NONE;
+    for (depth, (way, level)) in ways.levels(way).zip(&state.declared.levels).enumerate() {
+        if let Change::To(place) = way.resume.place {
+            state.assign(level.place, agents, place.map(|place| place.0));
+        }
+        if let Change::To(choice) = way.resume.entered_by {
+            state.assign(level.entered_by, agents, choice.map(|choice| choice.0));
+        }
+        if let Change::To(choice) = way.resume.blame {
+            state.assign(level.blame, agents, choice.map(|choice| choice.0));
+        }
+        if way.scope.is_none_or(|entry| !entry.is_open) {
+            let closing = agents & state.read_only().in_scope(depth);
+            if closing.any() {
+                state.close_scopes(depth, closing);
+                changed |= closing;
+            }
+            if let Some(entry) = way.scope {
+                scopes::open(plan, state, depth, entry.scope, agents);
+                changed = agents;
+            }
+        }
+    }
+    changed
+}
+
+/// In the order of the way, its `set` and `emit` steps run, and its scopes are entered.
+#[inline]
+pub fn run_way(
+    evaluator: &mut Evaluator,
+    state: &mut DriveStateMut,
+    ways: &Ways,
+    (way, agents): (&Way, AgentMask),
+    passing: &mut Passing,
+) {
+    for (depth, way) in ways.levels(way).enumerate() {
+        if way.last_set.is_some() {
+            for set in ways.sets_on(way) {
+                let writing = evaluator.holds(set.when, agents, state.registers);
+                evaluator.write(
+                    set.writes,
+                    writing,
+                    &state.declared.scopes[..depth.min(state.declared.scopes.len())],
+                    state.registers,
+                );
+            }
+        }
+        if let Some(entry) = way.scope {
+            scopes::run(evaluator, state, depth, entry.scope, agents);
+            let scope = &evaluator.context.plan.scopes[entry.scope];
+            if !scope.arguments.is_empty() {
+                arguments::pass(evaluator, state, (depth, scope), agents, passing);
+            }
+        }
+    }
+}
