@@ -54,7 +54,7 @@ class Game:
 
 def lines(seed: int) -> list[str]:
     game = Game(seed)
-    commands = ["put plans/scout-1.toml", f"open random fresh seed={seed} rate=20 plan=scout plan=survival"]
+    commands = ["put plans/scout-1.toml", f"open random fresh restart seed={seed} rate=20 plan=scout plan=survival"]
     commands += [game.spawn("scout", 70), game.spawn("survival", 30)]
     for tick in range(120):
         commands += [f"put {RELOADS[tick]}"] if tick in RELOADS else []
@@ -70,7 +70,7 @@ def lines(seed: int) -> list[str]:
 def lines_ahead(seed: int) -> list[str]:
     """Up to 16 frames are in flight. It picks its own versions, since news of one could come with any of those."""
     game = Game(seed)
-    commands = ["put plans/scout-1.toml", f"open random fresh stay flight=16 seed={seed} plan=scout plan=survival"]
+    commands = ["put plans/scout-1.toml", f"open random fresh stay restart flight=16 seed={seed} plan=scout plan=survival"]
     commands += ["put plans/scout-2.toml", game.spawn("scout", 70), game.spawn("survival", 30)]
     in_flight = 0
     for burst in range(40):
@@ -88,3 +88,75 @@ def lines_ahead(seed: int) -> list[str]:
 def lines_saved(seed: int) -> list[str]:
     """With no kills: loading a checkpoint seats the agents anew, which changes a later save's bytes and no decision."""
     return ["! no-kills", *lines_ahead(seed)[:-1], "> world-save", "> checksum", "> close"]
+
+
+class Pack(Game):
+    """Hounds and pups, which hunt, pause, change plan, and leave and come back."""
+
+    def __init__(self, seed: int) -> None:
+        super().__init__(seed)
+        self.agents = {"hound": [], "pup": []}
+        # Those that a frame must be sent for before they can be exported.
+        self.busy: set[int] = set()
+        self.leaving: list[tuple[str, int]] = []
+
+    def change(self) -> list[str]:
+        plan = self.pick([plan for plan, agents in self.agents.items() if agents])
+        agents = self.agents[plan]
+        agent = agents[self.below(len(agents))]
+        match self.below(14):
+            case 0:
+                agents.remove(agent)
+                spawn = self.spawn(plan, 1)
+                self.busy.add(agents[-1])
+                return [f"despawn {agent}", spawn]
+            case 1 | 2:
+                other = "pup" if plan == "hound" else "hound"
+                agents.remove(agent)
+                self.agents[other].append(agent)
+                self.busy.add(agent)
+                return [f"replan {other} {agent}"]
+            case 3 if agent not in self.busy and len(agents) > 5:
+                agents.remove(agent)
+                self.leaving.append((plan, agent))
+                return [f"export {agent}"]
+            case 4 | 5:
+                self.busy.add(agent)
+                return [f"{self.pick(['pause', 'resume', 'resume'])} {agent}"]
+            case 6:
+                return [f"world dark {self.below(2)}"]
+            case 7:
+                return [f"names {plan} mood " + " ".join(self.pick(["calm", "wild"]) for _ in agents)]
+            case 8:
+                return ["ids hound prey " + " ".join(str(self.below(8) * self.below(2)) for _ in self.agents["hound"])]
+            case 9 if plan == "hound":
+                return [f"event {agent} hit by=#{self.below(5)} damage={self.below(9)}"]
+            case 10:
+                return [f"set {agent} grudge #{self.below(3)}"]
+            case _:
+                return [f"signal {agent} {self.pick(SIGNALS[:-2])}"]
+
+    def come_back(self, gone: list[tuple[str, int]]) -> list[str]:
+        for plan, agent in gone:
+            self.agents[plan].append(agent)
+            self.busy.add(agent)
+        return [f"import {agent}" for _, agent in gone]
+
+
+def lines_moving(seed: int) -> list[str]:
+    pack = Pack(seed)
+    commands = ["put plans/hound-1.toml", "put plans/pup.toml"]
+    commands += [f"open random fresh stay flight=16 seed={seed} plan=hound plan=pup", "put plans/hound-2.toml"]
+    commands += [pack.spawn("hound", 60), pack.spawn("pup", 30), "tick"]
+    reading = [f"{what} {layer}".strip() for layer in ["", "voice", "tail"] for what in ["stopped", "started"]]
+    in_flight: list[list[tuple[str, int]]] = []
+    for burst in range(40):
+        commands += [f"use hound {2 - burst // 10 % 2}"] if burst % 10 == 5 else []
+        for _ in range(pack.below(9 - len(in_flight))):
+            commands += [*(command for _ in range(6) for command in pack.change()), "send"]
+            in_flight.append(pack.leaving)
+            pack.leaving, pack.busy = [], set()
+        for _ in range(len(in_flight) if burst == 39 else pack.below(len(in_flight) + 1)):
+            commands += ["wait", *reading, "emitted", "exported", *pack.come_back(in_flight.pop(0)), *pack.change()]
+        commands += ["decisions", "decisions voice", "agents hound", "notices"]
+    return [f"> {command}" for command in [*commands, "close"]]

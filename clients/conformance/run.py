@@ -105,6 +105,7 @@ def main() -> int:
     traces = {path.stem: path.read_text().splitlines() for path in sorted((HERE / "traces").glob("*.trace"))}
     drawn = {"random": random_trace.lines(seed=7), "random-ahead": random_trace.lines_ahead(seed=8)}
     drawn["random-saved"] = random_trace.lines_saved(seed=9)
+    drawn["random-moving"] = random_trace.lines_moving(seed=10)
     passed, failed = 0, 0
     for name, lines in (traces | drawn).items():
         for mode, in_flight in MODES:

@@ -25,3 +25,5 @@ pub mod server {
 pub mod in_process;
 #[doc(hidden)]
 pub mod refusal;
+#[doc(hidden)]
+pub mod revision;

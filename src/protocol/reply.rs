@@ -1,5 +1,6 @@
 //! A stream's answers, and plans' tables, as protobuf messages.
 
+use ergo_proto::revision::REVISION;
 use ergo_proto::v1 as proto;
 
 use super::buffer::ReusedBuffer;
@@ -9,9 +10,6 @@ use crate::engine::{
     Argument, Decision, Decisions, Message, Problem, ProblemKind, RejectReason, Rejected, Value, VersionedPlan, World,
 };
 use crate::plan::{Behaviour, Sense, SenseKind, Status};
-
-/// `Opened.revision`.
-const REVISION: u32 = 1;
 
 fn status(status: Status) -> i32 {
     i32::from(match status {

@@ -1,12 +1,15 @@
 //! The Rust client's end of the shared traces. See README.md.
 
 mod bench;
+mod words;
 
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use ergo_client::blocking::{Client, World};
 use ergo_client::{ConnectOptions, Error, Notice, OpenOptions, SignalKind, Ticket, Value};
+use words::{call, joined};
 
 struct Runner {
     client: Client,
@@ -14,6 +17,7 @@ struct Runner {
     name: String,
     saved: Vec<u8>,
     held: Option<Ticket>,
+    exported: HashMap<u64, Vec<u8>>,
     notices: Arc<Mutex<Vec<String>>>,
 }
 
@@ -40,8 +44,8 @@ fn connect() -> Result<Client, Box<dyn std::error::Error>> {
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let (name, saved, notices) = Default::default();
-    let mut runner = Runner { client: connect()?, world: None, name, saved, held: None, notices };
+    let (name, saved, exported, notices) = Default::default();
+    let mut runner = Runner { client: connect()?, world: None, name, saved, held: None, exported, notices };
     for line in std::io::stdin().lines() {
         match runner.obey(&line?.split(' ').collect::<Vec<_>>()) {
             Ok(words) => println!("{}", format!("ok {words}").trim_end()),
@@ -68,10 +72,6 @@ fn parse<T: std::str::FromStr>(word: &str) -> T {
     word.parse().unwrap_or_else(|_| panic!("the trace has a bad number: {word}"))
 }
 
-fn joined<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(" ")
-}
-
 impl Runner {
     fn obey(&mut self, words: &[&str]) -> Result<String, Error> {
         match words {
@@ -83,7 +83,20 @@ impl Runner {
             ["checksum"] => {
                 return Ok(self.saved[self.saved.len() - 4..].iter().map(|it| format!("{it:02x}")).collect());
             }
-            ["hold", agent] => self.held = self.world().decision(parse(agent)).map(|decision| decision.ticket()),
+            ["hold", agent, layer @ ..] => {
+                self.held = self.world().decision_in(&layer.concat(), parse(agent)).map(|it| it.ticket())
+            }
+            ["exported"] => {
+                let exported = Vec::from_iter(self.world().exported().map(|(agent, bytes)| (agent, bytes.to_vec())));
+                self.exported.extend(exported.clone());
+                return Ok(joined(exported.iter().map(|(agent, _)| agent)));
+            }
+            ["import", agent, damage @ ..] => {
+                let mut bytes = self.exported.get(&parse(agent)).cloned().unwrap_or_default();
+                bytes.truncate(bytes.len() - damage.len());
+                return Ok(self.world().import(&bytes)?.to_string());
+            }
+            ["explain-layers", agent] => return Ok(words::layers(&self.client.explain(&self.name, parse(agent))?)),
             ["answer", kind] => {
                 let ticket = self.held.clone().expect("a decision that is held");
                 self.world().signal_for(&ticket, signal(kind))?;
@@ -94,8 +107,14 @@ impl Runner {
             ["explain", agent] => {
                 let said = self.client.explain(&self.name, parse(agent))?;
                 let drives = said.drives.iter().map(|drive| {
-                    // The other clients have a verdict of their own for this.
-                    let verdict = if drive.behind_uninterruptible { 8 } else { drive.verdict };
+                    // The other clients have verdicts of their own for these.
+                    let verdict = if drive.behind_uninterruptible {
+                        8
+                    } else if drive.asks_for_ticket {
+                        9
+                    } else {
+                        drive.verdict
+                    };
                     format!("{}:{verdict}:{:.3}", drive.name, drive.activation)
                 });
                 let senses = said.senses.iter().map(|(name, value)| format!("{name}={value:.2}"));
@@ -139,6 +158,7 @@ impl Runner {
                 ("existing", _) => options.existing(),
                 ("ephemeral", _) => options.ephemeral(),
                 ("stay", _) => options.follow_plans(false),
+                ("restart", _) => options.keep_running(false),
                 ("seed", seed) => options.seed(parse(seed)),
                 ("rate", rate) => options.tick_rate(parse(rate)),
                 ("flight", frames) => options.max_in_flight(parse(frames)),
@@ -158,6 +178,9 @@ fn signal(kind: &str) -> SignalKind {
 }
 
 fn value(word: &str) -> Value<'_> {
+    if let Some(id) = word.strip_prefix('#') {
+        return Value::Id(parse(id));
+    }
     word.parse::<bool>().map(Value::from).or(word.parse().map(Value::Number)).unwrap_or(Value::Name(word))
 }
 
@@ -166,6 +189,22 @@ fn play(world: &mut World, words: &[&str]) -> Result<String, Error> {
         ["spawn", plan, agents @ ..] => world.spawn(plan, agents.iter().map(|agent| parse(agent)))?,
         ["despawn", agent] => world.despawn(parse(agent))?,
         ["set", agent, sense, word] => world.set(parse(agent), sense, value(word))?,
+        ["ids", plan, sense, ids @ ..] => {
+            world.set_ids(plan, sense, &Vec::from_iter(ids.iter().map(|id| parse(id))))?
+        }
+        ["event", agent, event, fields @ ..] => {
+            let fields = fields.iter().filter_map(|field| field.split_once('='));
+            world.event(parse(agent), event, fields.map(|(name, word)| (name, value(word))))?
+        }
+        ["world", sense, word] => world.set_world(sense, value(word))?,
+        ["pause", agents @ ..] => world.pause(agents.iter().map(|agent| parse(agent)))?,
+        ["resume", agents @ ..] => world.resume(agents.iter().map(|agent| parse(agent)))?,
+        ["export", agents @ ..] => world.export(agents.iter().map(|agent| parse(agent)))?,
+        ["replan", plan, agents @ ..] => world.replan(plan, agents.iter().map(|agent| parse(agent)))?,
+        ["unhandled", plan, handled @ ..] => return Ok(joined(world.unhandled(plan, handled)?)),
+        ["emitted"] => {
+            return Ok(joined(world.emitted().map(|it| format!("{}:{}", it.agent, call(it.name, it.arguments)))));
+        }
         ["all", plan, sense, word] => world.set_all(plan, sense, value(word))?,
         ["names", plan, sense, names @ ..] => world.set_names(plan, sense, names)?,
         ["floats", plan, sense, values @ ..] => {
@@ -185,16 +224,27 @@ fn play(world: &mut World, words: &[&str]) -> Result<String, Error> {
             while !world.wait(Duration::from_secs(1))? {}
             return Ok(world.latest_tick().to_string());
         }
-        ["decisions"] => {
-            let mut all: Vec<_> = world.decisions().collect();
+        ["decisions", layer @ ..] => {
+            let mut all: Vec<_> = world.decisions_in(&layer.concat()).collect();
             all.sort_by_key(|decision| decision.agent);
             return Ok(joined(all.iter().map(|it| {
-                format!("{}:{}:{}:{}:{}", it.agent, it.status as i32, it.drive, it.action, u8::from(it.started))
+                format!(
+                    "{}:{}:{}:{}:{}",
+                    it.agent,
+                    it.status as i32,
+                    it.drive,
+                    call(it.action, it.arguments),
+                    u8::from(it.started)
+                )
             })));
         }
-        ["started"] => return Ok(joined(world.started().map(|it| format!("{}:{}", it.agent, it.action)))),
-        ["stopped"] => {
-            let mut all: Vec<_> = world.stopped().map(|it| (it.agent, it.action)).collect();
+        ["started", layer @ ..] => {
+            return Ok(joined(
+                world.started_in(&layer.concat()).map(|it| format!("{}:{}", it.agent, call(it.action, it.arguments))),
+            ));
+        }
+        ["stopped", layer @ ..] => {
+            let mut all: Vec<_> = world.stopped_in(&layer.concat()).map(|it| (it.agent, it.action)).collect();
             all.sort_unstable();
             return Ok(joined(all.iter().map(|(agent, action)| format!("{agent}:{action}"))));
         }

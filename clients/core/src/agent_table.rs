@@ -6,8 +6,9 @@ use bytes::Bytes;
 use ergo_proto::v1::{Batch, BatchDecisions, PlanInfo};
 use foldhash::HashSet;
 
+use crate::array::wire_bytes;
 use crate::decided::Decided;
-use crate::senses::{Senses, ids_in, wire_bytes};
+use crate::senses::Senses;
 
 pub(crate) struct AgentTable {
     /// The version that the next frame is for.
@@ -19,10 +20,11 @@ pub(crate) struct AgentTable {
     /// A version that the server would not move to.
     pub refused_version: u64,
     pub senses: Senses,
-    /// Those of earlier versions, which a running game may go on naming.
+    /// Those of earlier versions, and of plans that its agents have left, which a running game may go on naming.
     pub former_drives: HashSet<String>,
     pub agents: Vec<u64>,
-    pub decided: Decided,
+    /// The main layer, and then every other that one of its agents has been decided in.
+    pub layers: Vec<Decided>,
     /// The ids of the last batch sent, for as long as `agents` equals them.
     pub order_as_sent: Option<Bytes>,
 }
@@ -42,7 +44,13 @@ pub(crate) fn drives(plan: &PlanInfo) -> impl Iterator<Item = &str> + Clone {
 impl SentBatch {
     pub fn fits(&self, answer: &BatchDecisions) -> bool {
         let agents = self.agents.len() / size_of::<u64>();
-        answer.started.len() == agents && answer.behaviours.len() == agents * size_of::<u16>()
+        let fits = |it: &BatchDecisions| it.started.len() == agents && it.behaviours.len() == agents * size_of::<u16>();
+        answer.layers.len() == self.plan.layers.len() && self.layers(answer).all(|(_, answer)| fits(answer))
+    }
+
+    /// Each layer's name, with its part of the answer.
+    pub fn layers<'a>(&'a self, answer: &'a BatchDecisions) -> impl Iterator<Item = (&'a str, &'a BatchDecisions)> {
+        [("", answer)].into_iter().chain(self.plan.layers.iter().map(String::as_str).zip(&answer.layers))
     }
 }
 
@@ -58,7 +66,7 @@ impl AgentTable {
             senses,
             former_drives: HashSet::default(),
             agents: Vec::new(),
-            decided: Decided::default(),
+            layers: vec![Decided::default()],
             order_as_sent: None,
         }
     }
@@ -67,20 +75,51 @@ impl AgentTable {
     pub fn push(&mut self, agent: u64) -> usize {
         let position = self.agents.len();
         self.agents.push(agent);
-        self.decided.push();
+        self.layers.iter_mut().for_each(Decided::push);
         for sense in &mut self.senses.all {
+            let start = sense.start();
             if let Some(array) = &mut sense.array {
-                array.put(position, sense.info.start);
+                array.put(position, start);
             }
         }
         self.order_as_sent = None;
         position
     }
 
-    /// Returns the agent that takes the position.
-    pub fn swap_remove(&mut self, position: usize) -> Option<u64> {
-        let agent = self.agents.swap_remove(position);
-        self.decided.swap_remove(position, agent);
+    pub fn remember_drives(&mut self, plan: &PlanInfo) {
+        for drive in drives(plan) {
+            if !self.former_drives.contains(drive) {
+                self.former_drives.insert(drive.to_owned());
+            }
+        }
+    }
+
+    pub fn layer(&self, name: &str) -> Option<&Decided> {
+        self.layers.iter().find(|decided| decided.layer == name)
+    }
+
+    /// It adds the layer if need be.
+    pub fn layer_number(&mut self, name: &str) -> usize {
+        self.layers.iter().position(|decided| decided.layer == name).unwrap_or_else(|| {
+            self.layers.push(Decided::new(name, self.agents.len()));
+            self.layers.len() - 1
+        })
+    }
+
+    pub fn layer_mut(&mut self, name: &str) -> &mut Decided {
+        let number = self.layer_number(name);
+        &mut self.layers[number]
+    }
+
+    /// The version that made the latest decisions.
+    pub fn deciding_plan(&self) -> Option<&Arc<PlanInfo>> {
+        self.layers[0].latest.plan.as_ref()
+    }
+
+    /// `take_out` does the same to each layer. Returns the agent that takes the position.
+    pub fn swap_remove(&mut self, position: usize, take_out: impl FnMut(&mut Decided)) -> Option<u64> {
+        self.agents.swap_remove(position);
+        self.layers.iter_mut().for_each(take_out);
         for array in self.senses.all.iter_mut().flat_map(|sense| &mut sense.array) {
             array.swap_remove(position);
         }
@@ -103,24 +142,20 @@ impl AgentTable {
         (batch, SentBatch { table: number, plan: self.plan.clone(), agents: order })
     }
 
-    /// The answer must fit. `position_of` finds an agent that is still the one that was sent.
-    pub fn take_decisions(
-        &mut self,
-        tick: u64,
-        (sent, answer): (SentBatch, &BatchDecisions),
-        position_of: impl Fn(u64) -> Option<usize>,
-    ) {
-        self.decided.begin_tick(tick, sent.plan);
-        let numbers = answer.behaviours.as_chunks().0.iter().map(|number| u16::from_le_bytes(*number));
+    /// Begins a tick in every layer, with this table's batch if the frame had one. Returns whether that took all of the
+    /// answer, as it does unless agents have come or gone since.
+    pub fn begin_tick(&mut self, tick: u64, batch: Option<(&SentBatch, &BatchDecisions)>) -> bool {
+        for (layer, _) in batch.into_iter().flat_map(|(sent, answer)| sent.layers(answer)) {
+            self.layer_mut(layer);
+        }
+        let plan = batch.map(|(sent, _)| &sent.plan).or(self.deciding_plan()).cloned();
         // The same ids in another allocation could be other agents, spawned since.
-        if self.order_as_sent.as_ref().is_some_and(|order| std::ptr::eq(&order[..], &sent.agents[..])) {
-            return self.decided.take_all(numbers, &answer.started);
+        let order = self.order_as_sent.as_ref();
+        let whole = batch.filter(|(sent, _)| order.is_some_and(|order| std::ptr::eq(&order[..], &sent.agents[..])));
+        for decided in &mut self.layers {
+            let all = whole.and_then(|(sent, answer)| sent.layers(answer).find(|(layer, _)| *layer == decided.layer));
+            decided.begin_tick(tick, plan.clone(), all.map(|(_, answer)| answer));
         }
-        for ((guess, agent), (number, started)) in ids_in(&sent.agents).enumerate().zip(numbers.zip(&answer.started)) {
-            let is_unmoved = self.agents.get(guess) == Some(&agent) && self.decided.was_decided_earlier(guess);
-            if let Some(position) = if is_unmoved { Some(guess) } else { position_of(agent) } {
-                self.decided.take_one(position, number, *started);
-            }
-        }
+        whole.is_some()
     }
 }

@@ -1,53 +1,25 @@
-//! The latest decisions of one plan's agents, and those of the tick before.
+//! The latest decisions of one plan's agents in one layer, and those of the tick before.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use ergo_proto::v1::{Behaviour, PlanInfo, Status};
+use ergo_proto::v1::{BatchDecisions, Behaviour, PlanInfo, Status};
+use foldhash::HashMap;
+
+use crate::arguments::Arguments;
+use crate::decision::Decision;
 
 /// In place of a behaviour, for an agent that has not been decided yet.
 const UNDECIDED: u16 = u16::MAX;
 /// Few agents start or stop on a tick, so they are passed over this many at a time.
 const STRIDE: usize = 32;
 
-/// What one agent should do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Decision<'w> {
-    /// The game's id for it.
-    pub agent: u64,
-    /// Whether it has something to do.
-    pub status: Status,
-    /// Empty unless it is running.
-    pub drive: &'w str,
-    /// Empty unless it is running.
-    pub action: &'w str,
-    /// The action begins on this tick, even if it is the same as the one before.
-    pub started: bool,
-    /// The tick that it was made on.
+/// A decision that brings its own plan.
+#[derive(Clone)]
+pub(crate) struct Loose {
+    pub plan: Arc<PlanInfo>,
+    pub number: u16,
     pub tick: u64,
-}
-
-/// What `World::signal_for` needs to know of a decision. Keep it with the action until that has a result.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Ticket {
-    /// As in the decision.
-    pub agent: u64,
-    /// As in the decision.
-    pub drive: String,
-    /// As in the decision.
-    pub tick: u64,
-}
-
-impl Decision<'_> {
-    /// For a signal that answers this decision, however many ticks later.
-    pub fn ticket(&self) -> Ticket {
-        Ticket { agent: self.agent, drive: self.drive.to_owned(), tick: self.tick }
-    }
-}
-
-fn decision(agent: u64, behaviour: &Behaviour, started: bool, tick: u64) -> Decision<'_> {
-    Decision { agent, status: behaviour.status(), drive: &behaviour.drive, action: &behaviour.action, started, tick }
 }
 
 /// One tick's behaviours, by position.
@@ -57,81 +29,131 @@ pub(crate) struct Behaviours {
     pub plan: Option<Arc<PlanInfo>>,
     pub numbers: Vec<u16>,
     tick: u64,
+    /// By agent, for those that have been moved here, and that this tick still had in another plan.
+    foreign: HashMap<u64, Loose>,
 }
 
 impl Behaviours {
-    fn at(&self, position: usize) -> Option<&Behaviour> {
-        self.plan.as_ref()?.behaviours.get(usize::from(self.numbers[position]))
+    /// With the tick that it was decided on.
+    fn at(&self, position: usize, agent: u64) -> Option<(&Behaviour, u64)> {
+        let (plan, number, tick) = match self.numbers[position] {
+            UNDECIDED => self.foreign.get(&agent).map(|it| (&it.plan, it.number, it.tick))?,
+            number => (self.plan.as_ref()?, number, self.tick),
+        };
+        Some((plan.behaviours.get(usize::from(number))?, tick))
     }
 
-    fn running(&self, position: usize) -> Option<&Behaviour> {
-        self.at(position).filter(|behaviour| behaviour.status() == Status::Running)
-    }
-
-    fn departure(&self, position: usize, agent: u64) -> Option<Departure> {
-        let plan = self.running(position).and(self.plan.clone())?;
-        Some(Departure { agent, plan, number: self.numbers[position], tick: self.tick })
+    fn swap_remove(&mut self, position: usize, agent: u64) -> Option<Loose> {
+        match self.numbers.swap_remove(position) {
+            UNDECIDED => self.foreign.remove(&agent),
+            number => Some(Loose { plan: self.plan.clone()?, number, tick: self.tick }),
+        }
     }
 }
 
-/// A running decision of an agent that has been despawned.
-struct Departure {
-    agent: u64,
-    plan: Arc<PlanInfo>,
-    number: u16,
-    tick: u64,
+/// One agent's part of a [`Decided`], on its way out.
+pub(crate) struct Taken {
+    latest: Option<Loose>,
+    started: u8,
+    earlier: Option<Loose>,
 }
 
 #[derive(Default)]
 pub(crate) struct Decided {
+    pub layer: String,
     pub latest: Behaviours,
     started: Vec<u8>,
     earlier: Behaviours,
-    /// These stopped on the latest tick, and those will on the next.
-    departed: Vec<Departure>,
-    departing: Vec<Departure>,
+    /// Of agents that have gone. These stopped on the latest tick, and those will on the next.
+    departed: Vec<(u64, Loose)>,
+    departing: Vec<(u64, Loose)>,
 }
 
 impl Decided {
+    pub fn new(layer: &str, agents: usize) -> Decided {
+        let mut decided = Decided { layer: layer.to_owned(), ..Decided::default() };
+        (0..agents).for_each(|_| decided.push());
+        decided
+    }
+
     pub fn push(&mut self) {
         self.latest.numbers.push(UNDECIDED);
         self.earlier.numbers.push(UNDECIDED);
         self.started.push(0);
     }
 
+    /// For an agent that goes to another plan.
+    pub fn swap_take(&mut self, position: usize, agent: u64) -> Taken {
+        let (latest, earlier) = (self.latest.swap_remove(position, agent), self.earlier.swap_remove(position, agent));
+        Taken { latest, started: self.started.swap_remove(position), earlier }
+    }
+
+    /// Into a position that has just been added.
+    pub fn put(&mut self, position: usize, agent: u64, Taken { latest, started, earlier }: Taken) {
+        self.latest.foreign.extend(latest.map(|it| (agent, it)));
+        self.earlier.foreign.extend(earlier.map(|it| (agent, it)));
+        self.started[position] = started;
+    }
+
+    /// For an agent that leaves the world.
     pub fn swap_remove(&mut self, position: usize, agent: u64) {
-        if self.stopped_at(position).is_some() {
-            self.departed.extend(self.earlier.departure(position, agent));
-        }
-        self.departing.extend(self.latest.departure(position, agent));
-        self.latest.numbers.swap_remove(position);
-        self.earlier.numbers.swap_remove(position);
-        self.started.swap_remove(position);
+        let has_stopped = self.stopped_at(position, agent).is_some();
+        let Taken { latest, earlier, .. } = self.swap_take(position, agent);
+        self.departed.extend(earlier.filter(|_| has_stopped).map(|it| (agent, it)));
+        self.departing.extend(latest.map(|it| (agent, it)));
     }
 
-    /// The latest behaviours become the earlier ones. Then either `take_all`, or `take_one` for each agent in the batch.
-    pub fn begin_tick(&mut self, tick: u64, plan: Arc<PlanInfo>) {
+    /// The latest behaviours become the earlier ones. Without `all` of the new ones, call `take_one` for each agent.
+    pub fn begin_tick(&mut self, tick: u64, plan: Option<Arc<PlanInfo>>, all: Option<&BatchDecisions>) {
         std::mem::swap(&mut self.latest, &mut self.earlier);
-        (self.latest.tick, self.latest.plan) = (tick, Some(plan));
+        (self.latest.tick, self.latest.plan) = (tick, plan);
+        self.latest.foreign.clear();
         self.departed = std::mem::take(&mut self.departing);
-    }
-
-    pub fn take_all(&mut self, numbers: impl Iterator<Item = u16>, started: &[u8]) {
-        self.latest.numbers.clear();
-        self.latest.numbers.extend(numbers);
-        self.started.copy_from_slice(started);
+        if let Some(answer) = all {
+            self.latest.numbers.clear();
+            self.latest.numbers.extend(behaviours_in(answer));
+            self.started.copy_from_slice(&answer.started);
+        } else {
+            self.latest.numbers.fill(UNDECIDED);
+            self.started.fill(0);
+        }
     }
 
     pub fn take_one(&mut self, position: usize, number: u16, started: u8) {
         (self.latest.numbers[position], self.started[position]) = (number, started);
     }
 
+    pub fn take_foreign(&mut self, position: usize, agent: u64, decision: Loose, started: u8) {
+        self.latest.foreign.insert(agent, decision);
+        self.started[position] = started;
+    }
+
+    /// For an agent whose action is under way, and is new to the game.
+    pub fn count_as_started(&mut self, position: usize, agent: u64) {
+        self.started[position] = self.latest.at(position, agent).is_some_and(|(it, _)| is_running(it)).into();
+    }
+
     pub fn was_decided_earlier(&self, position: usize) -> bool {
         self.earlier.numbers[position] != UNDECIDED
     }
 
+    fn decision<'a>(&'a self, agent: u64, (behaviour, tick): (&'a Behaviour, u64), started: bool) -> Decision<'a> {
+        let (drive, action, layer) = (&behaviour.drive, &behaviour.action, &self.layer);
+        Decision {
+            agent,
+            status: behaviour.status(),
+            drive,
+            action,
+            started,
+            tick,
+            layer,
+            arguments: Arguments::default(),
+        }
+    }
+
     pub fn at(&self, position: usize, agents: &[u64]) -> Option<Decision<'_>> {
-        Some(decision(agents[position], self.latest.at(position)?, self.started[position] != 0, self.latest.tick))
+        let agent = agents[position];
+        Some(self.decision(agent, self.latest.at(position, agent)?, self.started[position] != 0))
     }
 
     pub fn started<'a>(&'a self, agents: &'a [u64]) -> impl Iterator<Item = Decision<'a>> {
@@ -140,35 +162,38 @@ impl Decided {
     }
 
     pub fn stopped<'a>(&'a self, agents: &'a [u64]) -> impl Iterator<Item = Decision<'a>> {
-        let departed = self
-            .departed
-            .iter()
-            .map(|gone| decision(gone.agent, &gone.plan.behaviours[usize::from(gone.number)], false, gone.tick));
-        let is_same_version = self.is_same_version();
+        let departed = self.departed.iter().filter_map(|(agent, gone)| {
+            let behaviour = gone.plan.behaviours.get(usize::from(gone.number)).filter(|it| is_running(it))?;
+            Some(self.decision(*agent, (behaviour, gone.tick), false))
+        });
+        let has_same_numbers = self.has_same_numbers();
         let has_changes = move |stride: &Range<usize>| {
-            !is_same_version
+            !has_same_numbers
                 || self.may_start(stride)
                 || self.latest.numbers[stride.clone()] != self.earlier.numbers[stride.clone()]
         };
         let positions = self.strides().filter(has_changes).flatten();
         departed.chain(positions.filter_map(|position| {
-            Some(decision(agents[position], self.stopped_at(position)?, false, self.earlier.tick))
+            Some(self.decision(agents[position], self.stopped_at(position, agents[position])?, false))
         }))
     }
 
     /// The earlier behaviour, if it was running and is over.
-    fn stopped_at(&self, position: usize) -> Option<&Behaviour> {
+    fn stopped_at(&self, position: usize, agent: u64) -> Option<(&Behaviour, u64)> {
         let goes_on = self.started[position] == 0
-            && if self.is_same_version() {
+            && if self.has_same_numbers() {
                 self.latest.numbers[position] == self.earlier.numbers[position]
             } else {
-                self.latest.at(position) == self.earlier.at(position)
+                self.latest.at(position, agent).map(|it| it.0) == self.earlier.at(position, agent).map(|it| it.0)
             };
-        if goes_on { None } else { self.earlier.running(position) }
+        if goes_on { None } else { self.earlier.at(position, agent).filter(|(it, _)| is_running(it)) }
     }
 
-    fn is_same_version(&self) -> bool {
-        self.latest.plan.as_ref().map(Arc::as_ptr) == self.earlier.plan.as_ref().map(Arc::as_ptr)
+    /// A number means the same behaviour on both ticks.
+    fn has_same_numbers(&self) -> bool {
+        self.earlier.foreign.is_empty()
+            && self.latest.foreign.is_empty()
+            && self.latest.plan.as_ref().map(Arc::as_ptr) == self.earlier.plan.as_ref().map(Arc::as_ptr)
     }
 
     fn strides(&self) -> impl Iterator<Item = Range<usize>> + use<> {
@@ -181,4 +206,12 @@ impl Decided {
         // A fixed length makes this one comparison. The last stride may be short, and is looked through anyway.
         self.started[stride.start..].first_chunk() != Some(&[0; STRIDE])
     }
+}
+
+fn is_running(behaviour: &Behaviour) -> bool {
+    behaviour.status() == Status::Running
+}
+
+pub(crate) fn behaviours_in(answer: &BatchDecisions) -> impl Iterator<Item = u16> {
+    answer.behaviours.as_chunks().0.iter().map(|number| u16::from_le_bytes(*number))
 }

@@ -1,14 +1,17 @@
 //! The game's picture of a world, and the frame that will bring the server up to it.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::mem::take;
 use std::sync::Arc;
 
-use ergo_proto::v1::{AgentSenses, Decisions, Frame, PlanInfo, PlanVersion, Signal, SignalKind, Spawn};
+use bytes::Bytes;
+use ergo_proto::v1::{AgentSenses, Frame, PlanInfo, PlanVersion, Signal, SignalKind, Spawn};
 use foldhash::HashMap;
 
-use crate::agent_table::{AgentTable, SentBatch, drives};
+use crate::agent_table::{AgentTable, SentBatch};
+use crate::array::{Array, Sensed};
+use crate::decided::Decided;
 use crate::mistake::Mistake;
-use crate::senses::{Array, rename};
 
 /// In place of the tick of an agent's spawn, while that waits for a frame.
 pub(crate) const UNSENT: u64 = u64::MAX;
@@ -17,29 +20,46 @@ pub(crate) const UNSENT: u64 = u64::MAX;
 pub(crate) struct Seat {
     pub table: usize,
     pub position: usize,
-    /// The tick of the frame that spawns it. Earlier frames mean another agent by its id.
+    /// The table of the plan that the world will have it in, once it has applied the frames in flight.
+    pub sent_table: usize,
+    /// The tick of the frame that spawns or imports it. Earlier frames mean another agent by its id.
     pub spawned_on: u64,
 }
 
 /// One agent's part of the next frame.
 #[derive(Default)]
 pub(crate) struct Pending {
-    pub senses: Vec<(usize, f32)>,
+    pub senses: Vec<(usize, Sensed)>,
     pub signals: Vec<Signal>,
+    /// To pause it, or to resume it.
+    pub is_paused: Option<bool>,
 }
 
 pub(crate) struct SentFrame {
     pub frame: Arc<Frame>,
     pub batches: Vec<SentBatch>,
+    /// Each with the seat that it had.
+    pub exported: Vec<(u64, Seat)>,
+    /// Each with the table that it left, and the one that it went to.
+    pub replanned: Vec<(u64, usize, usize)>,
+    /// Those whose actions are under way, and are new to the game.
+    pub newcomers: Vec<u64>,
 }
 
 #[derive(Default)]
 pub(crate) struct FrameBuilder {
     pub tables: Vec<AgentTable>,
     pub seats: HashMap<u64, Seat>,
-    /// It may repeat an id, or have one that has been despawned since.
+    /// These two may repeat an id, or have one that has been despawned since.
     pub spawn: Vec<u64>,
+    pub replan: Vec<u64>,
+    /// Those of `spawn` that are imported.
+    pub imports: HashMap<u64, Bytes>,
+    pub export: Vec<(u64, Seat)>,
     pub despawn: Vec<u64>,
+    pub newcomers: Vec<u64>,
+    pub world: BTreeMap<String, f32>,
+    pub keep_running: bool,
     pub pending: BTreeMap<u64, Pending>,
     /// Oldest first.
     pub in_flight: VecDeque<SentFrame>,
@@ -59,7 +79,8 @@ impl FrameBuilder {
     }
 
     pub fn add(&mut self, table: usize, agent: u64, spawned_on: u64) {
-        self.seats.insert(agent, Seat { table, position: self.tables[table].push(agent), spawned_on });
+        self.seats
+            .insert(agent, Seat { table, position: self.tables[table].push(agent), sent_table: table, spawned_on });
         if spawned_on == UNSENT {
             self.spawn.push(agent);
         }
@@ -74,13 +95,18 @@ impl FrameBuilder {
     pub fn forget(&mut self, agent: u64) -> Option<Seat> {
         let seat = self.seats.remove(&agent)?;
         self.pending.remove(&agent);
-        if let Some(moved) = self.tables[seat.table].swap_remove(seat.position) {
-            self.seats.entry(moved).and_modify(|moved| moved.position = seat.position);
-        }
+        self.imports.remove(&agent);
+        self.vacate(seat, |decided| decided.swap_remove(seat.position, agent));
         Some(seat)
     }
 
-    pub fn set(&mut self, agent: u64, seat: Seat, sense: usize, value: f32) {
+    pub fn vacate(&mut self, seat: Seat, take_out: impl FnMut(&mut Decided)) {
+        if let Some(moved) = self.tables[seat.table].swap_remove(seat.position, take_out) {
+            self.seats.entry(moved).and_modify(|moved| moved.position = seat.position);
+        }
+    }
+
+    pub fn set(&mut self, agent: u64, seat: Seat, sense: usize, value: Sensed) {
         if let Some(array) = &mut self.tables[seat.table].senses.all[sense].array {
             array.put(seat.position, value);
             if let Some(pending) = self.pending.get_mut(&agent) {
@@ -99,7 +125,7 @@ impl FrameBuilder {
     }
 
     /// Keeps those of a table's single values for which `keep` is true.
-    fn each_pending_sense(&mut self, table: usize, keep: impl Fn(usize, &mut f32) -> bool) {
+    fn each_pending_sense(&mut self, table: usize, keep: impl Fn(usize, &mut Sensed) -> bool) {
         for (agent, pending) in self.pending.iter_mut().filter(|(_, pending)| !pending.senses.is_empty()) {
             if self.seats[agent].table == table {
                 pending.senses.retain_mut(|(sense, value)| keep(*sense, value));
@@ -121,71 +147,90 @@ impl FrameBuilder {
         for (sense, old) in self.tables[table].senses.follow(&plan) {
             let new = self.tables[table].senses.all[sense].info.clone();
             self.each_pending_sense(table, |number, value| {
-                *value = if number == sense { rename(*value, &old, &new) } else { *value };
+                *value = if number == sense { value.renumbered(&old, &new) } else { *value };
                 true
             });
         }
         let old = std::mem::replace(&mut self.tables[table].plan, plan);
-        self.tables[table].former_drives.extend(drives(&old).map(str::to_owned));
+        self.tables[table].remember_drives(&old);
     }
 
     /// The frame is in flight from now on.
     pub fn take_frame(&mut self, tick: u64) -> Arc<Frame> {
-        let mut frame = Frame { tick, despawn: std::mem::take(&mut self.despawn), ..Frame::default() };
-        let mut spawns = vec![Vec::new(); self.tables.len()];
-        for agent in std::mem::take(&mut self.spawn) {
-            if let Some(seat) = self.seats.get_mut(&agent).filter(|seat| seat.spawned_on == UNSENT) {
-                seat.spawned_on = tick;
-                spawns[seat.table].push(agent);
-            }
-        }
+        let (despawn, world, exported) = (take(&mut self.despawn), take(&mut self.world), take(&mut self.export));
+        let export_agents = exported.iter().map(|(agent, _)| *agent).collect();
+        let mut frame = Frame { tick, export_agents, despawn, world, ..Frame::default() };
+        self.take_arrivals(&mut frame);
+        let replanned = self.take_replans(&mut frame);
         let mut batches = Vec::new();
-        for ((number, table), agents) in
-            self.tables.iter_mut().enumerate().zip(spawns).filter(|((_, table), _)| table.takes_part())
-        {
+        for (number, table) in self.tables.iter_mut().enumerate().filter(|(_, table)| table.takes_part()) {
             let PlanInfo { name, version, .. } = &*table.plan;
             if table.sent_plan.as_ref().is_none_or(|plan| plan.version != *version) {
-                frame.plans.push(PlanVersion { name: name.clone(), version: *version, keep_running: false });
-            }
-            if !agents.is_empty() {
-                frame.spawn.push(Spawn { plan: name.clone(), agents });
+                let keep_running = self.keep_running && table.sent_plan.is_some();
+                frame.plans.push(PlanVersion { name: name.clone(), version: *version, keep_running });
             }
             let (batch, sent) = table.take_batch(number);
             frame.batches.push(batch);
             batches.push(sent);
         }
-        for (agent, pending) in std::mem::take(&mut self.pending) {
-            frame.signals.extend(pending.signals);
-            if !pending.senses.is_empty() {
-                let all = &self.tables[self.seats[&agent].table].senses.all;
-                let senses = pending.senses.into_iter().filter(|(sense, _)| all[*sense].in_plan);
-                frame.agents.push(AgentSenses {
-                    agent,
-                    senses: senses.map(|(sense, value)| (all[sense].info.name.clone(), value)).collect(),
-                    ..AgentSenses::default()
-                });
-            }
-        }
-        let frame = Arc::new(frame);
-        self.in_flight.push_back(SentFrame { frame: frame.clone(), batches });
+        self.take_pending(&mut frame);
+        let (frame, newcomers) = (Arc::new(frame), take(&mut self.newcomers));
+        self.in_flight.push_back(SentFrame { frame: frame.clone(), batches, exported, replanned, newcomers });
         frame
     }
 
-    /// Takes the answer to the oldest frame in flight. Returns false, and changes nothing, if it does not fit that.
-    pub fn take_decisions(&mut self, answer: &Decisions) -> bool {
-        let fits = |sent: &SentFrame| {
-            sent.frame.tick == answer.tick
-                && sent.batches.len() == answer.batches.len()
-                && sent.batches.iter().zip(&answer.batches).all(|(sent, answer)| sent.fits(answer))
-        };
-        let Some(sent) = self.in_flight.front().is_some_and(fits).then(|| self.in_flight.pop_front()).flatten() else {
-            return false;
-        };
-        for (sent, batch) in sent.batches.into_iter().zip(&answer.batches) {
-            let position_of =
-                |agent| self.seats.get(&agent).filter(|seat| seat.spawned_on <= answer.tick).map(|seat| seat.position);
-            self.tables[sent.table].take_decisions(answer.tick, (sent, batch), position_of);
+    fn take_arrivals(&mut self, frame: &mut Frame) {
+        let mut by_table = vec![Vec::new(); self.tables.len()];
+        for agent in take(&mut self.spawn) {
+            let Some(seat) = self.seats.get_mut(&agent).filter(|seat| seat.spawned_on == UNSENT) else { continue };
+            seat.spawned_on = frame.tick;
+            if let Some(bytes) = self.imports.remove(&agent) {
+                frame.import_agents.push(bytes);
+                self.newcomers.push(agent);
+            } else {
+                seat.sent_table = seat.table;
+                by_table[seat.table].push(agent);
+            }
         }
-        true
+        frame.spawn = self.by_plan(by_table);
+    }
+
+    fn take_replans(&mut self, frame: &mut Frame) -> Vec<(u64, usize, usize)> {
+        let (mut by_table, mut replanned) = (Vec::new(), Vec::new());
+        for agent in take(&mut self.replan) {
+            if let Some(seat) = self.seats.get_mut(&agent).filter(|seat| seat.sent_table != seat.table) {
+                replanned.push((agent, std::mem::replace(&mut seat.sent_table, seat.table), seat.table));
+                by_table.resize(self.tables.len(), Vec::new());
+                by_table[seat.table].push(agent);
+            }
+        }
+        frame.replan = self.by_plan(by_table);
+        replanned
+    }
+
+    fn by_plan(&self, by_table: Vec<Vec<u64>>) -> Vec<Spawn> {
+        let parts = self.tables.iter().zip(by_table).filter(|(_, agents)| !agents.is_empty());
+        parts.map(|(table, agents)| Spawn { plan: table.plan.name.clone(), agents }).collect()
+    }
+
+    fn take_pending(&mut self, frame: &mut Frame) {
+        for (agent, pending) in take(&mut self.pending) {
+            frame.signals.extend(pending.signals);
+            if let Some(is_paused) = pending.is_paused {
+                if is_paused { &mut frame.pause } else { &mut frame.resume }.push(agent);
+            }
+            if pending.senses.is_empty() {
+                continue;
+            }
+            let (all, mut row) =
+                (&self.tables[self.seats[&agent].table].senses.all, AgentSenses { agent, ..Default::default() });
+            for (sense, value) in pending.senses.into_iter().filter(|(sense, _)| all[*sense].in_plan) {
+                match value {
+                    Sensed::Number(number) => _ = row.senses.insert(all[sense].info.name.clone(), number),
+                    Sensed::Id(id) => _ = row.ids.insert(all[sense].info.name.clone(), id),
+                }
+            }
+            frame.agents.push(row);
+        }
     }
 }

@@ -9,19 +9,28 @@
 //! - It knows no socket, thread, clock or ambient randomness.
 
 mod agent_table;
+mod answers;
+mod arguments;
+mod array;
+mod calls;
 mod decided;
+mod decision;
 mod frame_builder;
 mod log;
 mod lost_steps;
 mod mistake;
+mod moves;
 mod notice;
+mod passed;
+mod reading;
 mod rejection;
 mod senses;
 pub mod stream;
 mod trouble;
 mod world_state;
 
-pub use decided::{Decision, Ticket};
+pub use arguments::{Argument, Arguments, Message};
+pub use decision::{Decision, Ticket};
 pub use mistake::Mistake;
 pub use notice::Notice;
 pub use senses::Value;

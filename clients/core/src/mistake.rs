@@ -12,3 +12,8 @@ pub(crate) fn unknown<'a>(owner: &str, kind: &str, name: &str, known: impl Itera
     let hint = hint.map_or_else(String::new, |(_, nearest)| format!("; did you mean {nearest:?}?"));
     Mistake(format!("{owner} has no {kind} {name:?}{hint}"))
 }
+
+/// For a call, or a frame, that an older server would ignore.
+pub(crate) fn too_old(feature: &str) -> String {
+    format!("this server is too old for {feature}; upgrade it")
+}

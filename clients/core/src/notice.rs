@@ -67,6 +67,8 @@ pub enum Notice {
     },
     /// The server is too old to have several frames in flight, so each waits for the answer to the one before.
     OneFrameAtATime,
+    /// The server is too old to keep actions running through a new version, so they start again.
+    ReloadRestarts,
 }
 
 /// What a game may still name, and the new version lacks.
@@ -81,6 +83,8 @@ pub(crate) fn removals(old: &PlanInfo, new: &PlanInfo) -> Vec<Notice> {
         let gone = sense.choices.iter().filter(|value| !kept.choices.contains(value)).cloned();
         notices.extend(gone.map(|value| Notice::ValueRemoved { plan: plan.clone(), sense: name.clone(), value }));
     }
+    let gone = old.ids.iter().filter(|id| new.ids.iter().all(|kept| kept.name != id.name));
+    notices.extend(gone.map(|id| Notice::SenseRemoved { plan: new.name.clone(), sense: id.name.clone() }));
     let mut settled: HashSet<&str> = drives(new).collect();
     let gone = drives(old).filter(|drive| settled.insert(drive));
     notices.extend(gone.map(|drive| Notice::DriveRemoved { plan: new.name.clone(), drive: drive.to_owned() }));
@@ -113,6 +117,9 @@ impl fmt::Display for Notice {
             ),
             Notice::OneFrameAtATime => {
                 out.write_str("this server takes one frame at a time; upgrade it to have more in flight")
+            }
+            Notice::ReloadRestarts => {
+                out.write_str("this server starts every action again on a new version; upgrade it to keep them running")
             }
         }
     }

@@ -1,12 +1,12 @@
 //! A plan's senses, with the arrays that wait for the next frame.
 
-use bytes::Bytes;
-use ergo_proto::v1::{Column, PlanInfo, SenseInfo};
+use ergo_proto::v1::{Column, PlanInfo, SenseInfo, SenseKind};
 use foldhash::{HashMap, HashSet};
 
+use crate::array::{Array, Sensed, wire_bytes};
 use crate::mistake::{Mistake, unknown};
 
-/// A sense's value: a number, a boolean, or the name of a named value.
+/// A sense's value: a number, a boolean, the name of a named value, or an id.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Value<'a> {
@@ -14,6 +14,8 @@ pub enum Value<'a> {
     Number(f32),
     /// One of the sense's named values.
     Name(&'a str),
+    /// One of the game's handles, or 0 for none.
+    Id(u64),
 }
 
 impl From<f32> for Value<'_> {
@@ -36,6 +38,7 @@ impl<'a> From<&'a str> for Value<'a> {
 
 pub(crate) struct Sense {
     pub info: SenseInfo,
+    is_id: bool,
     /// False once a new version has dropped it.
     pub in_plan: bool,
     /// The named values of earlier versions, which a running game may go on setting.
@@ -44,46 +47,58 @@ pub(crate) struct Sense {
     pub array: Option<Array>,
 }
 
-pub(crate) enum Array {
-    Floats(Vec<f32>),
-    Bools(Vec<u8>),
-}
-
 /// Every sense that any version of the plan has had. Their numbers never change.
 #[derive(Default)]
 pub(crate) struct Senses {
     pub all: Vec<Sense>,
-    numbers: HashMap<String, usize>,
+    /// Of those that hold numbers, and of those that hold ids.
+    numbers: [HashMap<String, usize>; 2],
 }
 
 impl Senses {
-    pub fn number(&self, plan: &str, name: &str) -> Result<usize, Mistake> {
-        let known = self.all.iter().filter(|sense| sense.in_plan).map(|sense| sense.info.name.as_str());
-        self.numbers.get(name).copied().ok_or_else(|| unknown(&format!("the plan {plan:?}"), "sense", name, known))
+    pub fn find(&self, name: &str, is_id: bool) -> Option<usize> {
+        self.numbers[usize::from(is_id)].get(name).copied()
+    }
+
+    /// For a sense that the game sets for an agent.
+    pub fn number(&self, plan: &str, name: &str, is_id: bool) -> Result<usize, Mistake> {
+        let misuse = match (self.find(name, is_id), self.find(name, !is_id)) {
+            (Some(number), _) if self.all[number].info.kind() != SenseKind::World => return Ok(number),
+            (Some(_), _) => "is a world sense, which is set once for all agents",
+            (None, Some(_)) if is_id => "holds a number, and not an id",
+            (None, Some(_)) => "holds an id, and not a number",
+            (None, None) => {
+                let known = self.all.iter().filter(|sense| sense.in_plan).map(|sense| sense.info.name.as_str());
+                return Err(unknown(&format!("the plan {plan:?}"), "sense", name, known));
+            }
+        };
+        Err(Mistake(format!("in the plan {plan:?}, {name:?} {misuse}")))
+    }
+
+    /// The names of those of one kind.
+    pub fn of_kind(&self, kind: SenseKind) -> impl Iterator<Item = &str> + Clone {
+        self.all.iter().filter(move |sense| sense.info.kind() == kind).map(|sense| sense.info.name.as_str())
     }
 
     /// Takes up a version. Returns each sense whose named values changed, with what it was before.
     pub fn follow(&mut self, plan: &PlanInfo) -> Vec<(usize, SenseInfo)> {
         self.all.iter_mut().for_each(|sense| sense.in_plan = false);
         let mut renamed = Vec::new();
-        for info in &plan.senses {
-            let number = *self.numbers.entry(info.name.clone()).or_insert(self.all.len());
+        for (info, is_id) in plan.senses.iter().map(|it| (it, false)).chain(plan.ids.iter().map(|it| (it, true))) {
+            let number = *self.numbers[usize::from(is_id)].entry(info.name.clone()).or_insert(self.all.len());
             let Some(sense) = self.all.get_mut(number) else {
-                self.all.push(Sense {
-                    info: info.clone(),
-                    in_plan: true,
-                    former_choices: HashSet::default(),
-                    array: None,
-                });
+                let former_choices = HashSet::default();
+                self.all.push(Sense { info: info.clone(), is_id, in_plan: true, former_choices, array: None });
                 continue;
             };
             sense.in_plan = true;
             let old = std::mem::replace(&mut sense.info, info.clone());
             sense.former_choices.extend(old.choices.iter().cloned());
             if are_renumbered(&old, info) {
-                if let Some(array) = &mut sense.array {
-                    array.floats().iter_mut().for_each(|value| *value = rename(*value, &old, info));
-                }
+                sense.array = sense
+                    .array
+                    .take()
+                    .map(|array| Array::Floats(array.numbers().map(|it| rename(it, &old, info)).collect()));
                 renamed.push((number, old));
             }
         }
@@ -93,22 +108,23 @@ impl Senses {
     pub fn take_columns(&mut self) -> Vec<Column> {
         let columns = self.all.iter_mut().filter_map(|sense| {
             let array = sense.array.take().filter(|_| sense.in_plan)?;
-            let (floats, bools) = match array {
-                Array::Floats(floats) => (wire_bytes(floats), Bytes::new()),
-                Array::Bools(bools) => (Bytes::new(), bools.into()),
-            };
-            Some(Column { sense: sense.info.name.clone(), floats, bools, ..Column::default() })
+            let column = Column { sense: sense.info.name.clone(), ..Column::default() };
+            Some(match array {
+                Array::Floats(floats) => Column { floats: wire_bytes(floats), ..column },
+                Array::Bools(bools) => Column { bools: bools.into(), ..column },
+                Array::Ids(ids) => Column { ids: wire_bytes(ids), ..column },
+            })
         });
         columns.collect()
     }
 }
 
-pub(crate) fn are_renumbered(old: &SenseInfo, new: &SenseInfo) -> bool {
+fn are_renumbered(old: &SenseInfo, new: &SenseInfo) -> bool {
     !old.choices.is_empty() && !new.choices.is_empty() && old.choices != new.choices
 }
 
 /// The number that a named value has in another version.
-pub(crate) fn rename(value: f32, old: &SenseInfo, new: &SenseInfo) -> f32 {
+fn rename(value: f32, old: &SenseInfo, new: &SenseInfo) -> f32 {
     if value.is_nan() {
         return value;
     }
@@ -116,19 +132,46 @@ pub(crate) fn rename(value: f32, old: &SenseInfo, new: &SenseInfo) -> f32 {
     new.choices.iter().position(|choice| Some(choice) == name).map_or(new.start, |number| number as f32)
 }
 
-impl Sense {
-    pub fn number_for(&self, value: Value) -> Result<f32, Mistake> {
-        match value {
-            Value::Number(number) => Ok(number),
-            Value::Name(name) => {
-                let known = self.info.choices.iter().map(String::as_str);
-                let number = known.clone().position(|choice| choice == name);
-                number
-                    .map(|number| number as f32)
-                    .or(self.former_choices.contains(name).then_some(self.info.start))
-                    .ok_or_else(|| unknown(&format!("the sense {:?}", self.info.name), "value", name, known))
-            }
+impl Value<'_> {
+    pub(crate) fn is_id(self) -> bool {
+        matches!(self, Value::Id(_))
+    }
+}
+
+impl Sensed {
+    pub fn is_id(self) -> bool {
+        matches!(self, Sensed::Id(_))
+    }
+
+    /// From one version or plan to another.
+    pub fn renumbered(self, old: &SenseInfo, new: &SenseInfo) -> Sensed {
+        match self {
+            Sensed::Number(number) if are_renumbered(old, new) => Sensed::Number(rename(number, old, new)),
+            _ => self,
         }
+    }
+}
+
+impl Sense {
+    pub fn start(&self) -> Sensed {
+        if self.is_id { Sensed::Id(0) } else { Sensed::Number(self.info.start) }
+    }
+
+    pub fn sensed(&self, value: Value) -> Result<Sensed, Mistake> {
+        match value {
+            Value::Number(number) => Ok(Sensed::Number(number)),
+            Value::Name(name) => self.number_for(name).map(Sensed::Number),
+            Value::Id(id) => Ok(Sensed::Id(id)),
+        }
+    }
+
+    pub fn number_for(&self, name: &str) -> Result<f32, Mistake> {
+        let known = self.info.choices.iter().map(String::as_str);
+        let number = known.clone().position(|choice| choice == name);
+        number
+            .map(|number| number as f32)
+            .or(self.former_choices.contains(name).then_some(self.info.start))
+            .ok_or_else(|| unknown(&format!("the sense {:?}", self.info.name), "value", name, known))
     }
 
     /// For a sense with named values, refuses a number that no version has had a name for. NaN is the server's to report.
@@ -144,70 +187,4 @@ impl Sense {
             None => Ok(()),
         }
     }
-}
-
-impl Array {
-    pub fn filled(value: f32, length: usize) -> Array {
-        if is_bool(value) { Array::Bools(vec![value as u8; length]) } else { Array::Floats(vec![value; length]) }
-    }
-
-    pub fn len(&self) -> usize {
-        match self {
-            Array::Floats(floats) => floats.len(),
-            Array::Bools(bools) => bools.len(),
-        }
-    }
-
-    pub fn floats(&mut self) -> &mut Vec<f32> {
-        match self {
-            Array::Floats(floats) => floats,
-            Array::Bools(bools) => {
-                *self = Array::Floats(bools.iter().map(|value| f32::from(*value)).collect());
-                self.floats()
-            }
-        }
-    }
-
-    /// Sets a position, or adds one at the end.
-    pub fn put(&mut self, position: usize, value: f32) {
-        fn put<T: Copy>(values: &mut Vec<T>, position: usize, value: T) {
-            match values.get_mut(position) {
-                Some(old) => *old = value,
-                None => values.push(value),
-            }
-        }
-        match self {
-            Array::Bools(bools) if is_bool(value) => put(bools, position, value as u8),
-            _ => put(self.floats(), position, value),
-        }
-    }
-
-    pub fn swap_remove(&mut self, position: usize) {
-        match self {
-            Array::Floats(floats) => _ = floats.swap_remove(position),
-            Array::Bools(bools) => _ = bools.swap_remove(position),
-        }
-    }
-}
-
-fn is_bool(value: f32) -> bool {
-    value == 0.0 || value == 1.0
-}
-
-/// The values' little-endian bytes, with no copy.
-pub(crate) fn wire_bytes<T: bytemuck::Pod + Send>(mut values: Vec<T>) -> Bytes {
-    struct Owner<T>(Vec<T>);
-    impl<T: bytemuck::Pod> AsRef<[u8]> for Owner<T> {
-        fn as_ref(&self) -> &[u8] {
-            bytemuck::cast_slice(&self.0)
-        }
-    }
-    if cfg!(target_endian = "big") {
-        values.iter_mut().for_each(|value| bytemuck::bytes_of_mut(value).reverse());
-    }
-    Bytes::from_owner(Owner(values))
-}
-
-pub(crate) fn ids_in(bytes: &[u8]) -> impl Iterator<Item = u64> {
-    bytes.as_chunks().0.iter().map(|id| u64::from_le_bytes(*id))
 }

@@ -5,12 +5,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ergo_proto::refusal::Refusal;
+use ergo_proto::revision::{agent_heading, newer_part};
 use ergo_proto::v1::run_request::Request;
 use ergo_proto::v1::run_response::Response;
 use ergo_proto::v1::{Decisions, Frame, Open, OpenMode, Opened, PlanVersion, RejectReason, Rejected};
 use foldhash::HashSet;
 
 use crate::log::Log;
+use crate::mistake::too_old;
 use crate::notice::Notice;
 use crate::trouble::Trouble;
 
@@ -109,6 +111,8 @@ pub struct ResumableStream {
     unanswered: VecDeque<Arc<Frame>>,
     sent: usize,
     window: usize,
+    /// The present call's server would ignore some parts of a frame.
+    is_server_old: bool,
     awaited: VecDeque<Awaited>,
     /// When the server last spoke, or was asked something while it owed nothing.
     silent_since: Duration,
@@ -135,6 +139,7 @@ impl ResumableStream {
             unanswered: VecDeque::new(),
             sent: 0,
             window: limits.max_in_flight,
+            is_server_old: false,
             awaited: VecDeque::new(),
             silent_since: Duration::ZERO,
             log: Some(Log::new(limits.log_bytes)),
@@ -213,6 +218,9 @@ impl ResumableStream {
             }
             return;
         };
+        if let Err(failure) = self.check_revision(frame) {
+            return self.end(Err(failure));
+        }
         match self.unpinned_plan(self.sent).map(str::to_owned) {
             None => {
                 let frame = Frame { unanswered: self.sent as u32, ..Frame::clone(frame) };
@@ -230,26 +238,20 @@ impl ResumableStream {
         }
     }
 
+    fn check_revision(&self, frame: &Frame) -> Result<(), Failure> {
+        self.is_server_old.then(|| newer_part(frame)).flatten().map_or(Ok(()), |part| Err(ended(too_old(part))))
+    }
+
     /// A plan whose version an unanswered frame leaves to the server, which could pick another when it is sent again.
     fn unpinned_plan(&self, place: usize) -> Option<&str> {
         let frame = self.unanswered.get(place)?;
         let named_so_far = || self.unanswered.range(..=place).flat_map(|frame| &frame.plans);
-        let run = frame
-            .spawn
-            .iter()
-            .chain(&frame.replan)
-            .map(|spawn| &spawn.plan)
-            .chain(frame.batches.iter().map(|batch| &batch.plan));
+        let given = frame.spawn.iter().chain(&frame.replan).map(|part| part.plan.as_str());
+        let imported = frame.import_agents.iter().filter_map(|bytes| Some(agent_heading(bytes)?.1));
+        let run = given.chain(imported).chain(frame.batches.iter().map(|batch| batch.plan.as_str()));
         let unnamed =
-            run.filter(|name| !self.plans_in_use.contains(*name) && named_so_far().all(|plan| plan.name != **name));
-        frame
-            .plans
-            .iter()
-            .filter(|plan| plan.version == 0)
-            .map(|plan| &plan.name)
-            .chain(unnamed)
-            .next()
-            .map(String::as_str)
+            run.filter(|name| !self.plans_in_use.contains(*name) && named_so_far().all(|plan| plan.name != *name));
+        frame.plans.iter().filter(|plan| plan.version == 0).map(|plan| plan.name.as_str()).chain(unnamed).next()
     }
 
     fn on_fetched(&mut self, version: Result<u64, Refusal>, now: Duration) {
@@ -295,7 +297,7 @@ impl ResumableStream {
     }
 
     fn on_opened(&mut self, opened: Opened) -> Result<(), Failure> {
-        self.phase = Phase::Playing;
+        (self.phase, self.is_server_old) = (Phase::Playing, opened.revision == 0);
         let window = self.limits.max_in_flight.min(opened.max_in_flight.max(1) as usize);
         if std::mem::replace(&mut self.window, window) > 1 && window == 1 {
             self.effects.push_back(Effect::Notice(Notice::OneFrameAtATime));
@@ -322,6 +324,7 @@ impl ResumableStream {
         if tick < self.answered {
             let frames = self.log.as_ref().and_then(|log| log.after(tick));
             for frame in frames.ok_or(Failure::WentBack { tick, answered: self.answered })? {
+                self.check_revision(frame)?;
                 self.awaited.push_back(Awaited::Replayed);
                 self.effects.push_back(Effect::Send(Request::Frame(frame.clone())));
             }

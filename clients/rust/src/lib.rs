@@ -38,7 +38,7 @@ mod world;
 pub use client::Client;
 pub use connection::ConnectOptions;
 #[doc(inline)]
-pub use ergo_client_core::{Decision, Notice, Ticket, Value};
+pub use ergo_client_core::{Argument, Arguments, Decision, Message, Notice, Ticket, Value};
 #[doc(inline)]
 pub use ergo_proto::v1 as proto;
 pub use error::Error;

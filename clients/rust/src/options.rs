@@ -19,6 +19,7 @@ const MOST_IN_FLIGHT: usize = 64;
 pub struct OpenOptions {
     pub(crate) open: Open,
     pub(crate) plans: Vec<(String, u64)>,
+    pub(crate) keep_running: bool,
     pub(crate) limits: Limits,
     on_notice: Option<Handler>,
     pub(crate) on_ready: Option<Arc<dyn Fn() + Send + Sync>>,
@@ -29,6 +30,7 @@ impl Default for OpenOptions {
         OpenOptions {
             open: Open { list_agents: true, describe_newer_plans: true, ..Open::default() },
             plans: Vec::new(),
+            keep_running: true,
             limits: Limits {
                 deadline: DEFAULT_DEADLINE,
                 patience: Duration::from_secs(10),
@@ -62,6 +64,13 @@ impl OpenOptions {
     /// Whether to move to each new version of a plan as it appears. The default is true.
     pub fn follow_plans(mut self, follow: bool) -> Self {
         self.open.describe_newer_plans = follow;
+        self
+    }
+
+    /// Whether a drive whose steps are unchanged goes on through a new version. The default is true. With false, every
+    /// action starts again.
+    pub fn keep_running(mut self, keep: bool) -> Self {
+        self.keep_running = keep;
         self
     }
 

@@ -9,7 +9,7 @@ use crate::error::within;
 use crate::options::Handler;
 use crate::proto::{Decisions, PlanInfo};
 use crate::saving::frames_in_flight;
-use crate::{Client, Decision, Error, OpenOptions, Session, SignalKind, Ticket, Value};
+use crate::{Client, Decision, Error, Message, OpenOptions, Session, SignalKind, Ticket, Value};
 
 /// An open world. Spawns, senses and signals collect here, and go to the server with the next tick.
 pub struct World {
@@ -21,7 +21,8 @@ pub struct World {
 }
 
 impl World {
-    pub(crate) async fn open(client: &Client, name: &str, options: OpenOptions) -> Result<World, Error> {
+    pub(crate) async fn open(client: &Client, name: &str, mut options: OpenOptions) -> Result<World, Error> {
+        (options.open.changes_only, options.open.pack_emitted) = (true, true);
         let client = Client { deadline: options.limits.deadline, ..client.clone() };
         // Fetched first, so that a misspelt plan does not cost another client its world.
         let mut plans = Vec::new();
@@ -29,7 +30,8 @@ impl World {
             plans.push((client.get_plan(plan, *version).await?.plan.unwrap_or_default(), *version != 0));
         }
         let mut session = Session::open(&client, name, &options).await?;
-        let state = WorldState::new(std::mem::take(&mut session.opened), options.open.tick_rate, plans);
+        let state =
+            WorldState::new(std::mem::take(&mut session.opened), options.open.tick_rate, plans, options.keep_running);
         let mut world = World { client, name: name.to_owned(), session, state, notify: options.handler(name) };
         world.give_notices();
         Ok(world)
@@ -54,6 +56,39 @@ impl World {
         self.state.despawn(agent).map_err(Error::mistake)
     }
 
+    /// Moves agents to the end of another plan's [`World::agents`]. They keep what the two plans have in common, running
+    /// actions included.
+    pub fn replan(&mut self, plan: &str, agents: impl IntoIterator<Item = u64>) -> Result<(), Error> {
+        self.state.replan(plan, &Vec::from_iter(agents)).map_err(Error::mistake)
+    }
+
+    /// Stops time for these agents. They keep their decisions, and their events and signals wait.
+    pub fn pause(&mut self, agents: impl IntoIterator<Item = u64>) -> Result<(), Error> {
+        self.state.set_paused(&Vec::from_iter(agents), true).map_err(Error::mistake)
+    }
+
+    /// Has paused agents go on as if no time had passed.
+    pub fn resume(&mut self, agents: impl IntoIterator<Item = u64>) -> Result<(), Error> {
+        self.state.set_paused(&Vec::from_iter(agents), false).map_err(Error::mistake)
+    }
+
+    /// Removes agents as [`World::despawn`] does, and has [`World::exported`] hold them once that frame is answered.
+    /// Senses and signals that have collected for them since the last frame are dropped.
+    pub fn export(&mut self, agents: impl IntoIterator<Item = u64>) -> Result<(), Error> {
+        self.state.export(&Vec::from_iter(agents)).map_err(Error::mistake)
+    }
+
+    /// The agents that the latest tick took out, each as bytes for [`World::import`]. The next tick replaces them.
+    pub fn exported(&self) -> impl ExactSizeIterator<Item = (u64, &[u8])> {
+        self.state.exported()
+    }
+
+    /// Adds an agent that any world exported, and returns its id. This world must have fetched its plan. The action that
+    /// it is in the middle of is listed in [`World::started`].
+    pub fn import(&mut self, agent: &[u8]) -> Result<u64, Error> {
+        self.state.import(agent).map_err(Error::mistake)
+    }
+
     /// A plan's agents, in the order of its arrays.
     pub fn agents(&self, plan: &str) -> &[u64] {
         self.state.agents(plan)
@@ -67,6 +102,31 @@ impl World {
     /// Sets one agent's sense, which keeps its value until it is set again.
     pub fn set<'a>(&mut self, agent: u64, sense: &str, value: impl Into<Value<'a>>) -> Result<(), Error> {
         self.state.set(agent, sense, value.into()).map_err(Error::mistake)
+    }
+
+    /// As [`World::set`], for a sense that holds an id. 0 is none.
+    pub fn set_id(&mut self, agent: u64, sense: &str, id: u64) -> Result<(), Error> {
+        self.set(agent, sense, Value::Id(id))
+    }
+
+    /// Makes an event true for one tick, and sets its fields, as in `[("by", Value::Id(7)), ("damage", 5.0.into())]`.
+    pub fn event<'a>(
+        &mut self,
+        agent: u64,
+        event: &str,
+        fields: impl IntoIterator<Item = (&'a str, Value<'a>)>,
+    ) -> Result<(), Error> {
+        self.state.event(agent, event, fields).map_err(Error::mistake)
+    }
+
+    /// Sets a sense that plans have under `[world]`, for every agent.
+    pub fn set_world<'a>(&mut self, sense: &str, value: impl Into<Value<'a>>) -> Result<(), Error> {
+        self.state.set_world(sense, value.into()).map_err(Error::mistake)
+    }
+
+    /// As [`World::set_floats`], for a sense that holds ids.
+    pub fn set_ids(&mut self, plan: &str, sense: &str, ids: &[u64]) -> Result<(), Error> {
+        self.state.set_ids(plan, sense, ids).map_err(Error::mistake)
     }
 
     /// Sets a sense for all of a plan's agents, in the order of [`World::agents`]. If the sense has named values, each
@@ -96,7 +156,7 @@ impl World {
         self.state.set_all(plan, sense, value.into()).map_err(Error::mistake)
     }
 
-    /// Signals the drive of the agent's latest decision. An agent that is not running has none to signal.
+    /// Signals the drive of the agent's latest decision in the main layer. An agent that is not running has none to signal.
     pub fn signal(&mut self, agent: u64, kind: SignalKind) -> Result<(), Error> {
         self.state.signal(agent, kind).map_err(Error::mistake)
     }
@@ -115,7 +175,8 @@ impl World {
     /// Sends what has collected and waits for the decisions. If frames are in flight already, as after
     /// a timeout, it waits for the oldest instead.
     ///
-    /// After [`Error::Rejected`], that frame's spawns are undone, or else its plan changes. The rest of it, and all of the
+    /// After [`Error::Rejected`], that frame's spawns, imports, exports and replans are undone, or else its plan
+    /// changes. The rest of it, and all of the
     /// frames behind it, go with the next tick.
     pub async fn tick(&mut self) -> Result<(), Error> {
         if !self.session.in_flight() {
@@ -177,26 +238,57 @@ impl World {
         }
     }
 
-    /// What an agent should do. `None` until a tick has decided it.
+    /// What an agent should do in the main layer. `None` until a tick has decided it.
     pub fn decision(&self, agent: u64) -> Option<Decision<'_>> {
-        self.state.decision(agent)
+        self.decision_in("", agent)
     }
 
     /// What every agent should do.
     pub fn decisions(&self) -> impl Iterator<Item = Decision<'_>> {
-        self.state.decisions()
+        self.decisions_in("")
     }
 
     /// The agents whose action begins on the latest tick. Those of a resumed or loaded world are under way
     /// already, so read [`World::decisions`] once, after its first tick.
     pub fn started(&self) -> impl Iterator<Item = Decision<'_>> {
-        self.state.started()
+        self.started_in("")
     }
 
     /// The running decisions of the tick before that ended on the latest: the agent began an action, went idle or
     /// finished, or has been despawned since. Read them before [`World::started`].
     pub fn stopped(&self) -> impl Iterator<Item = Decision<'_>> {
-        self.state.stopped()
+        self.stopped_in("")
+    }
+
+    /// As [`World::decision`], for any layer. `None` too if the agent's plan has no such layer.
+    pub fn decision_in(&self, layer: &str, agent: u64) -> Option<Decision<'_>> {
+        self.state.decision(agent, layer)
+    }
+
+    /// As [`World::decisions`], for any layer.
+    pub fn decisions_in(&self, layer: &str) -> impl Iterator<Item = Decision<'_>> {
+        self.state.decisions(layer)
+    }
+
+    /// As [`World::started`], for any layer.
+    pub fn started_in(&self, layer: &str) -> impl Iterator<Item = Decision<'_>> {
+        self.state.started(layer)
+    }
+
+    /// As [`World::stopped`], for any layer.
+    pub fn stopped_in(&self, layer: &str) -> impl Iterator<Item = Decision<'_>> {
+        self.state.stopped(layer)
+    }
+
+    /// The latest tick's messages: by agent, and then in the order of their sending. Their agents may have gone since.
+    pub fn emitted(&self) -> impl ExactSizeIterator<Item = Message<'_>> {
+        self.state.emitted()
+    }
+
+    /// Those of a plan's actions and messages that are not among these names, sorted. Ask at start-up, and again on
+    /// [`Notice::PlanChanged`](crate::Notice::PlanChanged).
+    pub fn unhandled(&self, plan: &str, handled: &[impl AsRef<str>]) -> Result<Vec<&str>, Error> {
+        self.state.unhandled(plan, handled).map_err(Error::mistake)
     }
 
     /// A plan's decisions as an array in the order of [`World::agents`]. Each indexes the behaviours of

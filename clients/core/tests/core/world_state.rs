@@ -12,7 +12,7 @@ use crate::pair::{LIMITS, Pair, SECOND};
 use crate::toy_server::{ToyWorld, plan};
 
 fn new_world() -> WorldState {
-    WorldState::new(Opened::default(), 60, vec![(plan(), false)])
+    WorldState::new(Opened::default(), 60, vec![(plan(), false)], true)
 }
 
 fn tick(world: &mut WorldState, server: &mut ToyWorld) {
@@ -115,13 +115,13 @@ fn rejections_lose_nothing_but_their_own_spawns_and_every_start_has_its_stop() {
 }
 
 fn follow(world: &WorldState, doing: &mut BTreeMap<u64, String>, seed: u64) {
-    for stopped in world.stopped() {
+    for stopped in world.stopped("") {
         assert_eq!(doing.remove(&stopped.agent).as_deref(), Some(stopped.action), "seed {seed}");
     }
-    for started in world.started() {
+    for started in world.started("") {
         assert_eq!(doing.insert(started.agent, started.action.to_owned()), None, "seed {seed}");
     }
-    let running = world.decisions().filter(|it| !it.action.is_empty()).map(|it| (it.agent, it.action.to_owned()));
+    let running = world.decisions("").filter(|it| !it.action.is_empty()).map(|it| (it.agent, it.action.to_owned()));
     assert_eq!(BTreeMap::from_iter(running), *doing, "seed {seed}");
 }
 
@@ -130,7 +130,7 @@ fn a_ticket_names_its_tick_and_never_reaches_an_agent_that_took_over_the_id() {
     let (mut world, mut server) = (new_world(), ToyWorld::default());
     world.spawn("p", &[1, 2]).unwrap();
     tick(&mut world, &mut server);
-    let tickets: Vec<_> = world.started().map(|decision| decision.ticket()).collect();
+    let tickets: Vec<_> = world.started("").map(|decision| decision.ticket()).collect();
     world.despawn(2).unwrap();
     world.spawn("p", &[2]).unwrap();
     tick(&mut world, &mut server);
@@ -149,5 +149,5 @@ fn an_answer_that_does_not_fit_its_frame_changes_nothing() {
     for batches in [vec![], vec![Default::default()]] {
         assert!(!world.take_decisions(Decisions { tick: 1, batches, ..Decisions::default() }));
     }
-    assert_eq!((world.latest_tick(), world.decision(1)), (0, None));
+    assert_eq!((world.latest_tick(), world.decision(1, "")), (0, None));
 }
