@@ -75,6 +75,8 @@ enum ErgoNoticeKind
     ERGO_NOTICE_KIND_TICK_RATE_DIFFERS = 10,
     // The server is too old to have several frames in flight.
     ERGO_NOTICE_KIND_ONE_FRAME_AT_A_TIME = 11,
+    // The server is too old to keep actions running through a new version of a plan.
+    ERGO_NOTICE_KIND_RELOAD_RESTARTS = 12,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -148,8 +150,37 @@ typedef int32_t ErgoStatus;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+enum ErgoValueKind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : int32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    ERGO_VALUE_KIND_NUMBER = 0,
+    // 0 is nobody.
+    ERGO_VALUE_KIND_ID = 1,
+    // In an event, the name of one of the field's values.
+    ERGO_VALUE_KIND_TEXT = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ErgoValueKind ErgoValueKind;
+#else
+typedef int32_t ErgoValueKind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// A client, a world, a run, or the memory of a result. Give each to ergo_release(). None is 0.
+typedef uint64_t ErgoHandle;
+
 // UTF-8, with a NUL at its end.
 typedef const char *ErgoText;
+
+typedef struct ErgoBytes {
+    const uint8_t *data;
+    size_t length;
+    // Release this when done.
+    ErgoHandle memory;
+} ErgoBytes;
 
 // Zero it, and set `size`. A field that is 0 has its default.
 typedef struct ErgoConnectOptions {
@@ -166,9 +197,6 @@ typedef struct ErgoConnectOptions {
     uint64_t deadline_ms;
 } ErgoConnectOptions;
 
-// A client, a world, a run, or the memory of a result. Give each to ergo_release(). None is 0.
-typedef uint64_t ErgoHandle;
-
 // Zero it, and set `size`. A field that is 0 has its default.
 typedef struct ErgoEmbedOptions {
     // sizeof(ErgoEmbedOptions)
@@ -180,13 +208,6 @@ typedef struct ErgoEmbedOptions {
     // The most agents in a world. The default is 2,000,000.
     size_t max_agents;
 } ErgoEmbedOptions;
-
-typedef struct ErgoBytes {
-    const uint8_t *data;
-    size_t length;
-    // Release this when done.
-    ErgoHandle memory;
-} ErgoBytes;
 
 // A file that a plan uses.
 typedef struct ErgoFile {
@@ -201,6 +222,8 @@ typedef struct ErgoSense {
     // For a sense with named values, their names. In an array of numbers, a value is its index here.
     const ErgoText *choices;
     size_t choice_count;
+    // The protocol's SenseKind.
+    int32_t kind;
 } ErgoSense;
 
 typedef struct ErgoBehaviour {
@@ -209,6 +232,8 @@ typedef struct ErgoBehaviour {
     // Both are empty unless it is running.
     ErgoText drive;
     ErgoText action;
+    // Empty for the main layer.
+    ErgoText layer;
 } ErgoBehaviour;
 
 // One version of a plan.
@@ -217,6 +242,14 @@ typedef struct ErgoPlan {
     uint64_t version;
     const struct ErgoSense *senses;
     size_t sense_count;
+    // The senses that hold ids, which are not among `senses`.
+    const struct ErgoSense *ids;
+    size_t id_count;
+    // Those besides the main one.
+    const ErgoText *layers;
+    size_t layer_count;
+    const ErgoText *messages;
+    size_t message_count;
     // Every answer that it can give.
     const struct ErgoBehaviour *behaviours;
     size_t behaviour_count;
@@ -227,10 +260,27 @@ typedef struct ErgoPlan {
     ErgoHandle memory;
 } ErgoPlan;
 
-typedef struct ErgoSenseValue {
+typedef struct ErgoValue {
     ErgoText name;
-    float value;
-} ErgoSenseValue;
+    // An ErgoValueKind, which says which of the next three it is.
+    int32_t kind;
+    float number;
+    uint64_t id;
+    ErgoText text;
+} ErgoValue;
+
+// In the order of their names.
+typedef struct ErgoValues {
+    const struct ErgoValue *items;
+    size_t count;
+} ErgoValues;
+
+// What an agent chose in one layer.
+typedef struct ErgoLayerReport {
+    struct ErgoBehaviour behaviour;
+    bool started;
+    struct ErgoValues arguments;
+} ErgoLayerReport;
 
 typedef struct ErgoDriveReport {
     ErgoText name;
@@ -238,11 +288,15 @@ typedef struct ErgoDriveReport {
     int32_t verdict;
     // It waits for a drive of lower priority, whose step cannot be interrupted.
     bool behind_uninterruptible;
+    // It waits for a ticket of its slot.
+    bool asks_for_ticket;
+    bool has_ticket;
     bool armed;
     bool urgent;
     // Both are 0 for a drive without a ramp.
     double activation;
     uint32_t stickiness;
+    ErgoText layer;
 } ErgoDriveReport;
 
 // Why an agent chose as it did.
@@ -250,11 +304,13 @@ typedef struct ErgoExplanation {
     uint64_t tick;
     ErgoText plan;
     uint64_t plan_version;
-    struct ErgoBehaviour behaviour;
-    bool started;
-    // By name.
-    const struct ErgoSenseValue *senses;
-    size_t sense_count;
+    bool paused;
+    // The main layer is first.
+    const struct ErgoLayerReport *layers;
+    size_t layer_count;
+    // Those that hold numbers, and those that hold ids.
+    struct ErgoValues senses;
+    struct ErgoValues ids;
     // In the plan's order.
     const struct ErgoDriveReport *drives;
     size_t drive_count;
@@ -262,7 +318,7 @@ typedef struct ErgoExplanation {
     ErgoHandle memory;
 } ErgoExplanation;
 
-// What one agent should do. It may be kept: its names last as long as its world.
+// What one agent should do. It may be kept: its names last as long as its world, and only `arguments` does not.
 typedef struct ErgoDecision {
     uint64_t agent;
     // The tick that it was made on.
@@ -274,6 +330,10 @@ typedef struct ErgoDecision {
     int32_t status;
     // The action begins on this tick, even if it is the same as the one before.
     bool started;
+    // Empty for the main layer.
+    ErgoText layer;
+    // It lasts until the function that gave it is next called for the same world. A stopped decision has none.
+    struct ErgoValues arguments;
 } ErgoDecision;
 
 // It lasts until the same function is next called for the same world, so a loop over it may change the world.
@@ -282,7 +342,26 @@ typedef struct ErgoDecisions {
     size_t count;
 } ErgoDecisions;
 
-// A plan's agents. Both arrays last until the world's next spawn, despawn, tick, poll or close.
+// Something that an agent says or plays without stopping. It lasts as a decision does.
+typedef struct ErgoMessage {
+    uint64_t agent;
+    ErgoText name;
+    struct ErgoValues arguments;
+} ErgoMessage;
+
+// It lasts as ErgoDecisions does.
+typedef struct ErgoMessages {
+    const struct ErgoMessage *items;
+    size_t count;
+} ErgoMessages;
+
+// It lasts as ErgoDecisions does.
+typedef struct ErgoNames {
+    const ErgoText *items;
+    size_t count;
+} ErgoNames;
+
+// A plan's agents. Both arrays last until agents next come, go or change plan, or the next tick, poll or close.
 typedef struct ErgoAgents {
     const uint64_t *ids;
     // Each indexes the behaviours of ergo_world_plan(), or is UINT16_MAX for an agent not yet decided.
@@ -350,6 +429,8 @@ typedef struct ErgoOpenOptions {
     bool ephemeral;
     // Does not move to each new version of a plan as it appears.
     bool stay_on_versions;
+    // A new version starts every action again. Without this, those that it still has go on.
+    bool restart_on_reload;
     // How long opening, a tick, saving or closing waits, reconnecting included. The default is 30 s.
     uint64_t deadline_ms;
     // How long a server may leave a request unanswered before the client reconnects. The default is 10 s.
@@ -370,11 +451,40 @@ typedef struct ErgoProgress {
     uint64_t durable_tick;
     // How many frames have been sent whose decisions the game has not taken.
     uint32_t in_flight;
+    // How many agents the latest tick took out.
+    size_t exported;
 } ErgoProgress;
 
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+// Adds agents, by the game's own ids, at the end of ergo_world_agents(). If any id is taken, none is added.
+ErgoCode ergo_world_spawn(ErgoHandle world, ErgoText plan, const uint64_t *agents, size_t count);
+
+// Removes an agent. The last of its plan's agents takes its position.
+ErgoCode ergo_world_despawn(ErgoHandle world, uint64_t agent);
+
+// Moves agents to the end of another plan's. They keep what the two plans have in common, running actions included.
+ErgoCode ergo_world_replan(ErgoHandle world, ErgoText plan, const uint64_t *agents, size_t count);
+
+// Stops time for these agents. They keep their decisions, and their events and signals wait.
+ErgoCode ergo_world_pause(ErgoHandle world, const uint64_t *agents, size_t count);
+
+// Has paused agents go on as if no time had passed.
+ErgoCode ergo_world_resume(ErgoHandle world, const uint64_t *agents, size_t count);
+
+// Removes agents as ergo_world_despawn() does. Once that frame is answered, ergo_world_exported() has them. Senses and
+// signals that have collected for them since the last frame are dropped.
+ErgoCode ergo_world_export(ErgoHandle world, const uint64_t *agents, size_t count);
+
+// One of the agents that the latest tick took out, as bytes for ergo_world_import(). `index` is below the `exported`
+// of ergo_world_progress(). The next tick replaces them.
+ErgoCode ergo_world_exported(ErgoHandle world, size_t index, uint64_t *agent, struct ErgoBytes *bytes);
+
+// Adds an agent that any world exported, and gives its id. This world must have fetched its plan. The action that it is
+// in the middle of is listed by ergo_world_started().
+ErgoCode ergo_world_import(ErgoHandle world, const uint8_t *bytes, size_t length, uint64_t *agent);
 
 // Connects to "host:port", "http://host:port" or "https://host:port". `options` may be null.
 ErgoCode ergo_connect(ErgoText address, const struct ErgoConnectOptions *options, ErgoHandle *client);
@@ -415,20 +525,33 @@ ErgoCode ergo_load(ErgoHandle client,
 // Removes a world, and ends it for any client that has it open.
 ErgoCode ergo_delete_world(ErgoHandle client, ErgoText world);
 
-// What every agent should do, apart from those that no tick has decided yet.
-ErgoCode ergo_world_decisions(ErgoHandle world, struct ErgoDecisions *list);
+// What every agent should do in a layer, apart from those that no tick has decided yet. Here and below, a null or empty
+// `layer` is the main one.
+ErgoCode ergo_world_decisions(ErgoHandle world, ErgoText layer, struct ErgoDecisions *list);
 
 // The decisions whose action begins on the latest tick. The agents of a resumed or loaded world are under way already,
 // so read ergo_world_decisions() once, after its first tick.
-ErgoCode ergo_world_started(ErgoHandle world, struct ErgoDecisions *list);
+ErgoCode ergo_world_started(ErgoHandle world, ErgoText layer, struct ErgoDecisions *list);
 
 // The running decisions of the tick before that ended on the latest: the agent began an action, went idle or finished, or
 // has been despawned since. Read them before those that start.
 ErgoCode ergo_world_stopped(ErgoHandle world,
+                            ErgoText layer,
                             struct ErgoDecisions *list);
 
 // What one agent should do.
-ErgoCode ergo_world_decision(ErgoHandle world, uint64_t agent, struct ErgoDecision *decision);
+ErgoCode ergo_world_decision(ErgoHandle world, ErgoText layer, uint64_t agent, struct ErgoDecision *decision);
+
+// The latest tick's messages: by agent, and then in the order of their sending. Their agents may have gone since.
+ErgoCode ergo_world_emitted(ErgoHandle world, struct ErgoMessages *list);
+
+// Those of a plan's actions and messages that are not among `handled`, sorted. Ask at start-up, and again on
+// ERGO_NOTICE_KIND_PLAN_CHANGED.
+ErgoCode ergo_world_unhandled(ErgoHandle world,
+                              ErgoText plan,
+                              const ErgoText *handled,
+                              size_t count,
+                              struct ErgoNames *names);
 
 // An agent's plan, whose name lasts as long as the world, and its position in that plan's arrays.
 ErgoCode ergo_world_position(ErgoHandle world, uint64_t agent, ErgoText *plan, size_t *position);
@@ -469,17 +592,24 @@ ErgoCode ergo_run_answer(ErgoHandle run,
 // Opens a world, and takes it over from any client that has it open. `options` may be null.
 ErgoCode ergo_open(ErgoHandle client, ErgoText name, const struct ErgoOpenOptions *options, ErgoHandle *world);
 
-// Adds agents, by the game's own ids, at the end of ergo_world_agents(). If any id is taken, none is added.
-ErgoCode ergo_world_spawn(ErgoHandle world, ErgoText plan, const uint64_t *agents, size_t count);
-
-// Removes an agent. The last of its plan's agents takes its position.
-ErgoCode ergo_world_despawn(ErgoHandle world, uint64_t agent);
-
 // Sets one agent's sense, which keeps its value until it is set again. Booleans are 0 and 1.
 ErgoCode ergo_world_set(ErgoHandle world, uint64_t agent, ErgoText sense, float value);
 
 // As ergo_world_set(), with one of the sense's named values.
 ErgoCode ergo_world_set_name(ErgoHandle world, uint64_t agent, ErgoText sense, ErgoText value);
+
+// As ergo_world_set(), for a sense that holds an id. 0 is nobody.
+ErgoCode ergo_world_set_id(ErgoHandle world, uint64_t agent, ErgoText sense, uint64_t id);
+
+// Makes an event true for one tick, and sets these of its fields.
+ErgoCode ergo_world_event(ErgoHandle world,
+                          uint64_t agent,
+                          ErgoText event,
+                          const struct ErgoValue *fields,
+                          size_t count);
+
+// Sets a sense that plans have under `[world]`, for every agent.
+ErgoCode ergo_world_set_world(ErgoHandle world, ErgoText sense, float value);
 
 // Sets a sense for all of a plan's agents, in the order of ergo_world_agents(). If the sense has named values, each
 // number must be the index of one.
@@ -491,14 +621,22 @@ ErgoCode ergo_world_set_bools(ErgoHandle world, ErgoText plan, ErgoText sense, c
 // As ergo_world_set_floats(), with the names of values.
 ErgoCode ergo_world_set_names(ErgoHandle world, ErgoText plan, ErgoText sense, const ErgoText *values, size_t count);
 
+// As ergo_world_set_floats(), for a sense that holds ids.
+ErgoCode ergo_world_set_ids(ErgoHandle world, ErgoText plan, ErgoText sense, const uint64_t *ids, size_t count);
+
+// As ergo_world_set_floats(), with one id for all.
+ErgoCode ergo_world_set_all_id(ErgoHandle world, ErgoText plan, ErgoText sense, uint64_t id);
+
 // As ergo_world_set_floats(), with one number for all.
 ErgoCode ergo_world_set_all(ErgoHandle world, ErgoText plan, ErgoText sense, float value);
 
 // As ergo_world_set_floats(), with one named value for all.
 ErgoCode ergo_world_set_all_name(ErgoHandle world, ErgoText plan, ErgoText sense, ErgoText value);
 
-// Gives an ErgoSignal to the drive of the agent's latest decision. An agent that is not running has none.
-ErgoCode ergo_world_signal(ErgoHandle world, uint64_t agent, int32_t signal);
+// Gives an ErgoSignal to the drive of the agent's latest decision in the main layer. An agent that is not running has none.
+ErgoCode ergo_world_signal(ErgoHandle world,
+                           uint64_t agent,
+                           int32_t signal);
 
 // Gives an ErgoSignal to a drive by name.
 ErgoCode ergo_world_signal_drive(ErgoHandle world, uint64_t agent, ErgoText drive, int32_t signal);
@@ -514,8 +652,8 @@ ErgoCode ergo_world_use_plan(ErgoHandle world,
 
 // Sends what has collected and waits for the decisions. If frames are in flight already, it waits for the oldest instead.
 //
-// After ERGO_REJECTED, that frame's spawns are undone, or else its plan changes. The rest of it, and all of the frames
-// behind it, go with the next tick.
+// After ERGO_REJECTED, that frame's spawns, imports, exports and replans are undone, or else its plan changes. The rest
+// of it, and all of the frames behind it, go with the next tick.
 ErgoCode ergo_world_tick(ErgoHandle world);
 
 // Sends what has collected as one tick, without waiting for a server. While `max_in_flight` frames are in flight, it

@@ -6,6 +6,7 @@
 //! - No lock is held while a callback runs.
 //! - The only memory that it cannot check is what a pointer that is not null points to.
 
+mod agents;
 mod arena;
 mod client;
 mod decisions;
@@ -19,6 +20,7 @@ mod options;
 mod records;
 mod senses;
 mod ticks;
+mod values;
 
 #[cfg(test)]
 mod tests {

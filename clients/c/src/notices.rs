@@ -34,6 +34,8 @@ pub enum ErgoNoticeKind {
     TickRateDiffers = 10,
     /// The server is too old to have several frames in flight.
     OneFrameAtATime = 11,
+    /// The server is too old to keep actions running through a new version of a plan.
+    ReloadRestarts = 12,
 }
 
 /// Something that a programmer should know of, but that stops nothing. It lasts through the callback.
@@ -128,6 +130,7 @@ fn describe(notice: &Notice, arena: &mut Arena) -> Option<ErgoNotice> {
             ErgoNotice { tick_rate: *tick_rate, asked_tick_rate: *asked, ..bare(TickRateDiffers) }
         }
         Notice::OneFrameAtATime => bare(OneFrameAtATime),
+        Notice::ReloadRestarts => bare(ReloadRestarts),
         _ => return None,
     })
 }

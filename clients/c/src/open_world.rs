@@ -15,8 +15,9 @@ use crate::input::{self, output, text};
 use crate::notices::Notices;
 use crate::options::ErgoOpenOptions;
 use crate::records::ErgoPlan;
+use crate::values::{ErgoValue, ErgoValues};
 
-/// What one agent should do. It may be kept: its names last as long as its world.
+/// What one agent should do. It may be kept: its names last as long as its world, and only `arguments` does not.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ErgoDecision {
@@ -30,6 +31,19 @@ pub struct ErgoDecision {
     pub status: i32,
     /// The action begins on this tick, even if it is the same as the one before.
     pub started: bool,
+    /// Empty for the main layer.
+    pub layer: ErgoText,
+    /// It lasts until the function that gave it is next called for the same world. A stopped decision has none.
+    pub arguments: ErgoValues,
+}
+
+/// Something that an agent says or plays without stopping. It lasts as a decision does.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ErgoMessage {
+    pub agent: u64,
+    pub name: ErgoText,
+    pub arguments: ErgoValues,
 }
 
 pub(crate) struct OpenWorld {
@@ -45,10 +59,15 @@ pub(crate) struct OpenWorld {
 pub(crate) struct Views {
     pub names: HashMap<String, ErgoText>,
     pub arena: Arena,
-    /// All, started and stopped, so that a loop over one may ask for another.
-    pub lists: [Vec<ErgoDecision>; 3],
+    /// All, started, stopped and one agent's, so that a loop over one may ask for another.
+    pub lists: [Listed<ErgoDecision>; 4],
+    pub messages: Listed<ErgoMessage>,
+    pub unhandled: Vec<ErgoText>,
     pub plans: HashMap<String, (ErgoPlan, Arena)>,
 }
+
+/// Items, and the arguments that they point into.
+pub(crate) type Listed<T> = (Vec<T>, Vec<ErgoValue>);
 
 pub(crate) fn find(world: ErgoHandle) -> Outcome<Arc<OpenWorld>> {
     handles::find(world, "a world")

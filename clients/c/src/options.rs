@@ -75,6 +75,8 @@ pub struct ErgoOpenOptions {
     pub ephemeral: bool,
     /// Does not move to each new version of a plan as it appears.
     pub stay_on_versions: bool,
+    /// A new version starts every action again. Without this, those that it still has go on.
+    pub restart_on_reload: bool,
     /// How long opening, a tick, saving or closing waits, reconnecting included. The default is 30 s.
     pub deadline_ms: u64,
     /// How long a server may leave a request unanswered before the client reconnects. The default is 10 s.
@@ -133,6 +135,7 @@ impl ErgoOpenOptions {
     pub(crate) fn read(&self) -> Outcome<OpenOptions> {
         let options = OpenOptions::new().seed(self.seed).tick_rate(self.tick_rate).follow_plans(!self.stay_on_versions);
         let options = options.deadline(self.deadline()).max_in_flight(self.max_in_flight.max(1) as usize);
+        let options = options.keep_running(!self.restart_on_reload);
         let mut options = match self.mode {
             mode if mode == ErgoOpenMode::ResumeOrCreate as i32 => options,
             mode if mode == ErgoOpenMode::Existing as i32 => options.existing(),

@@ -1,12 +1,13 @@
-//! What a game tells a world: agents, senses and signals. It all collects for the next frame, and nothing here waits.
+//! What a game tells a world: senses and signals. It all collects for the next frame, and nothing here waits.
 
-use ergo_client::{SignalKind, Ticket};
+use ergo_client::{SignalKind, Ticket, Value};
 
 use crate::arena::ErgoText;
 use crate::error::{ErgoCode, Failure, Outcome};
 use crate::handles::ErgoHandle;
 use crate::input::{list, optional_text, text};
 use crate::open_world::{ErgoDecision, with_world};
+use crate::values::ErgoValue;
 
 #[repr(i32)]
 #[expect(dead_code, reason = "it names the protocol's numbers in the header")]
@@ -28,27 +29,6 @@ fn signal_kind(signal: i32) -> Outcome<SignalKind> {
     kind.ok_or_else(|| Failure::Misuse(format!("{signal} is no ErgoSignal")))
 }
 
-/// Adds agents, by the game's own ids, at the end of ergo_world_agents(). If any id is taken, none is added.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn ergo_world_spawn(
-    world: ErgoHandle,
-    plan: ErgoText,
-    agents: *const u64,
-    count: usize,
-) -> ErgoCode {
-    with_world(world, |world| {
-        // SAFETY: the header asks for `count` of them.
-        let agents = unsafe { list(agents, count, "agents") }?;
-        Ok(world.spawn(text(&plan, "plan")?, agents.iter().copied())?)
-    })
-}
-
-/// Removes an agent. The last of its plan's agents takes its position.
-#[unsafe(no_mangle)]
-pub extern "C" fn ergo_world_despawn(world: ErgoHandle, agent: u64) -> ErgoCode {
-    with_world(world, |world| Ok(world.despawn(agent)?))
-}
-
 /// Sets one agent's sense, which keeps its value until it is set again. Booleans are 0 and 1.
 #[unsafe(no_mangle)]
 pub extern "C" fn ergo_world_set(world: ErgoHandle, agent: u64, sense: ErgoText, value: f32) -> ErgoCode {
@@ -59,6 +39,38 @@ pub extern "C" fn ergo_world_set(world: ErgoHandle, agent: u64, sense: ErgoText,
 #[unsafe(no_mangle)]
 pub extern "C" fn ergo_world_set_name(world: ErgoHandle, agent: u64, sense: ErgoText, value: ErgoText) -> ErgoCode {
     with_world(world, |world| Ok(world.set(agent, text(&sense, "sense")?, text(&value, "value")?)?))
+}
+
+/// As ergo_world_set(), for a sense that holds an id. 0 is nobody.
+#[unsafe(no_mangle)]
+pub extern "C" fn ergo_world_set_id(world: ErgoHandle, agent: u64, sense: ErgoText, id: u64) -> ErgoCode {
+    with_world(world, |world| Ok(world.set_id(agent, text(&sense, "sense")?, id)?))
+}
+
+/// Makes an event true for one tick, and sets these of its fields.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ergo_world_event(
+    world: ErgoHandle,
+    agent: u64,
+    event: ErgoText,
+    fields: *const ErgoValue,
+    count: usize,
+) -> ErgoCode {
+    with_world(world, |world| {
+        // SAFETY: the header asks for `count` of them.
+        let fields = unsafe { list(fields, count, "fields") }?;
+        Ok(world.event(
+            agent,
+            text(&event, "event")?,
+            fields.iter().map(ErgoValue::read).collect::<Outcome<Vec<_>>>()?,
+        )?)
+    })
+}
+
+/// Sets a sense that plans have under `[world]`, for every agent.
+#[unsafe(no_mangle)]
+pub extern "C" fn ergo_world_set_world(world: ErgoHandle, sense: ErgoText, value: f32) -> ErgoCode {
+    with_world(world, |world| Ok(world.set_world(text(&sense, "sense")?, value)?))
 }
 
 /// Sets a sense for all of a plan's agents, in the order of ergo_world_agents(). If the sense has named values, each
@@ -111,6 +123,27 @@ pub unsafe extern "C" fn ergo_world_set_names(
     })
 }
 
+/// As ergo_world_set_floats(), for a sense that holds ids.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ergo_world_set_ids(
+    world: ErgoHandle,
+    plan: ErgoText,
+    sense: ErgoText,
+    ids: *const u64,
+    count: usize,
+) -> ErgoCode {
+    // SAFETY: the header asks for `count` of them.
+    with_world(world, |world| {
+        Ok(world.set_ids(text(&plan, "plan")?, text(&sense, "sense")?, unsafe { list(ids, count, "ids") }?)?)
+    })
+}
+
+/// As ergo_world_set_floats(), with one id for all.
+#[unsafe(no_mangle)]
+pub extern "C" fn ergo_world_set_all_id(world: ErgoHandle, plan: ErgoText, sense: ErgoText, id: u64) -> ErgoCode {
+    with_world(world, |world| Ok(world.set_all(text(&plan, "plan")?, text(&sense, "sense")?, Value::Id(id))?))
+}
+
 /// As ergo_world_set_floats(), with one number for all.
 #[unsafe(no_mangle)]
 pub extern "C" fn ergo_world_set_all(world: ErgoHandle, plan: ErgoText, sense: ErgoText, value: f32) -> ErgoCode {
@@ -130,7 +163,7 @@ pub extern "C" fn ergo_world_set_all_name(
     })
 }
 
-/// Gives an ErgoSignal to the drive of the agent's latest decision. An agent that is not running has none.
+/// Gives an ErgoSignal to the drive of the agent's latest decision in the main layer. An agent that is not running has none.
 #[unsafe(no_mangle)]
 pub extern "C" fn ergo_world_signal(world: ErgoHandle, agent: u64, signal: i32) -> ErgoCode {
     with_world(world, |world| Ok(world.signal(agent, signal_kind(signal)?)?))

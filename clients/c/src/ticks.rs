@@ -24,6 +24,8 @@ pub struct ErgoProgress {
     pub durable_tick: u64,
     /// How many frames have been sent whose decisions the game has not taken.
     pub in_flight: u32,
+    /// How many agents the latest tick took out.
+    pub exported: usize,
 }
 
 fn tick(open: &OpenWorld) -> Outcome {
@@ -49,8 +51,8 @@ pub extern "C" fn ergo_world_use_plan(world: ErgoHandle, plan: ErgoText, version
 
 /// Sends what has collected and waits for the decisions. If frames are in flight already, it waits for the oldest instead.
 ///
-/// After ERGO_REJECTED, that frame's spawns are undone, or else its plan changes. The rest of it, and all of the frames
-/// behind it, go with the next tick.
+/// After ERGO_REJECTED, that frame's spawns, imports, exports and replans are undone, or else its plan changes. The rest
+/// of it, and all of the frames behind it, go with the next tick.
 #[unsafe(no_mangle)]
 pub extern "C" fn ergo_world_tick(world: ErgoHandle) -> ErgoCode {
     guarded(|| tick(&*find(world)?))
@@ -89,6 +91,7 @@ pub extern "C" fn ergo_world_progress(world: ErgoHandle, progress: Option<&mut M
             latest_tick,
             durable_tick,
             in_flight: world.in_flight() as u32,
+            exported: world.exported().len(),
         });
         Ok(())
     })

@@ -41,7 +41,7 @@ static ErgoHandle guards(ErgoHandle client, ErgoOpenOptions options) {
 
 static bool does(ErgoHandle world, uint64_t agent, const char* action) {
     ErgoDecision decision;
-    return ergo_world_decision(world, agent, &decision) == ERGO_OK && strcmp(decision.action, action) == 0;
+    return ergo_world_decision(world, NULL, agent, &decision) == ERGO_OK && strcmp(decision.action, action) == 0;
 }
 
 static void arrays_go_in_and_come_out(ErgoHandle client) {
@@ -65,13 +65,45 @@ static void a_kept_decision_outlasts_ticks_and_its_agent(ErgoHandle client) {
     const ErgoHandle world = guards(client, (ErgoOpenOptions){0});
     WORKS(ergo_world_tick(world));
     ErgoDecision kept = {.action = ""};
-    WORKS(ergo_world_decision(world, 1, &kept));
+    WORKS(ergo_world_decision(world, NULL, 1, &kept));
     WORKS(ergo_world_despawn(world, 1));
     WORKS(ergo_world_tick(world));
     ErgoDecisions stopped = {0};
-    WORKS(ergo_world_stopped(world, &stopped));
+    WORKS(ergo_world_stopped(world, NULL, &stopped));
     EXPECT(stopped.count == 1 && stopped.items[0].agent == 1 && strcmp(kept.action, "patrol") == 0);
     WORKS(ergo_world_signal_for(world, &kept, ERGO_SIGNAL_ACTION_DONE));
+    WORKS(ergo_release(world));
+}
+
+static void arguments_and_an_exported_agent_can_be_read(ErgoHandle client) {
+    ErgoPlan plan = {0};
+    WORKS(ergo_put_plan(
+        client,
+        "name = 'dog'\nevents.hit = { by = 'id' }\n[[rule]]\nwhen = 'hit'\nemit = 'yelp'\n"
+        "with = { at = 'hit.by' }\n[[drive]]\nname = 'bark'\narbiter = 'none'\nwith = { how = \"'loud'\" }",
+        "dog.toml", NULL, 0, &plan));
+    WORKS(ergo_release(plan.memory));
+    const ErgoHandle world = guards(client, (ErgoOpenOptions){0});
+    uint64_t dog = 9;
+    WORKS(ergo_world_use_plan(world, "dog", 0));
+    WORKS(ergo_world_spawn(world, "dog", &dog, 1));
+    WORKS(ergo_world_event(world, dog, "hit", &(ErgoValue){.name = "by", .kind = ERGO_VALUE_KIND_ID, .id = 2}, 1));
+    WORKS(ergo_world_tick(world));
+    ErgoMessages said = {0};
+    WORKS(ergo_world_emitted(world, &said));
+    EXPECT(said.count == 1 && said.items[0].arguments.count == 1 && said.items[0].arguments.items[0].id == 2);
+
+    ErgoBytes bytes = {0};
+    WORKS(ergo_world_export(world, &dog, 1));
+    WORKS(ergo_world_tick(world));
+    EXPECT(fails(ergo_world_exported(world, 1, &dog, &bytes), ERGO_MISTAKE, "no agent at the index 1"));
+    WORKS(ergo_world_exported(world, 0, &dog, &bytes));
+    WORKS(ergo_world_import(world, bytes.data, bytes.length, &dog));
+    WORKS(ergo_release(bytes.memory));
+    WORKS(ergo_world_tick(world));
+    ErgoDecision decision = {0};
+    WORKS(ergo_world_decision(world, NULL, 9, &decision));
+    EXPECT(decision.arguments.count == 1 && strcmp(decision.arguments.items[0].text, "loud") == 0);
     WORKS(ergo_release(world));
 }
 
@@ -90,7 +122,8 @@ static void each_result_is_released_once(ErgoHandle client) {
     WORKS(ergo_world_save(world, &saved));
     WORKS(ergo_world_close(world));
     WORKS(ergo_load(client, "copy", saved.data, saved.length, true, &tick));
-    EXPECT(tick == 1 && said.tick == 1 && strcmp(said.behaviour.action, "patrol") == 0);
+    EXPECT(tick == 1 && said.tick == 1 && said.layer_count == 1 &&
+           strcmp(said.layers[0].behaviour.action, "patrol") == 0);
     EXPECT(ergo_load(client, "cut", saved.data, saved.length / 2, true, &tick) == ERGO_REFUSED);
     WORKS(ergo_delete_world(client, "copy"));
 
@@ -118,8 +151,10 @@ static void misuse_is_a_code_and_changes_nothing(ErgoHandle client) {
     MISUSE(ergo_world_set_names(world, "guard", "weapon", (const ErgoText[]){"club", NULL, "club"}, 3), "null");
     MISUSE(ergo_world_signal(world, 1, 99), "99");
     MISUSE(ergo_world_signal_for(world, NULL, ERGO_SIGNAL_CALM), "null");
+    MISUSE(ergo_world_event(world, 1, "hit", &(ErgoValue){.name = "by", .kind = 99}, 1), "ErgoValueKind");
+    MISUSE(ergo_world_import(world, NULL, 1, &untouched), "null");
     MISUSE(ergo_world_poll(world, NULL), "null");
-    MISUSE(ergo_world_started(world, NULL), "null");
+    MISUSE(ergo_world_started(world, NULL, NULL), "null");
     EXPECT(untouched == 7);
     WORKS(ergo_world_tick(world));
     EXPECT(does(world, 1, "patrol"));
@@ -182,6 +217,7 @@ int main(int argc, char** argv) {
     WORKS(argc > 1 ? ergo_connect(argv[1], NULL, &client) : ergo_embed(NULL, &client));
     arrays_go_in_and_come_out(client);
     a_kept_decision_outlasts_ticks_and_its_agent(client);
+    arguments_and_an_exported_agent_can_be_read(client);
     each_result_is_released_once(client);
     misuse_is_a_code_and_changes_nothing(client);
     options_from_an_older_header_take_defaults(client);

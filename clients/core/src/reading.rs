@@ -20,6 +20,13 @@ impl WorldState {
         self.builder.find(agent).map(|seat| (self.builder.tables[seat.table].plan.name.as_str(), seat.position))
     }
 
+    pub fn holds_id(&self, plan: &str, sense: &str) -> bool {
+        self.table(plan).is_some_and(|table| {
+            let is_current = |number: usize| table.senses.all[number].in_plan;
+            table.senses.find(sense, true).is_some() && !table.senses.find(sense, false).is_some_and(is_current)
+        })
+    }
+
     pub fn decision(&self, agent: u64, layer: &str) -> Option<Decision<'_>> {
         let seat = self.builder.find(agent)?;
         let table = &self.builder.tables[seat.table];

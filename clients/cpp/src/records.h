@@ -10,6 +10,7 @@ namespace ergo::detail {
 
 Decision copy(const ErgoDecision& decision);
 std::vector<Decision> copy(const ErgoDecisions& list);
+std::vector<Message> copy(const ErgoMessages& list);
 Notice copy(const ErgoNotice& notice);
 PlanInfo copy(const ErgoPlan& plan);
 

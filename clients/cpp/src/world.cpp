@@ -20,9 +20,10 @@ void pass_on(void* on_notice, const ErgoNotice* notice) {
     (*static_cast<OnNotice*>(on_notice))(detail::copy(*notice));
 }
 
-std::vector<Decision> listed(ErgoCode (*list)(ErgoHandle, ErgoDecisions*), ErgoHandle world) {
+std::vector<Decision> listed(ErgoCode (*list)(ErgoHandle, ErgoText, ErgoDecisions*), ErgoHandle world,
+                             std::string_view layer) {
     ErgoDecisions decisions{};
-    list(world, &decisions);
+    list(world, Text(layer), &decisions);
     return detail::copy(decisions);
 }
 
@@ -48,6 +49,15 @@ public:
     ErgoCode follow_answer(ErgoCode code) {
         behaviours.copy_again();
         if (code == ERGO_REJECTED) {
+            agents.copy_again();
+        }
+        return code;
+    }
+
+    /// After a call that may have moved any agents.
+    ErgoCode follow_moves(ErgoCode code) {
+        if (code == ERGO_OK) {
+            behaviours.copy_again();
             agents.copy_again();
         }
         return code;
@@ -89,6 +99,7 @@ Result<World> World::open(std::uint64_t client, std::string_view name, const Ope
     given.tick_rate = options.tick_rate;
     given.ephemeral = options.ephemeral;
     given.stay_on_versions = !options.follow_plans;
+    given.restart_on_reload = !options.keep_running;
     given.deadline_ms = detail::milliseconds(options.deadline);
     given.patience_ms = detail::milliseconds(options.patience);
     // No frame fits in one byte, and 0 would ask for the default.
@@ -128,6 +139,45 @@ Result<> World::despawn(AgentId agent) {
     return {};
 }
 
+Result<> World::replan(std::string_view plan, const std::vector<AgentId>& agents) {
+    return outcome(state_->follow_moves(ergo_world_replan(state_->handle, Text(plan), agents.data(), agents.size())));
+}
+
+Result<> World::pause(const std::vector<AgentId>& agents) {
+    return outcome(ergo_world_pause(state_->handle, agents.data(), agents.size()));
+}
+
+Result<> World::resume(const std::vector<AgentId>& agents) {
+    return outcome(ergo_world_resume(state_->handle, agents.data(), agents.size()));
+}
+
+Result<> World::export_agents(const std::vector<AgentId>& agents) {
+    return outcome(state_->follow_moves(ergo_world_export(state_->handle, agents.data(), agents.size())));
+}
+
+std::vector<ExportedAgent> World::exported() const {
+    std::vector<ExportedAgent> all(progress(state_->handle).exported);
+    for (std::size_t index = 0; index < all.size(); ++index) {
+        if (ErgoBytes bytes{}; ergo_world_exported(state_->handle, index, &all[index].agent, &bytes) == ERGO_OK) {
+            all[index].bytes = detail::take(bytes);
+        }
+    }
+    return all;
+}
+
+Result<AgentId> World::import_agent(const std::vector<std::uint8_t>& bytes) {
+    AgentId agent = 0;
+    ErgoText plan = nullptr;
+    std::size_t position = 0;
+    if (ergo_world_import(state_->handle, bytes.data(), bytes.size(), &agent) != ERGO_OK ||
+        ergo_world_position(state_->handle, agent, &plan, &position) != ERGO_OK) {
+        return detail::last_error();
+    }
+    state_->agents.follow_spawn(plan);
+    state_->behaviours.follow_spawn(plan);
+    return agent;
+}
+
 const std::vector<AgentId>& World::agents(std::string_view plan) const {
     return state_->agents.of(plan);
 }
@@ -138,6 +188,40 @@ Result<> World::set(AgentId agent, std::string_view sense, double value) {
 
 Result<> World::set(AgentId agent, std::string_view sense, std::string_view value) {
     return outcome(ergo_world_set_name(state_->handle, agent, Text(sense), Text(value)));
+}
+
+Result<> World::set(AgentId agent, std::string_view sense, Id id) {
+    return outcome(ergo_world_set_id(state_->handle, agent, Text(sense), id.value));
+}
+
+Result<> World::event(AgentId agent, std::string_view event, const std::vector<NamedValue>& fields) {
+    std::deque<Text> texts;
+    std::vector<ErgoValue> given;
+    for (const auto& [name, value] : fields) {
+        ErgoValue& field = given.emplace_back(ErgoValue{texts.emplace_back(name), ERGO_VALUE_KIND_NUMBER, 0, 0, ""});
+        if (const auto* id = std::get_if<Id>(&value)) {
+            field.kind = ERGO_VALUE_KIND_ID;
+            field.id = id->value;
+        } else if (const auto* text = std::get_if<std::string>(&value)) {
+            field.kind = ERGO_VALUE_KIND_TEXT;
+            field.text = texts.emplace_back(*text);
+        } else if (const auto* number = std::get_if<float>(&value)) {
+            field.number = *number;
+        }
+    }
+    return outcome(ergo_world_event(state_->handle, agent, Text(event), given.data(), given.size()));
+}
+
+Result<> World::set_world(std::string_view sense, double value) {
+    return outcome(ergo_world_set_world(state_->handle, Text(sense), static_cast<float>(value)));
+}
+
+Result<> World::set_ids(std::string_view plan, std::string_view sense, const std::uint64_t* ids, std::size_t count) {
+    return outcome(ergo_world_set_ids(state_->handle, Text(plan), Text(sense), ids, length(ids, count)));
+}
+
+Result<> World::set_all(std::string_view plan, std::string_view sense, Id id) {
+    return outcome(ergo_world_set_all_id(state_->handle, Text(plan), Text(sense), id.value));
 }
 
 Result<> World::set_floats(std::string_view plan, std::string_view sense, const float* values, std::size_t count) {
@@ -169,8 +253,10 @@ Result<> World::signal(AgentId agent, SignalKind kind) {
 
 Result<> World::signal(const Decision& decision, SignalKind kind) {
     const Text drive(decision.drive);
-    const ErgoDecision given{decision.agent,  decision.tick, drive, "", static_cast<std::int32_t>(decision.status),
-                             decision.started};
+    ErgoDecision given{};
+    given.agent = decision.agent;
+    given.tick = decision.tick;
+    given.drive = drive;
     return outcome(ergo_world_signal_for(state_->handle, &given, static_cast<std::int32_t>(kind)));
 }
 
@@ -201,21 +287,54 @@ std::size_t World::in_flight() const {
 }
 
 std::optional<Decision> World::decision(AgentId agent) const {
-    ErgoDecision decision{};
-    ergo_world_decision(state_->handle, agent, &decision);
-    return decision.status != ERGO_STATUS_UNDECIDED ? std::optional(detail::copy(decision)) : std::nullopt;
+    return decision_in("", agent);
 }
 
 std::vector<Decision> World::decisions() const {
-    return listed(ergo_world_decisions, state_->handle);
+    return decisions_in("");
 }
 
 std::vector<Decision> World::started() const {
-    return listed(ergo_world_started, state_->handle);
+    return started_in("");
 }
 
 std::vector<Decision> World::stopped() const {
-    return listed(ergo_world_stopped, state_->handle);
+    return stopped_in("");
+}
+
+std::optional<Decision> World::decision_in(std::string_view layer, AgentId agent) const {
+    ErgoDecision decision{};
+    ergo_world_decision(state_->handle, Text(layer), agent, &decision);
+    return decision.status != ERGO_STATUS_UNDECIDED ? std::optional(detail::copy(decision)) : std::nullopt;
+}
+
+std::vector<Decision> World::decisions_in(std::string_view layer) const {
+    return listed(ergo_world_decisions, state_->handle, layer);
+}
+
+std::vector<Decision> World::started_in(std::string_view layer) const {
+    return listed(ergo_world_started, state_->handle, layer);
+}
+
+std::vector<Decision> World::stopped_in(std::string_view layer) const {
+    return listed(ergo_world_stopped, state_->handle, layer);
+}
+
+std::vector<Message> World::emitted() const {
+    ErgoMessages messages{};
+    ergo_world_emitted(state_->handle, &messages);
+    return detail::copy(messages);
+}
+
+Result<std::vector<std::string>> World::unhandled(std::string_view plan,
+                                                  const std::vector<std::string_view>& handled) const {
+    const std::vector<Text> copies(handled.begin(), handled.end());
+    const std::vector<ErgoText> given(copies.begin(), copies.end());
+    ErgoNames names{};
+    if (ergo_world_unhandled(state_->handle, Text(plan), given.data(), given.size(), &names) != ERGO_OK) {
+        return detail::last_error();
+    }
+    return std::vector<std::string>(names.items, names.items + names.count);
 }
 
 const std::vector<std::uint16_t>& World::behaviours(std::string_view plan) const {

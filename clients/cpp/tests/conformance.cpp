@@ -56,6 +56,8 @@ ergo::OpenOptions open_options(const Words& words) {
             options.ephemeral = true;
         } else if (key == "stay") {
             options.follow_plans = false;
+        } else if (key == "restart") {
+            options.keep_running = false;
         } else if (key == "seed") {
             options.seed = whole(value);
         } else if (key == "rate") {
@@ -75,8 +77,22 @@ ergo::OpenOptions open_options(const Words& words) {
     return options;
 }
 
-/// Calls `set` with the boolean, number or name that the word is.
-template <typename Set> ergo::Result<> with_value(const std::string& word, Set set) {
+/// The words from this one on, as ids.
+std::vector<std::uint64_t> ids(const Words& words, std::ptrdiff_t first) {
+    std::vector<std::uint64_t> all;
+    std::transform(words.begin() + first, words.end(), std::back_inserter(all), whole);
+    return all;
+}
+
+std::string layer(const Words& words, std::size_t index = 1) {
+    return index < words.size() ? words[index] : "";
+}
+
+/// Calls `set` with the id, boolean, number or name that the word is.
+template <typename Set> auto with_value(const std::string& word, Set set) {
+    if (word.at(0) == '#') {
+        return set(ergo::Id{whole(word.substr(1))});
+    }
     if (word == "true" || word == "false") {
         return set(word == "true");
     }
@@ -91,6 +107,35 @@ ergo::Result<> set_one(ergo::World& world, const Words& words) {
 
 ergo::Result<> set_all(ergo::World& world, const Words& words) {
     return with_value(words.at(3), [&](const auto& value) { return world.set_all(words[1], words[2], value); });
+}
+
+ergo::Result<> set_world(ergo::World& world, const Words& words) {
+    return world.set_world(words.at(1), words.at(2) == "true" ? 1 : std::strtod(words[2].c_str(), nullptr));
+}
+
+ergo::Result<> set_ids(ergo::World& world, const Words& words) {
+    const auto all = ids(words, 3);
+    return world.set_ids(words[1], words[2], all.data(), all.size());
+}
+
+ergo::Result<> send_event(ergo::World& world, const Words& words) {
+    std::vector<ergo::NamedValue> fields;
+    for (auto word = words.begin() + 3; word != words.end(); ++word) {
+        const std::string name = word->substr(0, word->find('='));
+        fields.push_back(with_value(word->substr(name.size() + 1),
+                                    [&](const auto& value) { return ergo::NamedValue(name, value); }));
+    }
+    return world.event(whole(words[1]), words[2], fields);
+}
+
+Reply unhandled(const ergo::World& world, const Words& words) {
+    const auto names = world.unhandled(words.at(1), {words.begin() + 2, words.end()});
+    return names.ok() ? Reply(listed(names.value(), [](const std::string& name) { return name; })) : names.error();
+}
+
+std::string emitted(const ergo::World& world) {
+    return listed(world.emitted(),
+                  [](const ergo::Message& it) { return std::to_string(it.agent) + ':' + call(it.name, it.arguments); });
 }
 
 ergo::Result<> set_names(ergo::World& world, const Words& words) {
@@ -130,22 +175,21 @@ Reply poll_until_decided(ergo::World& world) {
     return polled.ok() ? Reply(' ' + std::to_string(world.latest_tick())) : polled.error();
 }
 
-std::string all_decisions(const ergo::World& world) {
-    auto all = world.decisions();
+std::string all_decisions(std::vector<ergo::Decision> all) {
     std::sort(all.begin(), all.end(), [](const auto& left, const auto& right) { return left.agent < right.agent; });
     return listed(all, [](const ergo::Decision& it) {
         return std::to_string(it.agent) + ':' + number(it.status) + ':' + std::string(it.drive) + ':' +
-               std::string(it.action) + ':' + number(it.started);
+               call(it.action, it.arguments) + ':' + number(it.started);
     });
 }
 
 std::string actions(const std::vector<ergo::Decision>& decisions) {
-    return listed(decisions,
-                  [](const ergo::Decision& it) { return std::to_string(it.agent) + ':' + std::string(it.action); });
+    return listed(decisions, [](const ergo::Decision& it) {
+        return std::to_string(it.agent) + ':' + call(it.action, it.arguments);
+    });
 }
 
-std::string stopped(const ergo::World& world) {
-    auto all = world.stopped();
+std::string stopped(std::vector<ergo::Decision> all) {
     std::sort(all.begin(), all.end(), [](const auto& left, const auto& right) {
         return std::tie(left.agent, left.action) < std::tie(right.agent, right.action);
     });
@@ -201,10 +245,17 @@ private:
         return with_tick(world_.ok() ? ergo::Result<>() : world_.error());
     }
 
-    Reply spawn(const Words& words) {
-        std::vector<ergo::AgentId> agents;
-        std::transform(words.begin() + 2, words.end(), std::back_inserter(agents), whole);
-        return reply(world().spawn(words[1], agents));
+    Reply exported() {
+        return listed(world().exported(), [this](const ergo::ExportedAgent& it) {
+            exported_[it.agent] = it.bytes;
+            return std::to_string(it.agent);
+        });
+    }
+
+    Reply import_agent(const Words& words) {
+        auto bytes = exported_[whole(words.at(1))];
+        bytes.resize(bytes.size() - (words.size() - 2));
+        return reply(world().import_agent(bytes));
     }
 
     Reply put(const std::string& path) {
@@ -212,9 +263,9 @@ private:
         return stored.ok() ? Reply(' ' + std::to_string(stored.value().plan.version)) : stored.error();
     }
 
-    Reply explain(ergo::AgentId agent) {
-        const auto said = client_.explain(name_, agent);
-        return said.ok() ? Reply(describe(said.value())) : said.error();
+    Reply explain(const Words& words, std::string (*word)(const ergo::Explanation&)) {
+        const auto said = client_.explain(name_, whole(words.at(1)));
+        return said.ok() ? Reply(word(said.value())) : said.error();
     }
 
     Reply keep(const ergo::Result<std::vector<std::uint8_t>>& saved) {
@@ -225,8 +276,8 @@ private:
         return std::string();
     }
 
-    Reply hold(ergo::AgentId agent) {
-        held_ = world().decision(agent).value_or(ergo::Decision());
+    Reply hold(const Words& words) {
+        held_ = world().decision_in(layer(words, 2), whole(words.at(1))).value_or(ergo::Decision());
         return std::string();
     }
 
@@ -238,6 +289,7 @@ private:
     std::string name_;
     std::string notices_;
     ergo::Decision held_;
+    std::map<ergo::AgentId, std::vector<std::uint8_t>> exported_;
     ergo::Result<ergo::World> world_ = ergo::Error{ergo::ErrorKind::Mistake, "no world has been opened"};
     ergo::Result<std::vector<std::uint8_t>> saved_ = ergo::Error{ergo::ErrorKind::Mistake, "nothing has been saved"};
     const std::map<std::string, std::function<Reply(const Words&)>> commands_{
@@ -247,12 +299,24 @@ private:
         {"save", [this](const Words&) { return keep(client_.save(name_)); }},
         {"world-save", [this](const Words&) { return keep(world().save()); }},
         {"checksum", [this](const Words&) { return checksum(saved_.value()); }},
-        {"hold", [this](const Words& words) { return hold(whole(words.at(1))); }},
+        {"hold", [this](const Words& words) { return hold(words); }},
         {"answer", [this](const Words& words) { return reply(world().signal(held_, signal_kind(words.at(1)))); }},
         {"load", [this](const Words& words) { return reply(client_.load(words.at(1), saved_.value(), true)); }},
         {"notices", [this](const Words&) { return std::exchange(notices_, {}); }},
-        {"explain", [this](const Words& words) { return explain(whole(words.at(1))); }},
-        {"spawn", [this](const Words& words) { return spawn(words); }},
+        {"explain", [this](const Words& words) { return explain(words, describe); }},
+        {"explain-layers", [this](const Words& words) { return explain(words, describe_layers); }},
+        {"spawn", [this](const Words& words) { return reply(world().spawn(words.at(1), ids(words, 2))); }},
+        {"replan", [this](const Words& words) { return reply(world().replan(words.at(1), ids(words, 2))); }},
+        {"pause", [this](const Words& words) { return reply(world().pause(ids(words, 1))); }},
+        {"resume", [this](const Words& words) { return reply(world().resume(ids(words, 1))); }},
+        {"export", [this](const Words& words) { return reply(world().export_agents(ids(words, 1))); }},
+        {"exported", [this](const Words&) { return exported(); }},
+        {"import", [this](const Words& words) { return import_agent(words); }},
+        {"event", [this](const Words& words) { return reply(send_event(world(), words)); }},
+        {"world", [this](const Words& words) { return reply(set_world(world(), words)); }},
+        {"ids", [this](const Words& words) { return reply(set_ids(world(), words)); }},
+        {"unhandled", [this](const Words& words) { return unhandled(world(), words); }},
+        {"emitted", [this](const Words&) { return emitted(world()); }},
         {"despawn", [this](const Words& words) { return reply(world().despawn(whole(words.at(1)))); }},
         {"set", [this](const Words& words) { return reply(set_one(world(), words)); }},
         {"all", [this](const Words& words) { return reply(set_all(world(), words)); }},
@@ -266,9 +330,9 @@ private:
         {"send", [this](const Words&) { return reply(world().send()); }},
         {"poll", [this](const Words&) { return reply(world().poll()); }},
         {"wait", [this](const Words&) { return poll_until_decided(world()); }},
-        {"decisions", [this](const Words&) { return all_decisions(world()); }},
-        {"started", [this](const Words&) { return actions(world().started()); }},
-        {"stopped", [this](const Words&) { return stopped(world()); }},
+        {"decisions", [this](const Words& words) { return all_decisions(world().decisions_in(layer(words))); }},
+        {"started", [this](const Words& words) { return actions(world().started_in(layer(words))); }},
+        {"stopped", [this](const Words& words) { return stopped(world().stopped_in(layer(words))); }},
         {"flying", [this](const Words&) { return ' ' + std::to_string(world().in_flight()); }},
         {"pace", [this](const Words& words) { return pace(world(), whole(words.at(1)), whole(words.at(2))); }},
         {"bench", [this](const Words& words) { return bench(world(), whole(words.at(1))); }},

@@ -4,6 +4,7 @@
 #include <iomanip>
 #include <sstream>
 #include <string>
+#include <utility>
 
 #include <ergo/client.h>
 
@@ -92,4 +93,33 @@ inline std::string describe(const ergo::Explanation& said) {
         text << ' ' << sense << '=' << std::setprecision(2) << value;
     }
     return text.str();
+}
+
+inline std::string call(std::string_view name, const ergo::Arguments& arguments) {
+    std::ostringstream text;
+    text << std::fixed << std::setprecision(2) << name;
+    char before = '(';
+    for (const ergo::NamedValue& argument : arguments.all) {
+        text << std::exchange(before, ',') << argument.name << '=';
+        if (const auto id = arguments.id(argument.name)) {
+            text << '#' << *id;
+        } else if (const auto words = arguments.text(argument.name)) {
+            text << '\'' << *words << '\'';
+        } else if (const auto value = arguments.number(argument.name)) {
+            text << *value;
+        }
+    }
+    return text.str() + (arguments.all.empty() ? "" : ")");
+}
+
+inline std::string describe_layers(const ergo::Explanation& said) {
+    std::string text = said.paused ? " paused" : "";
+    text += listed(said.layers, [](const ergo::LayerReport& it) {
+        return it.behaviour.layer + ':' + number(it.behaviour.status) + ':' + call(it.behaviour.action, it.arguments);
+    });
+    text += listed(said.ids, [](const auto& it) { return it.first + "=#" + std::to_string(it.second); });
+    for (const ergo::DriveReport& drive : said.drives) {
+        text += drive.has_ticket ? " +" + drive.name : "";
+    }
+    return text;
 }

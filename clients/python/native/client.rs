@@ -32,6 +32,7 @@ struct Options {
     seed: u64,
     tick_rate: u32,
     follow_plans: bool,
+    keep_running: bool,
     max_in_flight: usize,
     deadline: Duration,
     patience: Duration,
@@ -43,6 +44,7 @@ impl Options {
         let options = OpenOptions::new().seed(self.seed).tick_rate(self.tick_rate).follow_plans(self.follow_plans);
         let options = options.max_in_flight(self.max_in_flight).deadline(self.deadline).patience(self.patience);
         let options = self.plans.iter().fold(options, |options, (plan, version)| options.plan_version(plan, *version));
+        let options = options.keep_running(self.keep_running);
         let options = if self.fresh { options.fresh() } else { options };
         let options = if self.existing { options.existing() } else { options };
         if self.ephemeral { options.ephemeral() } else { options }.log_bytes(self.log_bytes)

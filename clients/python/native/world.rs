@@ -8,7 +8,7 @@ use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::sync::MutexExt;
-use pyo3::types::PyString;
+use pyo3::types::{PyBool, PyBytes, PyFloat, PyString};
 
 use crate::errors::{Id, OrRaise};
 use crate::records;
@@ -75,13 +75,27 @@ impl World {
     }
 }
 
-fn value<'a>(given: &'a Bound<PyAny>, sense: &str) -> PyResult<Value<'a>> {
+/// An integer is an id where the sense holds one, and so is `None`.
+fn value<'a>(given: &'a Bound<PyAny>, sense: &str, holds_id: impl FnOnce() -> bool) -> PyResult<Value<'a>> {
     if let Ok(name) = given.cast::<PyString>() {
         return Ok(Value::Name(name.to_str()?));
+    }
+    if !given.is_instance_of::<PyFloat>() && !given.is_instance_of::<PyBool>() && holds_id() {
+        let id = given.extract::<Option<u64>>().map(|id| Value::Id(id.unwrap_or(0)));
+        let mistake = |_| Error::Mistake(format!("{sense:?} holds an id, from 0 to 2**64 - 1, and not {given:?}"));
+        return id.map_err(mistake).or_raise(given.py());
     }
     let number =
         given.extract().map_err(|_| Error::Mistake(format!("{given:?} is not a value for the sense {sense:?}")));
     number.map(Value::Number).or_raise(given.py())
+}
+
+fn holds_id(world: &ergo_client::World, agent: &Id, sense: &str) -> bool {
+    world.position(agent.0).is_some_and(|(plan, _)| world.holds_id(plan, sense))
+}
+
+fn ids(agents: Vec<Id>) -> impl Iterator<Item = u64> {
+    agents.into_iter().map(|id| id.0)
 }
 
 fn kind(given: &Bound<PyAny>) -> PyResult<SignalKind> {
@@ -112,21 +126,68 @@ impl World {
     }
 
     fn spawn(&self, py: Python, plan: &str, agents: Vec<Id>) -> PyResult<()> {
-        self.lock(py)?.spawn(plan, agents.into_iter().map(|id| id.0)).or_raise(py)
+        self.lock(py)?.spawn(plan, ids(agents)).or_raise(py)
     }
 
     fn despawn(&self, py: Python, agent: Id) -> PyResult<()> {
         self.lock(py)?.despawn(agent.0).or_raise(py)
     }
 
+    fn replan(&self, py: Python, plan: &str, agents: Vec<Id>) -> PyResult<()> {
+        self.lock(py)?.replan(plan, ids(agents)).or_raise(py)
+    }
+
+    fn pause(&self, py: Python, agents: Vec<Id>) -> PyResult<()> {
+        self.lock(py)?.pause(ids(agents)).or_raise(py)
+    }
+
+    fn resume(&self, py: Python, agents: Vec<Id>) -> PyResult<()> {
+        self.lock(py)?.resume(ids(agents)).or_raise(py)
+    }
+
+    fn export(&self, py: Python, agents: Vec<Id>) -> PyResult<()> {
+        self.lock(py)?.export(ids(agents)).or_raise(py)
+    }
+
+    fn exported<'py>(&self, py: Python<'py>) -> PyResult<Vec<(u64, Bound<'py, PyBytes>)>> {
+        Ok(self.lock(py)?.exported().map(|(agent, bytes)| (agent, PyBytes::new(py, bytes))).collect())
+    }
+
+    fn import_agent(&self, py: Python, agent: &[u8]) -> PyResult<u64> {
+        self.lock(py)?.import(agent).or_raise(py)
+    }
+
     fn set(&self, py: Python, agent: Id, sense: &str, given: &Bound<PyAny>) -> PyResult<()> {
-        let value = value(given, sense)?;
+        let value = value(given, sense, || self.lock(py).is_ok_and(|world| holds_id(&world, &agent, sense)))?;
         self.lock(py)?.set(agent.0, sense, value).or_raise(py)
     }
 
+    fn event(&self, py: Python, agent: Id, event: &str, fields: Vec<(String, Bound<PyAny>)>) -> PyResult<()> {
+        let fields = fields.iter().map(|(field, given)| {
+            let sense = format!("{event}.{field}");
+            let value = value(given, &sense, || self.lock(py).is_ok_and(|world| holds_id(&world, &agent, &sense)));
+            value.map(|value| (field.as_str(), value))
+        });
+        let fields = fields.collect::<PyResult<Vec<_>>>()?;
+        self.lock(py)?.event(agent.0, event, fields).or_raise(py)
+    }
+
+    fn set_world(&self, py: Python, sense: &str, given: &Bound<PyAny>) -> PyResult<()> {
+        let value = value(given, sense, || false)?;
+        self.lock(py)?.set_world(sense, value).or_raise(py)
+    }
+
+    fn holds_id(&self, py: Python, plan: &str, sense: &str) -> PyResult<bool> {
+        Ok(self.lock(py)?.holds_id(plan, sense))
+    }
+
     fn set_all(&self, py: Python, plan: &str, sense: &str, given: &Bound<PyAny>) -> PyResult<()> {
-        let value = value(given, sense)?;
+        let value = value(given, sense, || self.holds_id(py, plan, sense).unwrap_or(false))?;
         self.lock(py)?.set_all(plan, sense, value).or_raise(py)
+    }
+
+    fn set_ids(&self, py: Python, plan: &str, sense: &str, ids: PyReadonlyArray1<u64>) -> PyResult<()> {
+        self.lock(py)?.set_ids(plan, sense, ids.as_slice()?).or_raise(py)
     }
 
     fn set_floats(&self, py: Python, plan: &str, sense: &str, values: PyReadonlyArray1<f32>) -> PyResult<()> {
@@ -168,21 +229,30 @@ impl World {
         wait_for(py, &self.runtime, self.lock(py)?.wait(longest))
     }
 
-    fn decision<'py>(&self, py: Python<'py>, agent: &Bound<PyAny>) -> PyResult<Option<Bound<'py, PyAny>>> {
+    fn decision<'py>(&self, py: Python<'py>, agent: &Bound<PyAny>, layer: &str) -> PyResult<Option<Bound<'py, PyAny>>> {
         let Ok(agent) = agent.extract() else { return Ok(None) };
-        Ok(records::decisions(py, self.lock(py)?.decision(agent).into_iter())?.pop())
+        Ok(records::decisions(py, self.lock(py)?.decision_in(layer, agent).into_iter())?.pop())
     }
 
-    fn decisions<'py>(&self, py: Python<'py>) -> Objects<'py> {
-        records::decisions(py, self.lock(py)?.decisions())
+    fn decisions<'py>(&self, py: Python<'py>, layer: &str) -> Objects<'py> {
+        records::decisions(py, self.lock(py)?.decisions_in(layer))
     }
 
-    fn started<'py>(&self, py: Python<'py>) -> Objects<'py> {
-        records::decisions(py, self.lock(py)?.started())
+    fn started<'py>(&self, py: Python<'py>, layer: &str) -> Objects<'py> {
+        records::decisions(py, self.lock(py)?.started_in(layer))
     }
 
-    fn stopped<'py>(&self, py: Python<'py>) -> Objects<'py> {
-        records::decisions(py, self.lock(py)?.stopped())
+    fn stopped<'py>(&self, py: Python<'py>, layer: &str) -> Objects<'py> {
+        records::decisions(py, self.lock(py)?.stopped_in(layer))
+    }
+
+    fn emitted<'py>(&self, py: Python<'py>) -> PyResult<Vec<(u64, String, Bound<'py, PyAny>)>> {
+        let world = self.lock(py)?;
+        world.emitted().map(|it| Ok((it.agent, it.name.to_owned(), records::arguments(py, it.arguments)?))).collect()
+    }
+
+    fn unhandled(&self, py: Python, plan: &str, handled: Vec<PyBackedStr>) -> PyResult<Vec<String>> {
+        Ok(self.lock(py)?.unhandled(plan, &handled).or_raise(py)?.into_iter().map(str::to_owned).collect())
     }
 
     fn agents<'py>(&self, py: Python<'py>, plan: &str) -> PyResult<Bound<'py, PyArray1<u64>>> {

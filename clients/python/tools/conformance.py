@@ -54,6 +54,8 @@ def open_options(words: list[str]) -> dict[str, Any]:
                 options[word] = True
             case ["stay"]:
                 options["follow_plans"] = False
+            case ["restart"]:
+                options["keep_running"] = False
             case ["seed", seed]:
                 options["seed"] = int(seed)
             case ["rate", rate]:
@@ -72,10 +74,24 @@ def open_options(words: list[str]) -> dict[str, Any]:
 
 
 def sense_value(word: str) -> float | str:
+    if word.startswith("#"):
+        return int(word[1:])
     try:
         return word == "true" if word in ("true", "false") else float(word)
     except ValueError:
         return word
+
+
+def call(name: str, arguments: dict[str, Any]) -> str:
+    forms = {float: "{}={:.2f}", int: "{}=#{}", str: "{}='{}'"}
+    passed = ",".join(forms[type(value)].format(key, value) for key, value in arguments.items())
+    return f"{name}({passed})" if passed else name
+
+
+def layers(why: ergo.Explanation) -> str:
+    decisions = [f"{it.layer}:{it.status:d}:{call(it.action, it.arguments)}" for it in (why.decision, *why.layers)]
+    ids = [f"{name}=#{held}" for name, held in why.ids.items()]
+    return joined(["paused"] * why.paused + decisions + ids + [f"+{it.name}" for it in why.drives if it.has_ticket])
 
 
 class Runner:
@@ -85,6 +101,7 @@ class Runner:
         self.name = ""
         self.saved = b""
         self.held: ergo.Decision | None = None
+        self.exported: dict[int, bytes] = {}
         self.notices: list[ergo.Notice] = []
 
     def obey(self, words: list[str]) -> object:
@@ -103,9 +120,16 @@ class Runner:
                 return ""
             case ["checksum"]:
                 return self.saved[-4:].hex()
-            case ["hold", agent] if self.world:
-                self.held = self.world.decision(int(agent))
+            case ["hold", agent, *layer] if self.world:
+                self.held = self.world.decision(int(agent), *layer)
                 return ""
+            case ["exported"] if self.world:
+                self.exported |= self.world.exported()
+                return joined(self.world.exported())
+            case ["import", agent, *cut] if self.world:
+                return self.world.import_agent(self.exported.get(int(agent), b"")[: -1 if cut else None])
+            case ["explain-layers", agent]:
+                return layers(self.client.explain(self.name, int(agent)))
             case ["answer", kind] if self.world and self.held:
                 self.world.signal(self.held, ergo.SignalKind[kind])
                 return ""
@@ -133,6 +157,21 @@ def play(world: ergo.World, words: list[str]) -> object:
             world.despawn(int(agent))
         case ["set", agent, sense, value]:
             world.set(int(agent), sense, sense_value(value))
+        case ["event", agent, event, *fields]:
+            pairs = (field.split("=") for field in fields)
+            world.event(int(agent), event, **{name: sense_value(value) for name, value in pairs})
+        case ["world", sense, value]:
+            world.set_world(sense, float(sense_value(value)))
+        case ["ids", plan, sense, *ids]:
+            world.set_array(plan, sense, [int(one) for one in ids])
+        case ["pause" | "resume" | "export" as command, *agents]:
+            getattr(world, command)(map(int, agents))
+        case ["replan", plan, *agents]:
+            world.replan(plan, map(int, agents))
+        case ["unhandled", plan, *handled]:
+            return joined(world.unhandled(plan, handled))
+        case ["emitted"]:
+            return joined(f"{it.agent}:{call(it.name, it.arguments)}" for it in world.emitted())
         case ["floats", plan, sense, *values]:
             world.set_array(plan, sense, np.array([float(value) for value in values]))
         case ["bools", plan, sense, *values]:
@@ -160,14 +199,16 @@ def play(world: ergo.World, words: list[str]) -> object:
             while not world.poll():
                 time.sleep(0.001)
             return world.latest_tick
-        case ["decisions"]:
-            by_id = sorted(world.decisions(), key=lambda decision: decision.agent)
-            return joined(f"{it.agent}:{it.status:d}:{it.drive}:{it.action}:{it.started:d}" for it in by_id)
-        case ["started"]:
-            return joined(f"{it.agent}:{it.action}" for it in world.started())
-        case ["stopped"]:
+        case ["decisions", *layer]:
+            by_id = sorted(world.decisions(*layer), key=lambda decision: decision.agent)
             return joined(
-                f"{agent}:{action}" for agent, action in sorted((it.agent, it.action) for it in world.stopped())
+                f"{it.agent}:{it.status:d}:{it.drive}:{call(it.action, it.arguments)}:{it.started:d}" for it in by_id
+            )
+        case ["started", *layer]:
+            return joined(f"{it.agent}:{call(it.action, it.arguments)}" for it in world.started(*layer))
+        case ["stopped", *layer]:
+            return joined(
+                f"{agent}:{action}" for agent, action in sorted((it.agent, it.action) for it in world.stopped(*layer))
             )
         case ["flying"]:
             return world.in_flight

@@ -109,6 +109,12 @@ impl World {
         self.set(agent, sense, Value::Id(id))
     }
 
+    /// For languages in which an id is an integer like any other.
+    #[doc(hidden)]
+    pub fn holds_id(&self, plan: &str, sense: &str) -> bool {
+        self.state.holds_id(plan, sense)
+    }
+
     /// Makes an event true for one tick, and sets its fields, as in `[("by", Value::Id(7)), ("damage", 5.0.into())]`.
     pub fn event<'a>(
         &mut self,
@@ -176,8 +182,7 @@ impl World {
     /// a timeout, it waits for the oldest instead.
     ///
     /// After [`Error::Rejected`], that frame's spawns, imports, exports and replans are undone, or else its plan
-    /// changes. The rest of it, and all of the
-    /// frames behind it, go with the next tick.
+    /// changes. The rest of it, and all of the frames behind it, go with the next tick.
     pub async fn tick(&mut self) -> Result<(), Error> {
         if !self.session.in_flight() {
             self.send()?;

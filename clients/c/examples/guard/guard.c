@@ -38,7 +38,7 @@ static void play_scene(ErgoHandle world, int step) {
 // A game would first end the actions of ergo_world_stopped().
 static void act(ErgoHandle world) {
     ErgoDecisions started;
-    check(ergo_world_started(world, &started));
+    check(ergo_world_started(world, NULL, &started));
     for (const ErgoDecision* it = started.items; it != started.items + started.count; ++it) {
         printf("tick %" PRIu64 ": guard %" PRIu64 " begins to %s\n", it->tick, it->agent, it->action);
     }

@@ -151,3 +151,20 @@ fn an_answer_that_does_not_fit_its_frame_changes_nothing() {
     }
     assert_eq!((world.latest_tick(), world.decision(1, "")), (0, None));
 }
+
+#[test]
+fn what_a_server_of_the_first_release_lacks_is_a_mistake_that_says_so() {
+    let mut world = new_world();
+    let plan = plan().name;
+    world.spawn(&plan, &[1]).unwrap();
+    for outcome in [
+        world.set_paused(&[1], true),
+        world.export(&[1]),
+        world.replan(&plan, &[1]),
+        world.import(b"").map(drop),
+        world.set_world("hour", 1.0.into()),
+        world.event(1, "hit", []),
+    ] {
+        assert!(outcome.unwrap_err().0.contains("upgrade"));
+    }
+}

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "ergo/values.h"
+
 namespace ergo {
 
 /// The game's own id for an agent, unique in its world.
@@ -40,6 +42,8 @@ struct Behaviour {
     /// Both are empty unless the status is Running.
     std::string drive;
     std::string action;
+    /// Empty for the main layer.
+    std::string layer{};
 };
 
 /// What one agent should do. It may be kept as long as its world.
@@ -53,6 +57,30 @@ struct Decision {
     bool started = false;
     /// The tick that it was made on.
     std::uint64_t tick = 0;
+    std::string_view layer{};
+    /// A decision that has stopped has none.
+    Arguments arguments{};
+};
+
+/// Something that an agent says or plays without stopping. It may be kept as long as its world.
+struct Message {
+    AgentId agent = 0;
+    std::string_view name;
+    Arguments arguments;
+};
+
+/// An agent that has been taken out of a world, for World::import_agent.
+struct ExportedAgent {
+    AgentId agent = 0;
+    std::vector<std::uint8_t> bytes;
+};
+
+enum class SenseKind {
+    /// An ordinary sense.
+    Unspecified = 0,
+    World = 1,
+    Event = 2,
+    Memory = 3,
 };
 
 struct SenseInfo {
@@ -60,6 +88,7 @@ struct SenseInfo {
     float start = 0;
     /// For a sense with named values, their names. In an array, a value is its index here.
     std::vector<std::string> choices;
+    SenseKind kind = SenseKind::Unspecified;
 };
 
 struct PlanInfo {
@@ -68,6 +97,11 @@ struct PlanInfo {
     std::vector<SenseInfo> senses;
     /// Every answer that this version can give.
     std::vector<Behaviour> behaviours;
+    /// The senses that hold ids, which are not among `senses`.
+    std::vector<SenseInfo> ids{};
+    /// Those besides the main one.
+    std::vector<std::string> layers{};
+    std::vector<std::string> messages{};
 };
 
 /// The text of each file that a plan uses, directly or not. The keys are paths from the plan's folder, with `/` between
@@ -91,6 +125,8 @@ enum class Verdict {
     Suppressed = 7,
     /// A drive of lower priority is in a step that cannot be interrupted.
     Uninterruptible = 8,
+    /// It has asked for a ticket of its slot, and has none.
+    NoTicket = 9,
 };
 
 struct DriveReport {
@@ -101,6 +137,15 @@ struct DriveReport {
     /// Both are 0 for a drive without a ramp.
     double activation = 0;
     std::uint32_t stickiness = 0;
+    bool has_ticket = false;
+    std::string layer{};
+};
+
+/// What an agent chose in one layer.
+struct LayerReport {
+    Behaviour behaviour;
+    bool started = false;
+    Arguments arguments;
 };
 
 struct Explanation {
@@ -112,6 +157,10 @@ struct Explanation {
     std::map<std::string, float> senses;
     /// In the plan's order.
     std::vector<DriveReport> drives;
+    /// The main layer is first.
+    std::vector<LayerReport> layers{};
+    std::map<std::string, std::uint64_t> ids{};
+    bool paused = false;
 };
 
 enum class ProblemKind {
@@ -149,6 +198,8 @@ enum class NoticeKind {
     TickRateDiffers,
     /// The server is too old to have several frames in flight.
     OneFrameAtATime,
+    /// The server is too old to keep actions running through a new version of a plan.
+    ReloadRestarts,
 };
 
 /// Something that a programmer should know of, but that stops nothing.

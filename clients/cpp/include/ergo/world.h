@@ -54,6 +54,8 @@ struct OpenOptions {
     std::function<void(const Notice&)> on_notice;
     /// How many frames may await their answers at once, from 1 to 64. A loop of send and poll wants 16.
     std::uint32_t max_in_flight = 1;
+    /// Whether the actions that a new version still has go on, and do not start again.
+    bool keep_running = true;
 };
 
 /// An open world, for one thread at a time. Spawns, senses and signals collect here, and go to the
@@ -78,7 +80,21 @@ public:
     Result<> spawn(std::string_view plan, const std::vector<AgentId>& agents);
     /// Removes an agent. The last of its plan's agents() takes its position.
     Result<> despawn(AgentId agent);
-    /// A plan's agents, in the order of its arrays. Spawning, despawning and a rejected frame change it.
+    /// Moves agents to the end of another plan's agents(). They keep what the plans share, running actions included.
+    Result<> replan(std::string_view plan, const std::vector<AgentId>& agents);
+    /// Stops time for these agents. They keep their decisions, and their events and signals wait.
+    Result<> pause(const std::vector<AgentId>& agents);
+    /// Has paused agents go on as if no time had passed.
+    Result<> resume(const std::vector<AgentId>& agents);
+    /// Removes agents as despawn does, and has exported() hold them once that frame is answered. Senses and signals
+    /// that have collected for them since the last frame are dropped.
+    Result<> export_agents(const std::vector<AgentId>& agents);
+    /// The agents that the latest tick took out. The next tick replaces them.
+    [[nodiscard]] std::vector<ExportedAgent> exported() const;
+    /// Adds an agent that any world exported. This world must have fetched its plan. The action that it is in the
+    /// middle of is listed in started().
+    Result<AgentId> import_agent(const std::vector<std::uint8_t>& bytes);
+    /// A plan's agents, in the order of its arrays. The calls above and a rejected frame change it.
     [[nodiscard]] const std::vector<AgentId>& agents(std::string_view plan) const;
 
     /// Sets a sense, which keeps its value until it is set again.
@@ -90,6 +106,12 @@ public:
     }
     /// Sets a sense to one of its named values. A name that only earlier versions had gives its starting value.
     Result<> set(AgentId agent, std::string_view sense, std::string_view value);
+    /// Sets a sense that holds an id.
+    Result<> set(AgentId agent, std::string_view sense, Id id);
+    /// Makes an event true for one tick, and sets its fields: `event(3, "hit", {{"by", Id{7}}, {"damage", 2.5}})`.
+    Result<> event(AgentId agent, std::string_view event, const std::vector<NamedValue>& fields = {});
+    /// Sets a sense that plans have under `[world]`, for every agent.
+    Result<> set_world(std::string_view sense, double value);
     /// Sets a sense for all of a plan's agents, in the order of agents(). The values are copied.
     /// If the sense has named values, each number must be the index of one.
     Result<> set_floats(std::string_view plan, std::string_view sense, const float* values, std::size_t count);
@@ -98,7 +120,10 @@ public:
     /// As set_floats, with the names of values.
     Result<> set_names(std::string_view plan, std::string_view sense, const std::string_view* values,
                        std::size_t count);
-    /// As set_floats, with one number, boolean or named value for all.
+    /// As set_floats, for a sense that holds ids.
+    Result<> set_ids(std::string_view plan, std::string_view sense, const std::uint64_t* ids, std::size_t count);
+    /// As set_floats, with one id, number, boolean or named value for all.
+    Result<> set_all(std::string_view plan, std::string_view sense, Id id);
     Result<> set_all(std::string_view plan, std::string_view sense, double value);
     template <typename Truth, std::enable_if_t<std::is_same_v<Truth, bool>, int> = 0>
     Result<> set_all(std::string_view plan, std::string_view sense, Truth value) {
@@ -106,7 +131,7 @@ public:
     }
     Result<> set_all(std::string_view plan, std::string_view sense, std::string_view value);
 
-    /// Signals the drive of the agent's latest decision. An agent that is not running has none to signal.
+    /// Signals the drive of the agent's latest decision in the main layer. An agent that is not running has none.
     Result<> signal(AgentId agent, SignalKind kind);
     /// Signals for a decision, however many ticks ago. Once its drive has left that action, a result is skipped,
     /// with a notice, and cannot complete the next. For an agent that is gone, it does nothing.
@@ -117,9 +142,9 @@ public:
     /// Sends what has collected and waits for the decisions. If frames are in flight already, as after
     /// a timeout, it waits for the oldest instead.
     ///
-    /// After ErrorKind::Rejected, the frame's spawns are undone, or else its plan changes, and the rest
-    /// goes with the next tick. If it had neither, it was too large, and its senses and signals are lost.
-    /// The frames behind it go with the next tick too.
+    /// After ErrorKind::Rejected, the frame's spawns, imports, exports and replans are undone, or else its plan
+    /// changes, and the rest goes with the next tick. If it had none, it was too large, and its senses and signals
+    /// are lost. The frames behind it go with the next tick too.
     Result<> tick();
     /// Sends what has collected as one tick, without waiting for a server. Gives false, and keeps it for later, while
     /// OpenOptions::max_in_flight frames are in flight.
@@ -140,8 +165,19 @@ public:
     /// The running decisions of the tick before that ended on the latest: the agent began an action, went idle or
     /// finished, or has been despawned since. Read them before started().
     [[nodiscard]] std::vector<Decision> stopped() const;
+    /// The last four are of the main layer. These are the same for any.
+    [[nodiscard]] std::optional<Decision> decision_in(std::string_view layer, AgentId agent) const;
+    [[nodiscard]] std::vector<Decision> decisions_in(std::string_view layer) const;
+    [[nodiscard]] std::vector<Decision> started_in(std::string_view layer) const;
+    [[nodiscard]] std::vector<Decision> stopped_in(std::string_view layer) const;
+    /// The latest tick's messages: by agent, and then in the order of their sending. Their agents may have gone since.
+    [[nodiscard]] std::vector<Message> emitted() const;
+    /// Those of a plan's actions and messages that are not among these names, sorted. Ask at start-up, and again on
+    /// NoticeKind::PlanChanged.
+    [[nodiscard]] Result<std::vector<std::string>> unhandled(std::string_view plan,
+                                                             const std::vector<std::string_view>& handled) const;
     /// A plan's decisions in the order of agents(), as indexes into the behaviours of plan(). Its
-    /// elements may move at the next spawn, despawn, tick, poll or close.
+    /// elements may move when agents() changes, and at the next tick, poll or close.
     [[nodiscard]] const std::vector<std::uint16_t>& behaviours(std::string_view plan) const;
     /// The version that made the latest decisions, or null for a plan not fetched. It lasts until the next
     /// use_plan, tick, poll or close.

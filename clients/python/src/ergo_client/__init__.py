@@ -5,7 +5,7 @@ Start with `connect`, or with `embedded` for no server. `ergo_client.aio` is the
 """
 
 from ._client import Client, connect, embedded
-from ._enums import NoticeKind, ProblemKind, RejectReason, SignalKind, Status, Verdict
+from ._enums import NoticeKind, ProblemKind, RejectReason, SenseKind, SignalKind, Status, Verdict
 from ._errors import (
     DeadlineError,
     EndedError,
@@ -17,7 +17,7 @@ from ._errors import (
     UnreachableError,
     WentBackError,
 )
-from ._records import UNDECIDED, Behaviour, Decision, DriveReport, Explanation, Notice, Plan, Sense
+from ._records import UNDECIDED, Behaviour, Decision, DriveReport, Explanation, Message, Notice, Plan, Sense
 from ._world import World
 
 __all__ = [
@@ -30,6 +30,7 @@ __all__ = [
     "EndedError",
     "ErgoError",
     "Explanation",
+    "Message",
     "MistakeError",
     "Notice",
     "NoticeKind",
@@ -39,6 +40,7 @@ __all__ = [
     "RejectReason",
     "RejectedError",
     "Sense",
+    "SenseKind",
     "SignalKind",
     "Status",
     "TakenOverError",

@@ -127,6 +127,7 @@ class Client:
         seed: int = 0,
         tick_rate: int = 30,
         follow_plans: bool = True,
+        keep_running: bool = True,
         max_in_flight: int = 1,
         deadline: float = 30.0,
         patience: float = 10.0,
@@ -143,6 +144,7 @@ class Client:
             seed: For a new world: the seed that settles ties.
             tick_rate: For a new world: the ticks per second that turn a plan's durations into ticks.
             follow_plans: Moves to each new version of a plan as it appears.
+            keep_running: On such a move, actions that the new version still has go on, and do not start again.
             max_in_flight: How many frames may await their answers, up to 64. A loop of `send` and `poll` wants 16.
             deadline: The seconds that opening, a tick, saving or closing waits, reconnecting included.
             patience: The seconds that a server may leave a request unanswered before the client reconnects.
@@ -161,6 +163,7 @@ class Client:
             "seed": whole("seed", seed, 64),
             "tick_rate": whole("tick_rate", tick_rate, 32),
             "follow_plans": bool(follow_plans),
+            "keep_running": bool(keep_running),
             "max_in_flight": whole("max_in_flight", max(max_in_flight, 0), 32),
             "deadline": wait("deadline", deadline),
             "patience": wait("patience", patience),

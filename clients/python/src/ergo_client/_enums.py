@@ -67,6 +67,16 @@ class Verdict(_FromServer):
     LOWER_PRIORITY = 6
     SUPPRESSED = 7
     UNINTERRUPTIBLE = 8
+    NO_TICKET = 9
+
+
+class SenseKind(_FromServer):
+    """What a plan declares a sense as. An ordinary one is UNSPECIFIED."""
+
+    UNSPECIFIED = 0
+    WORLD = 1
+    EVENT = 2
+    MEMORY = 3
 
 
 class NoticeKind(Enum):
@@ -96,3 +106,5 @@ class NoticeKind(Enum):
     """The world keeps the tick rate that it was created with. Fills `tick_rate` and `asked_tick_rate`."""
     ONE_FRAME_AT_A_TIME = auto()
     """The server is too old to have several frames in flight."""
+    RELOAD_RESTARTS = auto()
+    """The server is too old to keep actions running through a new version of a plan."""

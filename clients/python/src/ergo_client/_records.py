@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Final
 
-from ._enums import NoticeKind, ProblemKind, Status, Verdict
+from ._enums import NoticeKind, ProblemKind, SenseKind, Status, Verdict
 
 UNDECIDED: Final = 0xFFFF
 """In `World.behaviours`, an agent that no tick has decided yet."""
@@ -22,6 +22,19 @@ class Decision:
     """The action begins on this tick, even if it is the same as the one before."""
     tick: int = field(default=0, compare=False, repr=False)
     """The tick that it was made on."""
+    layer: str = ""
+    """Empty for the main layer."""
+    arguments: dict[str, Any] = field(default_factory=dict)
+    """What the plan passes to the action: a float, an id as an int, or a str. A stopped decision has none."""
+
+
+@dataclass(slots=True, kw_only=True)
+class Message:
+    """Something that an agent says or plays without stopping. `arguments` are as a decision's."""
+
+    agent: int
+    name: str
+    arguments: dict[str, Any]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +44,7 @@ class Behaviour:
     status: Status
     drive: str
     action: str
+    layer: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +55,7 @@ class Sense:
     start: float
     choices: tuple[str, ...]
     """Its named values, if it has any. In an array, each is its index here."""
+    kind: SenseKind = SenseKind.UNSPECIFIED
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +68,11 @@ class Plan:
     behaviours: tuple[Behaviour, ...]
     warnings: tuple[str, ...] = ()
     """What the compiler remarked on. Only putting a plan fills this."""
+    ids: tuple[Sense, ...] = ()
+    """The senses that hold ids, which are not among `senses`."""
+    layers: tuple[str, ...] = ()
+    """Those besides the main one."""
+    messages: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +85,8 @@ class DriveReport:
     urgent: bool
     activation: float
     stickiness: int
+    has_ticket: bool = False
+    layer: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,6 +99,10 @@ class Explanation:
     decision: Decision
     senses: dict[str, float]
     drives: tuple[DriveReport, ...]
+    ids: dict[str, int] = field(default_factory=dict)
+    layers: tuple[Decision, ...] = ()
+    """The decisions of the layers besides the main one."""
+    paused: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,21 +132,35 @@ class Notice:
 STATUSES: Final = tuple(Status)
 
 
+def senses_from(senses: list[tuple[str, float, list[str], int]]) -> tuple[Sense, ...]:
+    return tuple(
+        Sense(name=name, start=start, choices=tuple(choices), kind=SenseKind(kind))
+        for name, start, choices, kind in senses
+    )
+
+
 def plan_from(
     name: str,
     version: int,
-    senses: list[tuple[str, float, list[str]]],
-    behaviours: list[tuple[int, str, str]],
+    senses: list[tuple[str, float, list[str], int]],
+    ids: list[tuple[str, float, list[str], int]],
+    behaviours: list[tuple[int, str, str, str]],
+    layers: list[str],
+    messages: list[str],
     warnings: list[str],
 ) -> Plan:
     return Plan(
         name=name,
         version=version,
-        senses=tuple(Sense(name=sense, start=start, choices=tuple(choices)) for sense, start, choices in senses),
+        senses=senses_from(senses),
         behaviours=tuple(
-            Behaviour(status=Status(status), drive=drive, action=action) for status, drive, action in behaviours
+            Behaviour(status=Status(status), drive=drive, action=action, layer=layer)
+            for status, drive, action, layer in behaviours
         ),
         warnings=tuple(warnings),
+        ids=senses_from(ids),
+        layers=tuple(layers),
+        messages=tuple(messages),
     )
 
 
@@ -128,25 +168,48 @@ def explanation_from(
     tick: int,
     plan: str,
     plan_version: int,
-    chosen: tuple[int, int, str, str, bool],
+    chosen: list[tuple[int, int, str, str, bool, str, dict[str, Any]]],
     senses: dict[str, float],
-    drives: list[tuple[str, int, bool, bool, bool, float, int]],
+    ids: dict[str, int],
+    drives: list[tuple[str, int, bool, bool, float, int, bool, str]],
+    paused: bool,
 ) -> Explanation:
-    agent, status, drive, action, started = chosen
-    decision = Decision(agent=agent, status=Status(status), drive=drive, action=action, started=started, tick=tick)
+    decision, *layers = (
+        Decision(
+            agent=agent,
+            status=Status(status),
+            drive=drive,
+            action=action,
+            started=started,
+            tick=tick,
+            layer=layer,
+            arguments=arguments,
+        )
+        for agent, status, drive, action, started, layer, arguments in chosen
+    )
     reports = tuple(
         DriveReport(
             name=name,
-            verdict=Verdict.UNINTERRUPTIBLE if behind_uninterruptible else Verdict(verdict),
+            verdict=Verdict(verdict),
             armed=armed,
             urgent=urgent,
             activation=activation,
             stickiness=stickiness,
+            has_ticket=has_ticket,
+            layer=layer,
         )
-        for name, verdict, behind_uninterruptible, armed, urgent, activation, stickiness in drives
+        for name, verdict, armed, urgent, activation, stickiness, has_ticket, layer in drives
     )
     return Explanation(
-        tick=tick, plan=plan, plan_version=plan_version, decision=decision, senses=senses, drives=reports
+        tick=tick,
+        plan=plan,
+        plan_version=plan_version,
+        decision=decision,
+        senses=senses,
+        drives=reports,
+        ids=ids,
+        layers=tuple(layers),
+        paused=paused,
     )
 
 

@@ -1,8 +1,9 @@
 """The calls of a world that never wait, which are the same with and without asyncio."""
 
+import array as packed
 from collections import deque
 from collections.abc import Callable, Iterable
-from typing import SupportsFloat, SupportsIndex, TypeVar
+from typing import Any, SupportsFloat, SupportsIndex, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,9 +11,20 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native
 from ._enums import SignalKind
 from ._errors import MistakeError
-from ._records import Decision, Notice, Plan
+from ._records import Decision, Message, Notice, Plan
 
 T = TypeVar("T")
+Value = SupportsFloat | str | None
+
+
+def id_array(sense: str, values: Iterable[Any]) -> NDArray[np.uint64]:
+    """NumPy by itself would round a list of large and small ids to floats, and wrap negative ones round."""
+    if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "iu" and values.min(initial=0) >= 0:
+        return np.require(values, np.uint64, ("C", "A"))
+    try:
+        return np.array(packed.array("Q", (0 if value is None else value for value in values)), np.uint64)
+    except (TypeError, OverflowError) as error:
+        raise MistakeError(f"{sense!r} holds ids, which are integers from 0 to 2**64 - 1: {error}") from None
 
 
 class WorldState:
@@ -50,19 +62,61 @@ class WorldState:
         """Removes an agent. The last of its plan's `agents` takes its position."""
         self._native.despawn(agent)
 
-    def set(self, agent: SupportsIndex, sense: str, value: SupportsFloat | str) -> None:
+    def replan(self, plan: str, agents: Iterable[SupportsIndex]) -> None:
+        """Moves agents to the end of another plan's `agents`. They keep what the plans share, running actions too."""
+        self._native.replan(plan, list(agents))
+
+    def pause(self, agents: Iterable[SupportsIndex]) -> None:
+        """Stops time for these agents. They keep their decisions, and their events and signals wait."""
+        self._native.pause(list(agents))
+
+    def resume(self, agents: Iterable[SupportsIndex]) -> None:
+        """Has paused agents go on as if no time had passed."""
+        self._native.resume(list(agents))
+
+    def export(self, agents: Iterable[SupportsIndex]) -> None:
+        """Removes agents as `despawn` does, and has `exported` hold them once that frame is answered.
+
+        Senses and signals that have collected for them since the last frame are dropped.
+        """
+        self._native.export(list(agents))
+
+    def exported(self) -> dict[int, bytes]:
+        """The agents that the latest tick took out, by id, each for `import_agent`. The next tick replaces them."""
+        return dict(self._native.exported())
+
+    def import_agent(self, agent: bytes) -> int:
+        """Adds an agent that any world exported, and returns its id. This world must have fetched its plan.
+
+        The action that it is in the middle of is listed in `started`.
+        """
+        return self._native.import_agent(bytes(memoryview(agent)))
+
+    def set(self, agent: SupportsIndex, sense: str, value: Value) -> None:
         """Sets one agent's sense to a number, a boolean or a value's name. It keeps that until it is set again.
 
-        A name that only earlier versions of the plan had gives the sense's starting value.
+        A sense that holds an id takes an integer, with 0 or None for nobody. A name that only earlier versions of the
+        plan had gives the sense's starting value.
         """
         self._native.set(agent, sense, value)
+
+    def event(self, agent: SupportsIndex, event: str, /, **fields: Value) -> None:
+        """Makes an event true for one tick, and sets its fields, as in `event(3, "hit", by=7, damage=2.5)`."""
+        self._native.event(agent, event, list(fields.items()))
+
+    def set_world(self, sense: str, value: SupportsFloat) -> None:
+        """Sets a sense that plans have under `[world]`, for every agent."""
+        self._native.set_world(sense, value)
 
     def set_array(self, plan: str, sense: str, values: ArrayLike) -> None:
         """Sets a sense for all of `agents(plan)`, from a copy of `values`: one for each, or a single one for all.
 
-        They are numbers, booleans, which take a quarter of the bytes, or names. If the sense has named values, a number
-        must be the index of one.
+        They are numbers, booleans, which take a quarter of the bytes, names or ids. If the sense has named values, a
+        number must be the index of one.
         """
+        if self._native.holds_id(plan, sense) and isinstance(values, Iterable) and getattr(values, "ndim", 1):
+            self._native.set_ids(plan, sense, id_array(sense, values))
+            return
         try:
             array = np.asarray(values)
         except ValueError as error:
@@ -106,27 +160,38 @@ class WorldState:
         """
         return self._notifying(self._native.poll)
 
-    def decision(self, agent: SupportsIndex) -> Decision | None:
-        """What an agent should do. None until a tick has decided it."""
-        return self._native.decision(agent)
+    def decision(self, agent: SupportsIndex, layer: str = "") -> Decision | None:
+        """What an agent should do, by default in the main layer. None until a tick has decided it there."""
+        return self._native.decision(agent, layer)
 
-    def decisions(self) -> list[Decision]:
+    def decisions(self, layer: str = "") -> list[Decision]:
         """What every decided agent should do."""
-        return self._native.decisions()
+        return self._native.decisions(layer)
 
-    def started(self) -> list[Decision]:
+    def started(self, layer: str = "") -> list[Decision]:
         """The decisions whose action begins on the latest tick.
 
         The agents of a resumed or loaded world are already under way, so read `decisions` once, after its first tick.
         """
-        return self._native.started()
+        return self._native.started(layer)
 
-    def stopped(self) -> list[Decision]:
+    def stopped(self, layer: str = "") -> list[Decision]:
         """The running decisions of the tick before that ended on the latest. Read them before `started`.
 
         The agent began an action, went idle or finished, or has been despawned since.
         """
-        return self._native.stopped()
+        return self._native.stopped(layer)
+
+    def emitted(self) -> list[Message]:
+        """The latest tick's messages: by agent, and then in the order of their sending."""
+        return [Message(agent=agent, name=name, arguments=passed) for agent, name, passed in self._native.emitted()]
+
+    def unhandled(self, plan: str, handled: Iterable[str]) -> list[str]:
+        """Those of a plan's actions and messages that are not among these names, sorted.
+
+        Ask at start-up, and again on the notice `PLAN_CHANGED`.
+        """
+        return self._native.unhandled(plan, [handled] if isinstance(handled, str) else list(handled))
 
     def agents(self, plan: str) -> NDArray[np.uint64]:
         """A copy of the ids of a plan's agents, in the order of its arrays."""

@@ -25,8 +25,8 @@ class World(WorldState):
         """Sends what has collected and waits for the decisions.
 
         If frames are in flight already, as after a `DeadlineError`, it waits for the oldest instead. After a
-        `RejectedError` that frame's spawns are undone, or else its plan changes. The rest of it, and all of the frames
-        behind it, go with the next tick.
+        `RejectedError` that frame's spawns, imports, exports and replans are undone, or else its plan changes. The
+        rest of it, and all of the frames behind it, go with the next tick.
         """
         if not self.in_flight:
             self._native.send()
