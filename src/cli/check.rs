@@ -70,8 +70,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Passed> {
     let files = inputs::gather(&arguments.files)?;
     let fragments = Fragments::among(files.iter().map(|(path, _)| path.as_path()));
     if arguments.graph {
-        for (path, _) in files.iter().filter(|(path, kind)| *kind != Some(FileKind::Scenarios) && !fragments.has(path))
-        {
+        for path in fragments.plans(&files) {
             say!("{}", to_mermaid(&read_and_warn(path)?).trim_end());
         }
         return Ok(true);

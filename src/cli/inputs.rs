@@ -55,6 +55,12 @@ impl<'a> Fragments<'a> {
         Fragments { given: given.into_iter().collect(), used: OnceCell::new() }
     }
 
+    /// Those of the files that are neither scenarios nor fragments.
+    pub fn plans(&self, files: &'a [(PathBuf, Option<FileKind>)]) -> impl Iterator<Item = &'a Path> {
+        let plans = files.iter().filter(|(path, kind)| *kind != Some(FileKind::Scenarios) && !self.has(path));
+        plans.map(|(path, _)| path.as_path())
+    }
+
     pub fn has(&self, path: &Path) -> bool {
         let is_used =
             || path.canonicalize().is_ok_and(|path| self.used.get_or_init(|| self.find_used()).contains(&path));

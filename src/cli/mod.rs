@@ -13,6 +13,7 @@ mod check;
 mod convert;
 mod experiment;
 mod explain;
+mod generate;
 mod habitat;
 mod health;
 mod inputs;
@@ -53,6 +54,8 @@ enum Command {
     Test(test::Arguments),
     /// Print a POSH .lap file as a TOML plan
     Convert(convert::Arguments),
+    /// Write plans' names as constants for a game's code
+    Generate(generate::Arguments),
     /// Print the JSON Schema of plan files, for an editor
     Schema,
     /// List, show, add or delete a server's plans
@@ -83,6 +86,7 @@ pub fn main() -> ExitCode {
         Command::Check(arguments) => check::run(&arguments),
         Command::Test(arguments) => test::run(&arguments),
         Command::Convert(arguments) => convert::run(&arguments),
+        Command::Generate(arguments) => generate::run(&arguments),
         Command::Schema => {
             say!("{}", include_str!("../../schema/plan.schema.json").trim_end());
             Ok(true)

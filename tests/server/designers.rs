@@ -181,3 +181,16 @@ fn tuning_in_the_survival_world_saves_lives() {
     let deaths = |plan: &str| report[plan]["rows"][0]["death_rate"].as_f64().unwrap();
     assert!(deaths("tuned") < deaths("before"), "{report}");
 }
+
+#[test]
+fn generate_writes_a_folder_s_plans_and_refuses_names_that_it_would_spell_alike() {
+    let plan = "name = 'dog'\nuse = ['part.toml']\nsenses.is_fed = false\ndrive = [{ name = 'beg', when = 'is_fed' }]";
+    let generate = |part: &str| {
+        with_files(&[("dog.toml", plan), ("part.toml", part)], &["generate", "C#", "dog.toml", "part.toml"]).0
+    };
+    let source = generate("senses.prey = 'id'").succeeded();
+    assert!(source.contains("class DogPlan") && source.contains("public const string Prey = \"prey\";"), "{source}");
+    generate("senses.isFed = 0")
+        .failed_with("`isFed` and `is_fed` would both be called `IsFed` among the senses of `dog`");
+    with_files(&[("dog.toml", "name = 1")], &["generate", "rust", "dog.toml"]).0.failed_with("has mistakes");
+}

@@ -1,9 +1,10 @@
-//! What only the command line and the inspector do with a plan: diagrams, conversion, scenario files and their coverage.
+//! What only the command line and the inspector do with a plan: diagrams, conversion, constants, scenarios and coverage.
 //!
 //! Invariants:
 //! - Nothing here is needed to run a plan, or can change what one decides.
 
 pub(crate) mod clauses;
+pub(crate) mod constants;
 pub(crate) mod coverage;
 mod lap_to_toml;
 mod mermaid;
