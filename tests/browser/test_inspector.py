@@ -138,6 +138,21 @@ class Inspector(unittest.TestCase):
         self.assertNotEqual(self.browser.title, "hacked")
         self.assert_no_script_failed()
 
+    def test_arguments_ids_layers_and_tickets_are_shown(self):
+        self.serve()
+        self.ergo("worlds", "load", "w", ROOT / "tests/fixtures/format-2/golden/hounds.ergo")
+        for agent, selector, words in [
+            (1, "#doing", "attack \u203a chase (speed 1.5, target #50)"),
+            (2, "#drives", "waits for a ticket of the slot bite"),
+            (3, ".layer", "voice: howl (line rage)"),
+        ]:
+            self.browser.get(f"{self.url}/#world=w&agent={agent}")
+            self.until(lambda selector=selector, words=words: words in self.text(selector))
+        self.assertIn("Paused by the game", self.text("main"))
+        self.browser.get(f"{self.url}/#world=w")
+        self.until(lambda: "howl" in self.text("#layers"))
+        self.assert_no_script_failed()
+
     def test_a_plan_is_edited_with_the_files_that_it_uses(self):
         self.serve()
         self.ergo("plans", "put", ROOT / "plans/characters/elite_guard.toml")

@@ -22,6 +22,8 @@ pub(super) fn of(plan: &Plan) -> Value {
             "only_if": text(&written.only_if),
             "until": text(&written.until),
             "urgent": text(&written.urgent),
+            "layer": text(&written.layer),
+            "slot": text(&written.slot),
             "target": written.target().value,
         })
     });

@@ -11,6 +11,15 @@ import { tree } from "./tree.js";
 const SAMPLES_KEPT = 18000;
 const SAMPLES_SHOWN = 600;
 
+const idName = (id) => (id === "0" ? "nobody" : `#${id}`);
+
+function doing(decision) {
+  const passed = decision.arguments.map(({ name, id, text, number }) => {
+    return `${name} ${id === undefined ? (text ?? number) : idName(id)}`;
+  });
+  return behaviourName(decision) + (passed.length > 0 ? ` (${passed.join(", ")})` : "");
+}
+
 class AgentPage {
   // The page's own history, and while paused, the copy that is being scrubbed.
   #live = [];
@@ -99,7 +108,9 @@ class AgentPage {
     update(
       this.#heading,
       h("h1", `Agent ${this.agent}`),
-      h("span.tag.on", { id: "doing" }, behaviourName(now)),
+      h("span.tag.on", { id: "doing" }, doing(now)),
+      now.layers.map((decision) => h("span.tag.layer", `${decision.layer}: ${doing(decision)}`)),
+      now.paused && h("b.warning", "Paused by the game"),
       h("span.grow"),
       h("span", "Edit ", planLink),
     );
@@ -129,6 +140,7 @@ class AgentPage {
       name,
       choices[now.senses[name]] ?? `${now.senses[name]}`,
     ]);
+    senses.push(...Object.entries(now.ids).map(([name, id]) => [name, idName(id)]));
     update(this.#senses, table(["Sense", "#Value"], senses, "The plan has no senses."));
     update(this.#tree, tree(now.outline, now));
   }

@@ -20,7 +20,8 @@ function unarmed(written) {
   return written.until ? ["Not wanted while ", code(written.until), "."] : ["Not wanted on this tick."];
 }
 
-function waiting(drive, now) {
+function waiting(drive, written, now) {
+  if (drive.asks_for_ticket) return ["Wanted, but it waits for a ticket of the slot ", code(written.slot), "."];
   if (drive.behind_uninterruptible) return [`Waiting for ${now.drive} to finish a step that cannot be interrupted.`];
   return ["Wanted, but resting until its ", code("cooldown"), " or another of its waits is over."];
 }
@@ -35,12 +36,15 @@ function suppressed(drive, now) {
   ];
 }
 
-export function reason(drive, now) {
-  const written = now.outline.drives.find(({ name }) => name === drive.name);
+export function reason(drive, sample) {
+  // A drive competes only with those of its layer.
+  const decision = sample.layers.find(({ layer }) => layer === drive.layer) ?? sample;
+  const now = { ...decision, drives: sample.drives.filter(({ layer }) => layer === drive.layer) };
+  const written = sample.outline.drives.find(({ name }) => name === drive.name);
   const sentences = {
     selected: () => running(drive, written, now),
     not_armed: () => unarmed(written),
-    waiting: () => waiting(drive, now),
+    waiting: () => waiting(drive, written, now),
     only_if_false: () => ["Wanted, but it can run only if ", code(written.only_if), "."],
     no_action: () => [`Wanted, but ${written.target} has no step that can run.`],
     lower_priority: () => [`Waiting for ${now.drive}, which has a higher priority.`],
@@ -48,5 +52,6 @@ export function reason(drive, now) {
     unspecified: () => ["The agent has finished."],
   };
   const urgency = drive.urgent ? [" ", h("b.warning", "Urgent.")] : [];
-  return h(drive.verdict === "not_armed" ? "span.faint" : "span", sentences[drive.verdict](), urgency);
+  const ticket = drive.has_ticket ? [" It has a ticket of the slot ", code(written.slot), "."] : [];
+  return h(drive.verdict === "not_armed" ? "span.faint" : "span", sentences[drive.verdict](), ticket, urgency);
 }

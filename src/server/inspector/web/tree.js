@@ -29,13 +29,15 @@ export function tree(outline, now) {
   const drives = outline.drives
     .toSorted((one, other) => other.priority - one.priority)
     .map((drive) => {
-      const isLit = now?.drive === drive.name;
+      const decision = now && [now, ...now.layers].find((it) => it.drive === drive.name);
+      const isLit = Boolean(decision);
       const notes = [h("span.tag", `priority ${drive.priority}, ${drive.arbiter}`), condition("when", drive.when)];
+      notes.push(condition("layer", drive.layer), condition("slot", drive.slot));
       const hasMore = drive.target !== drive.name || parts.has(drive.target);
       return node(
         isLit,
         [h("b", drive.name), ...notes],
-        hasMore && h("ul", target(drive.target, [], isLit ? now.path : null, 0)),
+        hasMore && h("ul", target(drive.target, [], decision?.path ?? null, 0)),
       );
     });
   const rules = outline.rules.map((rule) => node(false, [h("span.tag", "rule"), ...clauses(rule)]));

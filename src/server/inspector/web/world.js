@@ -1,7 +1,7 @@
 // A world: what its agents do, and which of them deserve a look.
 
 import { get, repeat } from "./api.js";
-import { address, card, h, link, number, table, update } from "./dom.js";
+import { address, behaviourName, card, h, link, number, table, update } from "./dom.js";
 import { showMap } from "./map.js";
 import { Shares } from "./shares.js";
 import { planLinks, state, tickRate, tickTime } from "./worlds.js";
@@ -22,9 +22,10 @@ function agentFinder(world) {
   return h("form.bar", { onsubmit }, input, h("button", "Watch"));
 }
 
-function figures(world) {
+function figures({ world, paused }) {
   const all = [
     [number(world.agents), "agents"],
+    ...(paused > 0 ? [[number(paused), "paused"]] : []),
     [number(world.tick), "tick"],
     [world.ephemeral ? "–" : number(world.durable_tick), world.ephemeral ? "ephemeral" : "durable tick"],
     [tickRate(world), "tick rate"],
@@ -36,12 +37,14 @@ function figures(world) {
 export async function showWorld(page, name, signal) {
   const [heading, numbers] = [h("div.bar.grow"), h("section.card.figures")];
   const [ditherers, waiters, troubles] = [h("div"), h("div"), h("div")];
+  const layers = h("div", { id: "layers" });
   const shares = new Shares();
   const charts = h("div", card("Share of agents in each behaviour", shares.element));
   page.append(
     h("div.bar", heading, agentFinder(name)),
     numbers,
     charts,
+    layers,
     h(
       "div.columns",
       card("Dither most", ditherers),
@@ -62,8 +65,13 @@ export async function showWorld(page, name, signal) {
     const { world } = survey;
     isInMemory = world.pulse !== null;
     update(heading, h("h1", name), state(world), h("span", planLinks(world)));
-    update(numbers, figures(world));
+    update(numbers, figures(survey));
     shares.add(world, survey.headcounts);
+    const counts = survey.layer_headcounts.map((it) => [it.plan, it.layer, behaviourName(it), number(it.agents)]);
+    update(
+      layers,
+      counts.length > 0 && card("Other layers", table(["Plan", "Layer", "Behaviour", "#Agents"], counts, "")),
+    );
     update(
       ditherers,
       table(["Agent", "Drive now", "#Recent switches"], ranking(survey.ditherers), "No agent has switched lately."),
