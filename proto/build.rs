@@ -22,8 +22,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut messages = prost_build::Config::new();
     #[cfg(feature = "client")]
     messages.service_generator(tonic_prost_build::configure().build_server(false).service_generator());
-    // It was released with these, and prost leaves them off a message that has a map.
-    messages.message_attribute(".ergo.v1.PutPlanRequest", "#[derive(Eq, Hash)]");
+    // They were released with these, which prost leaves off a message that has a map, a float or a list of messages.
+    for message in ["PutPlanRequest", "Decision", "BatchDecisions"] {
+        messages.message_attribute(format!(".ergo.v1.{message}"), "#[derive(Eq, Hash)]");
+    }
     messages.bytes(["."]).btree_map(["."]).compile_fds(descriptors)?;
     Ok(())
 }

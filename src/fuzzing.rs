@@ -68,7 +68,8 @@ static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
     let other_guard = EXAMPLE_PLANS[0].1.replace("\"antelope\"", "\"guard\"");
     let boss = include_str!("../plans/characters/boss.toml");
     let other_boss = include_str!("../plans/characters/town_guard.toml").replace("town_guard", "boss");
-    for text in EXAMPLE_PLANS.iter().map(|(_, text)| *text).chain([&other_guard, boss, &other_boss]) {
+    let hound = include_str!("../tests/fixtures/format-2/golden/hound.toml");
+    for text in EXAMPLE_PLANS.iter().map(|(_, text)| *text).chain([&other_guard, boss, &other_boss, hound]) {
         catalog.add(Plan::parse(text, "").expect("the example plans compile"));
     }
     catalog
@@ -270,12 +271,23 @@ mod tests {
     }
 
     #[test]
+    fn an_exported_agent_with_any_byte_changed_is_refused_or_runs() {
+        let seed = include_bytes!("../fuzz/seeds/agent/a-paused-hound");
+        for (index, change) in (0..seed.len()).flat_map(|index| [1, 2, 0x80].map(|change| (index, change))) {
+            let mut bytes = seed.to_vec();
+            bytes[index] ^= change;
+            super::agent(&bytes);
+        }
+    }
+
+    #[test]
     fn every_seed_and_past_find_passes() {
         for (name, target) in [
             ("plan", super::plan as fn(&[u8])),
             ("lap", super::lap),
             ("frames", super::frames),
             ("checkpoint", super::checkpoint),
+            ("agent", super::agent),
         ] {
             let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("fuzz/seeds").join(name);
             let inputs = std::fs::read_dir(folder).unwrap().map(|entry| std::fs::read(entry.unwrap().path()).unwrap());

@@ -9,6 +9,15 @@
 pub mod v1 {
     include!(concat!(env!("OUT_DIR"), "/ergo.v1.rs"));
 
+    /// `Decision` was released with `Eq`. An argument that is NaN is still equal to nothing.
+    impl Eq for Argument {}
+
+    impl std::hash::Hash for Argument {
+        fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+            self.name.hash(state);
+        }
+    }
+
     /// The protocol's encoded `FileDescriptorSet`, for gRPC reflection.
     pub const FILE_DESCRIPTOR_SET: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
 }

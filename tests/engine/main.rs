@@ -1,8 +1,10 @@
 //! The library, through its public interface.
 
+mod arguments;
 mod batches;
 mod diagnostics;
 mod golden;
+mod golden_moves;
 mod language;
 mod lap;
 mod model;

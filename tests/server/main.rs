@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod access;
+mod arguments;
 mod as_typed;
 mod characters;
 mod cluster;

@@ -40,13 +40,31 @@ impl Work<'_> {
         let seats = (self.seat_count - job.first_seat.index()).min(self.shard_seats);
         job.orders.prepare(shard, self.version, seats);
         self.seat_newcomers(shard, job.first_seat);
+        let waiting = self.waiting_events(shard);
         outcome.saw_nan |= self.write_senses(shard, job.first_seat, job.orders);
+        // A game that sends an event as an array writes 0 on every tick, to paused agents too.
+        for (event, seat, value) in waiting {
+            let now = &mut shard.registers[Register::of_sense(event)].0.as_flattened_mut()[seat];
+            *now = if *now == 0.0 { value } else { *now };
+        }
         let mut signals = std::mem::take(&mut job.orders.signals);
         signals.sort_unstable_by_key(|signal| signal.seat);
         tick_shard(shard, &self.context, self.slopes, &signals, scratch, outcome);
         if let Some(answers) = job.answers {
             answers.copy_from(shard);
         }
+    }
+
+    /// Each event that came while its agent was paused, with the seat and the value.
+    fn waiting_events(&self, shard: &Shard) -> Vec<(u16, usize, f32)> {
+        let mut waiting = Vec::new();
+        for event in self.context.plan.events.clone() {
+            let values = shard.registers[Register::of_sense(event)].0.as_flattened();
+            if values.iter().fold(0, |bits, value| bits | value.to_bits()) != 0 {
+                waiting.extend((0..).zip(values).filter(|(_, it)| **it != 0.0).map(|(seat, it)| (event, seat, *it)));
+            }
+        }
+        waiting
     }
 
     /// Returns whether the batch had a NaN.

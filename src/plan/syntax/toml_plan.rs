@@ -76,7 +76,7 @@ fn ramp(table: &Table, report: &mut Report) -> RampDraft {
 fn rule(field: Field, report: &mut Report) -> Option<RuleDraft> {
     let table = field.part(&keys::RULE, report)?;
     if !table.has_any(&["emit"]) {
-        table.require("set", keys::RULE.kind, field.at(), report);
+        table.require("set", "a rule without an `emit`", field.at(), report);
     }
     Some(RuleDraft {
         when: table.condition("when", report),

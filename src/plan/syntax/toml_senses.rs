@@ -49,7 +49,11 @@ fn bad_start(name: &str, table: &str, kind: SenseKind) -> String {
         SenseKind::World => "a number, true or false",
         _ => "a number, true, false or a list of value names, or be \"id\"",
     };
-    let noun = if kind == SenseKind::Memory { "memory" } else { "sense" };
+    let noun = match kind {
+        SenseKind::Memory => "memory",
+        SenseKind::World => "world sense",
+        _ => "sense",
+    };
     let mut message = format!("the {noun} {} must start as {forms}", quoted(name));
     // TOML puts a key under the last header above it, which surprises most people once.
     if keys::PLAN.all.contains(&name) {
