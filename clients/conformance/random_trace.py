@@ -70,7 +70,10 @@ def lines(seed: int) -> list[str]:
 def lines_ahead(seed: int) -> list[str]:
     """Up to 16 frames are in flight. It picks its own versions, since news of one could come with any of those."""
     game = Game(seed)
-    commands = ["put plans/scout-1.toml", f"open random fresh stay restart flight=16 seed={seed} plan=scout plan=survival"]
+    commands = [
+        "put plans/scout-1.toml",
+        f"open random fresh stay restart flight=16 seed={seed} plan=scout plan=survival",
+    ]
     commands += ["put plans/scout-2.toml", game.spawn("scout", 70), game.spawn("survival", 30)]
     in_flight = 0
     for burst in range(40):

@@ -51,7 +51,7 @@ def test_what_is_no_id_is_refused(hounds, bad):
         lambda: hounds.set_array("hound", "prey", [bad, bad]),
         lambda: hounds.set_array("hound", "prey", np.array([bad, bad])),
     ):
-        with pytest.raises(ergo.MistakeError, match="holds (an id|ids)"):
+        with pytest.raises(ergo.MistakeError, match=r"holds (an id|ids)"):
             call()
 
 
