@@ -4,7 +4,7 @@ import os
 import subprocess
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -17,8 +17,9 @@ class Runner:
     def ask(self, command: str) -> str:
         if not (self.process.stdin and self.process.stdout):
             raise RuntimeError("the runner has no pipes")
-        print(command, file=self.process.stdin, flush=True)
-        return self.process.stdout.readline().rstrip("\n") or "(the runner has ended)"
+        with suppress(BrokenPipeError):
+            print(command, file=self.process.stdin, flush=True)
+        return self.process.stdout.readline().rstrip("\n") or f"(the runner has ended with {self.process.wait()})"
 
 
 def absolute(command: list[str]) -> list[str]:

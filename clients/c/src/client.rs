@@ -14,6 +14,7 @@ use crate::handles::{self, ErgoHandle};
 use crate::input::{self, list, output, text};
 use crate::options::{ErgoConnectOptions, ErgoEmbedOptions};
 use crate::records::{self, ErgoBytes, ErgoExplanation, ErgoPlan};
+use crate::sigpipe::shielded;
 
 pub(crate) struct OwnedClient {
     pub client: Client,
@@ -51,7 +52,8 @@ pub unsafe extern "C" fn ergo_connect(
         // SAFETY: the header asks for a struct that begins with its size.
         let options = unsafe { input::options(options) }?.read()?;
         let handle = output(client, "client")?;
-        let client = Client::connect_with(text(&address, "address")?, options)?;
+        let address = text(&address, "address")?;
+        let client = shielded(|| Client::connect_with(address, options))?;
         handle.write(handles::add(OwnedClient { client, embedded: None }));
         Ok(())
     })
@@ -67,7 +69,7 @@ pub unsafe extern "C" fn ergo_embed(
         // SAFETY: the header asks for a struct that begins with its size.
         let options = unsafe { input::options(options) }?.read()?;
         let handle = output(client, "client")?;
-        let embedded = options.start().map_err(|error| Error::Mistake(error.to_string()))?;
+        let embedded = shielded(|| options.start().map_err(|error| Error::Mistake(error.to_string())))?;
         handle
             .write(handles::add(OwnedClient { client: Client::embedded(embedded.clone())?, embedded: Some(embedded) }));
         Ok(())

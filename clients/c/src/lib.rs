@@ -19,6 +19,7 @@ mod open_world;
 mod options;
 mod records;
 mod senses;
+mod sigpipe;
 mod ticks;
 mod values;
 

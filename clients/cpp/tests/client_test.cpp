@@ -7,6 +7,8 @@
 #include <numeric>
 #include <thread>
 
+#include <sys/socket.h>
+
 #include <ergo/client.h>
 
 #include "server.h"
@@ -157,6 +159,30 @@ void a_frozen_server_stalls_nothing(Server& server) {
     expect(std::chrono::steady_clock::now() - began < 4s);
 }
 
+/// A write to a connection that has just broken raises SIGPIPE, which ends a C++ program by default.
+void a_broken_connection_does_not_end_the_game(Server& server) {
+    bool is_away = false;
+    ergo::OpenOptions options;
+    options.on_notice = [&is_away](const ergo::Notice&) { is_away = true; };
+    ergo::World world = guards(server, 3, options);
+    expect(world.tick().ok());
+    // Or it would close its end too, perhaps before the client wrote.
+    server.freeze();
+    int broken = 0;
+    for (int file = STDERR_FILENO + 1; file < 256; ++file) {
+        int family = 0;
+        socklen_t length = sizeof family;
+        const bool is_tcp = getsockopt(file, SOL_SOCKET, SO_DOMAIN, &family, &length) == 0 && family == AF_INET;
+        broken += static_cast<int>(is_tcp && shutdown(file, SHUT_WR) == 0);
+    }
+    expect(broken > 0 && world.send().value());
+    while (!is_away && world.poll().ok()) {
+        std::this_thread::yield();
+    }
+    server.thaw();
+    expect(world.tick().ok() && world.latest_tick() == 2);
+}
+
 void references_follow_the_world(Server& server) {
     ergo::World world = guards(server, 3);
     const auto& agents = world.agents("guard");
@@ -193,7 +219,8 @@ int main(int argc, char** argv) {
          {misspellings_get_suggestions, bad_connections_are_errors, a_missing_used_file_is_named,
           behaviours_index_the_plan, calls_work_right_after_a_restart, closing_reports_the_last_frames_problems,
           messages_may_pass_grpcs_usual_limit, a_silent_server_is_left_and_found_again, a_frozen_server_stalls_nothing,
-          references_follow_the_world, a_folder_and_the_inspector_run_in_process}) {
+          a_broken_connection_does_not_end_the_game, references_follow_the_world,
+          a_folder_and_the_inspector_run_in_process}) {
         Server server(argv[1]);
         all_held = true;
         test(server);

@@ -114,7 +114,7 @@ class WorldState:
         They are numbers, booleans, which take a quarter of the bytes, names or ids. If the sense has named values, a
         number must be the index of one.
         """
-        if self._native.holds_id(plan, sense) and isinstance(values, Iterable) and getattr(values, "ndim", 1):
+        if self._native.holds_id(plan, sense) and isinstance(values, Iterable) and getattr(values, "ndim", None) != 0:
             self._native.set_ids(plan, sense, id_array(sense, values))
             return
         try:
