@@ -21,9 +21,10 @@ namespace Ergo
     public readonly struct Decision
     {
         private readonly PlanBehaviour? behaviour;
+        private readonly string? layer;
 
-        internal Decision(ulong agent, PlanBehaviour behaviour, bool started, ulong tick) =>
-            (Agent, this.behaviour, Started, Tick) = (agent, behaviour, started, tick);
+        internal Decision(ulong agent, PlanBehaviour behaviour, bool started, ulong tick, string layer, PlanArguments arguments = default) =>
+            (Agent, this.behaviour, Started, Tick, this.layer, Arguments) = (agent, behaviour, started, tick, layer, arguments);
 
         /// <summary>The game's id for it.</summary>
         public ulong Agent { get; }
@@ -42,5 +43,14 @@ namespace Ergo
 
         /// <summary>The tick that it was made on.</summary>
         public ulong Tick { get; }
+
+        /// <summary>Empty for the main layer.</summary>
+        public string Layer => layer ?? "";
+
+        /// <summary>
+        /// What the plan passes to the action. Those of a decision that is kept are good up to and including the tick that stops it.
+        /// The decisions in <see cref="ErgoWorld.Stopped"/> have none.
+        /// </summary>
+        public PlanArguments Arguments { get; }
     }
 }

@@ -7,14 +7,16 @@ namespace Ergo
 {
     /// <summary>
     /// Decisions by plan, and then in the order of the arrays. <c>foreach</c> allocates nothing.
-    /// The loop may set, signal and spawn, but not despawn or take another tick.
+    /// The loop may set, signal, pause, spawn and import, but not despawn, export, replan or take another tick.
     /// </summary>
     public readonly struct DecisionSequence : IEnumerable<Decision>
     {
         private readonly FrameBuilder builder;
         private readonly Selection selection;
+        private readonly string layer;
 
-        internal DecisionSequence(FrameBuilder builder, Selection selection) => (this.builder, this.selection) = (builder, selection);
+        internal DecisionSequence(FrameBuilder builder, Selection selection, string layer) =>
+            (this.builder, this.selection, this.layer) = (builder, selection, layer);
 
         internal enum Selection
         {
@@ -34,12 +36,14 @@ namespace Ergo
         public struct Enumerator : IEnumerator<Decision>
         {
             private readonly DecisionSequence sequence;
+            private readonly LayerArguments? arguments;
             private readonly int upheavals;
             private int tableNumber;
             private int position;
             private int departure;
 
-            internal Enumerator(DecisionSequence sequence) : this() => (this.sequence, upheavals) = (sequence, sequence.builder.Upheavals);
+            internal Enumerator(DecisionSequence sequence) : this() =>
+                (this.sequence, arguments, upheavals) = (sequence, sequence.builder.Passed.In(sequence.layer), sequence.builder.Upheavals);
 
             /// <inheritdoc/>
             public Decision Current { get; private set; }
@@ -51,11 +55,11 @@ namespace Ergo
             {
                 if (upheavals != sequence.builder.Upheavals)
                 {
-                    throw new InvalidOperationException("despawn and tick after a loop over decisions, not inside it");
+                    throw new InvalidOperationException("despawn, export, replan and tick after a loop over decisions, not inside it");
                 }
                 for (List<AgentTable> tables = sequence.builder.Tables; tableNumber < tables.Count; tableNumber++, position = departure = 0)
                 {
-                    if (NextIn(tables[tableNumber]) is { } decision)
+                    if (tables[tableNumber].FindLayer(sequence.layer) is { } decided && NextIn(decided) is { } decision)
                     {
                         Current = decision;
                         return true;
@@ -71,18 +75,17 @@ namespace Ergo
             {
             }
 
-            private Decision? NextIn(AgentTable table)
+            private Decision? NextIn(Decided decided)
             {
-                Decided decided = table.Decided;
                 bool stopped = sequence.selection == Selection.Stopped;
                 if (stopped && departure < decided.Departed.Count)
                 {
                     return decided.Departed[departure++];
                 }
                 Decision? found = null;
-                while (found == null && (position = NextCandidate(decided)) < table.Agents.Count)
+                while (found == null && (position = NextCandidate(decided)) < decided.Count)
                 {
-                    found = stopped ? decided.StoppedAt(position, table.Agents[position]) : table.DecisionAt(position);
+                    found = stopped ? decided.StoppedAt(position) : decided.At(position, arguments);
                     position++;
                 }
                 return found;

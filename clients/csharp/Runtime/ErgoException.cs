@@ -6,7 +6,7 @@ namespace Ergo
     /// <summary>What went wrong.</summary>
     public enum ErrorKind
     {
-        /// <summary>The call names an agent, sense, value, drive or plan that there is not. Nothing was sent.</summary>
+        /// <summary>The call names an agent, sense, value, drive or plan that there is not, or needs a newer server. Nothing was sent.</summary>
         Mistake = 1,
         /// <summary>The server cannot be reached.</summary>
         Unreachable = 2,

@@ -10,10 +10,9 @@ namespace Ergo
     /// An open world, for one thread at a time. Spawns, senses and signals collect here, and go to the
     /// server with the next tick. Only <see cref="Tick"/>, <see cref="Save"/> and <see cref="Close"/> wait for a server.
     /// </summary>
-    public sealed class ErgoWorld : IDisposable
+    public sealed partial class ErgoWorld : IDisposable
     {
         private readonly FrameBuilder builder = new FrameBuilder();
-        private readonly Growable<float> numbersOfNames = new Growable<float>();
         private readonly Session session;
         private readonly ulong openedTick;
 
@@ -22,7 +21,7 @@ namespace Ergo
             foreach ((Plan plan, ulong[] agents) in link.Opened.Populations)
             {
                 AgentTable table = builder.AddTable(plan);
-                table.Decided.Plan = plan;
+                table.Main.Plan = plan;
                 table.ForgetSent();
                 Array.ForEach(agents, agent => builder.Seats.Add(table, agent, spawnedOn: 0));
             }
@@ -44,21 +43,6 @@ namespace Ergo
         /// <summary>How many frames have been sent whose decisions the game has not taken.</summary>
         public int InFlight => session.InFlight;
 
-        /// <summary>What every agent should do, apart from those that no tick has decided yet.</summary>
-        public DecisionSequence Decisions => new DecisionSequence(builder, DecisionSequence.Selection.All);
-
-        /// <summary>
-        /// The agents whose action begins on the latest tick. Those of a resumed or loaded world are already
-        /// under way, so read <see cref="Decisions"/> once, after its first tick.
-        /// </summary>
-        public DecisionSequence Started => new DecisionSequence(builder, DecisionSequence.Selection.Started);
-
-        /// <summary>
-        /// The running decisions of the tick before that ended on the latest: the agent began an action, went idle or finished,
-        /// or has been despawned since. Read them before <see cref="Started"/>.
-        /// </summary>
-        public DecisionSequence Stopped => new DecisionSequence(builder, DecisionSequence.Selection.Stopped);
-
         /// <summary>
         /// Takes up a plan to spawn with, or moves its agents to this version.
         /// With <paramref name="stay"/>, newer ones are not followed.
@@ -74,74 +58,64 @@ namespace Ergo
         /// <summary>Removes an agent. The last of its plan's <see cref="Agents"/> takes its position.</summary>
         public void Despawn(ulong agent) => builder.Despawn(agent);
 
-        /// <summary>A plan's agents, in the order of its arrays. Good until the next spawn, despawn, tick or poll.</summary>
-        public ReadOnlySpan<ulong> Agents(string plan) => builder.FindTable(plan) is { } table ? table.Agents.Span : default;
-
-        /// <summary>Sets one agent's sense, which keeps its value until it is set again.</summary>
-        public void Set(ulong agent, string sense, float value)
-        {
-            Seat seat = builder.Seats[agent];
-            builder.Set(agent, seat, seat.Table.SenseNamed(sense), value);
-        }
-
-        /// <summary>Sets a sense to 1 or 0.</summary>
-        public void Set(ulong agent, string sense, bool value) => Set(agent, sense, value ? 1f : 0f);
-
-        /// <summary>Sets a sense to one of its named values. A name that only earlier versions had gives its starting value.</summary>
-        public void Set(ulong agent, string sense, string value) =>
-            Set(agent, sense, builder.Seats[agent].Table.SenseNamed(sense).NumberFor(value));
+        /// <summary>Moves an agent to another plan.</summary>
+        public void Replan(string plan, ulong agent) => Replan(plan, MemoryMarshal.CreateReadOnlySpan(ref agent, 1));
 
         /// <summary>
-        /// Sets a sense for all of a plan's agents, in the order of <see cref="Agents"/>. The values are copied.
-        /// If the sense has named values, each number must be the index of one.
+        /// Moves agents to the end of another plan's <see cref="Agents"/>. They keep what the two plans have in common, running actions included.
         /// </summary>
-        public void SetFloats(string plan, string sense, ReadOnlySpan<float> values)
+        public void Replan(string plan, ReadOnlySpan<ulong> agents)
         {
-            Sense found = SenseForArray(plan, sense, values.Length);
-            found.SetArray(values);
-            builder.Pending.Drop(found);
+            session.RequireNewServer(Feature.Replanning);
+            builder.Moves.Replan(TableOf(plan), agents);
         }
 
-        /// <summary>As <see cref="SetFloats"/>, in a quarter of the bytes.</summary>
-        public void SetBools(string plan, string sense, ReadOnlySpan<bool> values)
+        /// <summary>Stops time for an agent.</summary>
+        public void Pause(ulong agent) => Pause(MemoryMarshal.CreateReadOnlySpan(ref agent, 1));
+
+        /// <summary>Stops time for these agents. They keep their decisions, and their events and signals wait.</summary>
+        public void Pause(ReadOnlySpan<ulong> agents) => SetPaused(agents, true);
+
+        /// <summary>Has a paused agent go on.</summary>
+        public void Resume(ulong agent) => Resume(MemoryMarshal.CreateReadOnlySpan(ref agent, 1));
+
+        /// <summary>Has paused agents go on as if no time had passed.</summary>
+        public void Resume(ReadOnlySpan<ulong> agents) => SetPaused(agents, false);
+
+        /// <summary>Takes an agent out, for <see cref="Exported"/>.</summary>
+        public void Export(ulong agent) => Export(MemoryMarshal.CreateReadOnlySpan(ref agent, 1));
+
+        /// <summary>
+        /// Removes agents as <see cref="Despawn"/> does, and has <see cref="Exported"/> hold them once that frame is answered.
+        /// Senses and signals that have collected for them are dropped. It is a mistake for one that has been added, moved,
+        /// paused or resumed since the last frame.
+        /// </summary>
+        public void Export(ReadOnlySpan<ulong> agents)
         {
-            Sense found = SenseForArray(plan, sense, values.Length);
-            found.SetArray(values);
-            builder.Pending.Drop(found);
+            session.RequireNewServer(Feature.Exporting);
+            builder.Moves.Export(agents);
         }
 
-        /// <summary>As <see cref="SetFloats"/>, with the names of values.</summary>
-        public void SetNames(string plan, string sense, ReadOnlySpan<string> values)
+        /// <summary>
+        /// Adds an agent that any world exported, and returns its id. This world must have fetched its plan.
+        /// The action that it is in the middle of is listed in <see cref="Started"/>.
+        /// </summary>
+        public ulong Import(ReadOnlySpan<byte> exported)
         {
-            Sense found = SenseForArray(plan, sense, values.Length);
-            numbersOfNames.Resize(values.Length);
-            for (int position = 0; position < values.Length; position++)
-            {
-                numbersOfNames[position] = found.NumberFor(values[position]);
-            }
-            SetFloats(plan, sense, numbersOfNames.Span);
+            session.RequireNewServer(Feature.Importing);
+            (ulong agent, string plan) = AgentHeading.Read(exported);
+            builder.Moves.Import(TableOf(plan), agent, exported);
+            return agent;
         }
 
-        /// <summary>As <see cref="SetFloats"/>, with one value for all.</summary>
-        public void SetAll(string plan, string sense, float value)
-        {
-            AgentTable table = TableOf(plan);
-            Sense found = table.SenseNamed(sense);
-            found.FillArray(value, table.Agents.Count);
-            builder.Pending.Drop(found);
-        }
+        /// <summary>A plan's agents, in the order of its arrays. Good until an agent comes or goes, or the next tick or poll.</summary>
+        public ReadOnlySpan<ulong> Agents(string plan) => builder.FindTable(plan) is { } table ? table.Agents.Span : default;
 
-        /// <summary>Sets a sense to 1 or 0 for all of a plan's agents.</summary>
-        public void SetAll(string plan, string sense, bool value) => SetAll(plan, sense, value ? 1f : 0f);
-
-        /// <summary>Sets a sense to one of its named values for all of a plan's agents.</summary>
-        public void SetAll(string plan, string sense, string value) => SetAll(plan, sense, TableOf(plan).SenseNamed(sense).NumberFor(value));
-
-        /// <summary>Signals the drive of the agent's latest decision. An agent that is not running has none to signal.</summary>
+        /// <summary>Signals the drive of the agent's latest decision in the main layer. An agent that is not running has none to signal.</summary>
         public void Signal(ulong agent, SignalKind kind)
         {
             Seat seat = builder.Seats[agent];
-            string drive = seat.Table.DecisionAt(seat.Position)?.Drive ?? "";
+            string drive = seat.Table.Main.At(seat.Position, null)?.Drive ?? "";
             // Just after resuming, only the server knows what the agent was doing.
             if (drive.Length > 0 || (LatestTick == openedTick && LatestTick != 0))
             {
@@ -167,9 +141,9 @@ namespace Ergo
 
         /// <summary>
         /// Sends what has collected and waits for the decisions. If frames are in flight already, as after a
-        /// timeout, it waits for the oldest instead. After <see cref="ErrorKind.Rejected"/>, that frame's spawns
-        /// are undone, or else its plan changes. The rest of it, and all of the frames behind it, go with the next
-        /// tick. If it had neither, its own senses and signals are let go.
+        /// timeout, it waits for the oldest instead. After <see cref="ErrorKind.Rejected"/>, that frame's spawns, imports,
+        /// exports and replans are undone, or else its plan changes. The rest of it, and all of the frames behind it, go with
+        /// the next tick. If it had none of those, its own senses and signals are let go.
         /// </summary>
         public void Tick() => session.Tick();
 
@@ -184,22 +158,6 @@ namespace Ergo
         /// Call it until it returns false, and read <see cref="Stopped"/> and <see cref="Started"/> each time.
         /// </summary>
         public bool Poll() => session.Poll();
-
-        /// <summary>What an agent should do. Null until a tick has decided it.</summary>
-        public Decision? DecisionOf(ulong agent) => builder.Seats.Find(agent) is { } seat ? seat.Table.DecisionAt(seat.Position) : null;
-
-        /// <summary>
-        /// A plan's decisions, in the order of <see cref="Agents"/> and good for as long. Each indexes the
-        /// behaviours of <see cref="PlanInUse"/>, or is <see cref="ushort.MaxValue"/> for an agent not yet decided.
-        /// </summary>
-        public ReadOnlySpan<ushort> Behaviours(string plan) => builder.FindTable(plan) is { } table ? table.Decided.Behaviours : default;
-
-        /// <summary>The version of a plan that made the latest decisions.</summary>
-        public Plan PlanInUse(string plan)
-        {
-            AgentTable table = TableOf(plan);
-            return table.Decided.Plan ?? table.Plan;
-        }
 
         /// <summary>
         /// The world at <see cref="LatestTick"/>, without what has collected since. It waits for a server that is away.
@@ -219,23 +177,22 @@ namespace Ergo
         private AgentTable TableOf(string plan) => builder.FindTable(plan)
             ?? throw ErgoException.Mistake($"this world has not fetched the plan \"{plan}\"; name it in OpenOptions.Plans, or call UsePlan");
 
+        private void SetPaused(ReadOnlySpan<ulong> agents, bool isPaused)
+        {
+            session.RequireNewServer(Feature.Pausing);
+            builder.Seats.RequireAll(agents);
+            foreach (ulong agent in agents)
+            {
+                builder.Pending.SetPaused(agent, isPaused);
+            }
+        }
+
         private void SignalDrive(ulong agent, in Signal signal)
         {
             if (builder.Seats[agent].Table.StillHasDrive(signal.Drive))
             {
                 builder.Pending.Add(agent, signal);
             }
-        }
-
-        private Sense SenseForArray(string plan, string name, int length)
-        {
-            AgentTable table = TableOf(plan);
-            Sense sense = table.SenseNamed(name);
-            if (length != table.Agents.Count)
-            {
-                throw ErgoException.Mistake($"{length} values of \"{name}\" were given for the {table.Agents.Count} agents of \"{plan}\"");
-            }
-            return sense;
         }
     }
 }

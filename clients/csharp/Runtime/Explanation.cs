@@ -24,6 +24,8 @@ namespace Ergo
         Suppressed = 7,
         /// <summary>A drive of lower priority is in a step that cannot be interrupted.</summary>
         Uninterruptible = 8,
+        /// <summary>It would run, and has asked for a ticket of its slot.</summary>
+        AsksForTicket = 9,
     }
 
     /// <summary>Why an agent chose as it did.</summary>
@@ -42,11 +44,20 @@ namespace Ergo
         /// <summary>The version that decided.</summary>
         public ulong PlanVersion { get; }
 
-        /// <summary>What it chose.</summary>
+        /// <summary>What it chose in the main layer.</summary>
         public Decision Decision { get; }
 
         /// <summary>What it sensed, in order of name.</summary>
         public IReadOnlyDictionary<string, float> Senses { get; }
+
+        /// <summary>Its senses that hold ids, in order of name.</summary>
+        public IReadOnlyDictionary<string, ulong> Ids { get; internal set; } = null!;
+
+        /// <summary>What it chose in the other layers.</summary>
+        public IReadOnlyList<Decision> Layers { get; internal set; } = null!;
+
+        /// <summary>If so, all but its senses are as on the last tick that it took part in.</summary>
+        public bool Paused { get; internal set; }
 
         /// <summary>In the plan's order.</summary>
         public IReadOnlyList<DriveReport> Drives { get; }
@@ -75,5 +86,11 @@ namespace Ergo
 
         /// <summary>The stickiness that its ramp has left.</summary>
         public uint Stickiness { get; }
+
+        /// <summary>It holds a ticket of its slot.</summary>
+        public bool HasTicket { get; internal set; }
+
+        /// <summary>Empty for the main layer.</summary>
+        public string Layer { get; internal set; } = "";
     }
 }

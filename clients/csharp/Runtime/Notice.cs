@@ -29,6 +29,8 @@ namespace Ergo
         TickRateDiffers = 11,
         /// <summary>The server is too old to have several frames in flight, so each waits for the answer to the one before.</summary>
         OneFrameAtATime = 12,
+        /// <summary>The server is too old to keep actions running through a new version, so they start again.</summary>
+        ReloadRestarts = 13,
     }
 
     /// <summary>Why the server skipped a part of a frame.</summary>
@@ -119,6 +121,9 @@ namespace Ergo
 
         internal static Notice OneFrameAtATime() =>
             new Notice(NoticeKind.OneFrameAtATime, "this server takes one frame at a time; upgrade it to have more in flight");
+
+        internal static Notice ReloadRestarts() =>
+            new Notice(NoticeKind.ReloadRestarts, "this server starts every action again on a new version; upgrade it to keep them running");
 
         internal static Notice PlanChanged(Plan plan) =>
             new Notice(NoticeKind.PlanChanged, $"moving to version {plan.Version} of the plan \"{plan.Name}\"") { Plan = plan };

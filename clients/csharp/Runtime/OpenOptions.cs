@@ -30,6 +30,11 @@ namespace Ergo
         /// <summary>Whether to move to each new version of a plan as it appears. The default is true.</summary>
         public bool FollowPlans { get; set; } = true;
 
+        /// <summary>
+        /// Whether a drive whose steps are unchanged goes on through a new version. The default is true. With false, every action starts again.
+        /// </summary>
+        public bool KeepRunning { get; set; } = true;
+
         /// <summary>For a new world: the seed that settles ties.</summary>
         public ulong Seed { get; set; }
 

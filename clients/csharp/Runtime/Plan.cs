@@ -10,9 +10,9 @@ namespace Ergo
     {
         private readonly HashSet<string> drives;
 
-        internal Plan(string name, ulong version, SenseInfo[] senses, PlanBehaviour[] behaviours)
+        internal Plan(string name, ulong version, PlanSense[] senses, PlanBehaviour[] behaviours)
         {
-            (Name, Version, Senses, Table, Behaviours) = (name, version, senses, behaviours, Array.AsReadOnly(behaviours));
+            (Name, Version, Senses, Table, Behaviours) = (name, version, Array.AsReadOnly(senses), behaviours, Array.AsReadOnly(behaviours));
             drives = new HashSet<string>(Drives);
         }
 
@@ -25,7 +25,17 @@ namespace Ergo
         /// <summary>Every answer that it can give. <see cref="ErgoWorld.Behaviours"/> indexes this.</summary>
         public IReadOnlyList<PlanBehaviour> Behaviours { get; }
 
-        internal SenseInfo[] Senses { get; }
+        /// <summary>The senses that hold numbers.</summary>
+        public IReadOnlyList<PlanSense> Senses { get; }
+
+        /// <summary>The senses that hold ids.</summary>
+        public IReadOnlyList<PlanSense> Ids { get; internal set; } = Array.Empty<PlanSense>();
+
+        /// <summary>The layers other than the main one, in order.</summary>
+        public IReadOnlyList<string> Layers { get; internal set; } = Array.Empty<string>();
+
+        /// <summary>The names of the messages that it can send.</summary>
+        public IReadOnlyList<string> Messages { get; internal set; } = Array.Empty<string>();
 
         internal PlanBehaviour[] Table { get; }
 
@@ -33,12 +43,17 @@ namespace Ergo
         internal IEnumerable<string> Drives => Table.Select(behaviour => behaviour.Drive).Where(drive => drive.Length > 0);
 
         internal bool HasDrive(string drive) => drives.Contains(drive);
+
+        internal string LayerNumbered(int number) => number == 0 ? "" : Layers[number - 1];
+
+        internal PlanBehaviour? BehaviourNumbered(ushort number) => number < Table.Length ? Table[number] : null;
     }
 
     /// <summary>One answer that a plan can give.</summary>
     public sealed class PlanBehaviour
     {
-        internal PlanBehaviour(AgentStatus status, string drive, string action) => (Status, Drive, Action) = (status, drive, action);
+        internal PlanBehaviour(AgentStatus status, string drive, string action, string layer = "") =>
+            (Status, Drive, Action, Layer) = (status, drive, action, layer);
 
         /// <summary>Whether there is something to do.</summary>
         public AgentStatus Status { get; }
@@ -48,6 +63,11 @@ namespace Ergo
 
         /// <summary>Empty unless the status is running.</summary>
         public string Action { get; }
+
+        /// <summary>The drive's layer. Empty for the main one, and unless the status is running.</summary>
+        public string Layer { get; }
+
+        internal bool IsSameAs(PlanBehaviour other) => Status == other.Status && Drive == other.Drive && Action == other.Action;
     }
 
     /// <summary>A plan that the server has accepted.</summary>

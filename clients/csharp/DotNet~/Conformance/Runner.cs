@@ -11,6 +11,7 @@ internal sealed class Runner
     private readonly ErgoClient client;
     private readonly int maxInFlight;
     private readonly List<string> notices = new();
+    private readonly Dictionary<ulong, byte[]> exported = new();
     private ErgoWorld? world;
     private string name = "";
     private byte[] saved = Array.Empty<byte>();
@@ -26,16 +27,22 @@ internal sealed class Runner
         "put" => Wait(client.PutPlanFileAsync(words[1])).Plan.Version,
         "load" => Wait(client.LoadAsync(words[1], saved, replace: true)),
         "explain" => Explain(ulong.Parse(words[1])),
+        "explain-layers" => Words.Layers(Wait(client.ExplainAsync(name, ulong.Parse(words[1])))),
+        "exported" => KeepExported(),
+        "import" => World.Import(exported.GetValueOrDefault(ulong.Parse(words[1]), Array.Empty<byte>()).AsSpan()[..^(words.Length - 2)]),
+        "unhandled" => Join(World.Unhandled(words[1], words[2..])),
+        "emitted" => Join(World.Emitted.Select(it => $"{it.Agent}:{Words.Call(it.Name, it.Arguments)}")),
         "notices" => TakeNotices(),
         "agents" => Join(World.Agents(words[1]).ToArray()),
         "tick" => Tick(),
         "wait" => PollUntilDecided(),
         "send" => World.Send() ? "true" : "false",
         "poll" => World.Poll() ? "true" : "false",
-        "decisions" => Join(World.Decisions.OrderBy(it => it.Agent)
-            .Select(it => $"{it.Agent}:{(int)it.Status}:{it.Drive}:{it.Action}:{(it.Started ? 1 : 0)}")),
-        "started" => Join(World.Started.Select(it => $"{it.Agent}:{it.Action}")),
-        "stopped" => Join(World.Stopped.OrderBy(it => it.Agent).ThenBy(it => it.Action, StringComparer.Ordinal).Select(it => $"{it.Agent}:{it.Action}")),
+        "decisions" => Join(World.DecisionsIn(string.Concat(words[1..])).OrderBy(it => it.Agent)
+            .Select(it => $"{it.Agent}:{(int)it.Status}:{it.Drive}:{Words.Call(it.Action, it.Arguments)}:{(it.Started ? 1 : 0)}")),
+        "started" => Join(World.StartedIn(string.Concat(words[1..])).Select(it => $"{it.Agent}:{Words.Call(it.Action, it.Arguments)}")),
+        "stopped" => Join(World.StoppedIn(string.Concat(words[1..]))
+            .OrderBy(it => it.Agent).ThenBy(it => it.Action, StringComparer.Ordinal).Select(it => $"{it.Agent}:{it.Action}")),
         "flying" => World.InFlight,
         "checksum" => Convert.ToHexString(saved[^4..]).ToLowerInvariant(),
         "pace" => Bench.Pace(World, int.Parse(words[1]), int.Parse(words[2])),
@@ -54,6 +61,17 @@ internal sealed class Runner
         _ => float.TryParse(word, out float number) ? number : null,
     };
 
+    private static SenseValue Value(string word)
+    {
+        if (word.StartsWith('#'))
+        {
+            return SenseValue.Id(ulong.Parse(word[1..]));
+        }
+        return bool.TryParse(word, out bool truth) ? truth : Number(word) is { } number ? number : (SenseValue)word;
+    }
+
+    private static ulong[] Ids(string[] words) => Array.ConvertAll(words, ulong.Parse);
+
     private static SignalKind Kind(string word) => Enum.Parse<SignalKind>(word.Replace("_", ""), ignoreCase: true);
 
     private object? ObeySilently(string[] words)
@@ -70,7 +88,7 @@ internal sealed class Runner
                 saved = World.Save();
                 break;
             case "hold":
-                held = World.DecisionOf(ulong.Parse(words[1]));
+                held = World.DecisionIn(string.Concat(words[2..]), ulong.Parse(words[1]));
                 break;
             case "answer":
                 World.Signal(held ?? throw new InvalidOperationException("the trace holds no decision"), Kind(words[1]));
@@ -79,10 +97,37 @@ internal sealed class Runner
                 World.UsePlan(Wait(client.GetPlanAsync(words[1], ulong.Parse(words[2]))), stay: words[2] != "0");
                 break;
             case "spawn":
-                World.Spawn(words[1], Array.ConvertAll(words[2..], ulong.Parse));
+                World.Spawn(words[1], Ids(words[2..]));
                 break;
             case "despawn":
                 World.Despawn(ulong.Parse(words[1]));
+                break;
+            case "pause":
+                World.Pause(Ids(words[1..]));
+                break;
+            case "resume":
+                World.Resume(Ids(words[1..]));
+                break;
+            case "export":
+                World.Export(Ids(words[1..]));
+                break;
+            case "replan":
+                World.Replan(words[1], Ids(words[2..]));
+                break;
+            case "world":
+                World.SetWorld(words[1], Value(words[2]));
+                break;
+            case "event":
+                World.Event(ulong.Parse(words[1]), words[2], words[3..].Select(field => field.Split('=')).Select(it => (it[0], Value(it[1]))).ToArray());
+                break;
+            case "ids":
+                World.SetIds(words[1], words[2], Ids(words[3..]));
+                break;
+            case "set" when words[3].StartsWith('#'):
+                World.SetId(ulong.Parse(words[1]), words[2], ulong.Parse(words[3][1..]));
+                break;
+            case "all" when words[3].StartsWith('#'):
+                World.SetAllIds(words[1], words[2], ulong.Parse(words[3][1..]));
                 break;
             case "set" when bool.TryParse(words[3], out bool truth):
                 World.Set(ulong.Parse(words[1]), words[2], truth);
@@ -131,6 +176,7 @@ internal sealed class Runner
             Mode = words.Contains("fresh") ? OpenMode.Fresh : words.Contains("existing") ? OpenMode.Existing : OpenMode.ResumeOrCreate,
             Ephemeral = words.Contains("ephemeral"),
             FollowPlans = !words.Contains("stay"),
+            KeepRunning = !words.Contains("restart"),
             Seed = Values("seed").Select(ulong.Parse).LastOrDefault(),
             MaxInFlight = Values("flight").Select(int.Parse).LastOrDefault(maxInFlight),
             OnNotice = Record,
@@ -168,6 +214,15 @@ internal sealed class Runner
         }
     }
 
+    private string KeepExported()
+    {
+        foreach ((ulong agent, byte[] bytes) in World.Exported)
+        {
+            exported[agent] = bytes;
+        }
+        return Join(World.Exported.Select(it => it.Agent));
+    }
+
     private string TakeNotices()
     {
         string all = Join(notices);
@@ -191,7 +246,7 @@ internal sealed class Runner
     {
         Explanation said = Wait(client.ExplainAsync(name, agent));
         IEnumerable<string> drives = said.Drives.Select(drive => $"{drive.Name}:{(int)drive.Verdict}:{drive.Activation:F3}");
-        IEnumerable<string> senses = said.Senses.Select(sense => $"{sense.Key}={sense.Value.ToString("F2").Replace("Infinity", "inf")}");
+        IEnumerable<string> senses = said.Senses.Select(sense => $"{sense.Key}={Words.Number(sense.Value)}");
         return $"{said.Tick} {said.Plan} {said.PlanVersion} {Join(drives.Concat(senses))}";
     }
 }

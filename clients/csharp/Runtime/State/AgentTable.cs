@@ -1,8 +1,6 @@
 #nullable enable
-using System;
 using System.Collections.Generic;
 using System.Linq;
-using System.Runtime.InteropServices;
 using System.Text;
 
 namespace Ergo
@@ -10,12 +8,9 @@ namespace Ergo
     /// <summary>The agents of one plan, in the order of their arrays, with their latest decisions.</summary>
     internal sealed class AgentTable
     {
-        /// <summary>Every sense that any version of the plan has had.</summary>
-        private readonly List<Sense> senses = new List<Sense>();
-        private readonly Dictionary<string, Sense> sensesByName = new Dictionary<string, Sense>();
         private readonly List<SentOrder> orders = new List<SentOrder>();
 
-        /// <summary>Those of earlier versions, which a running game may go on signalling.</summary>
+        /// <summary>Those of earlier versions, and of plans that its agents have left, which a running game may go on signalling.</summary>
         private readonly HashSet<string> formerDrives = new HashSet<string>();
 
         /// <summary>The ids of the last batch sent, for as long as <see cref="Agents"/> equals them.</summary>
@@ -23,7 +18,8 @@ namespace Ergo
 
         public AgentTable(Plan plan, Pending pending)
         {
-            Plan = plan;
+            (Plan, Senses) = (plan, new Senses(plan.Name));
+            Layers.Add(new Decided("", Agents));
             EncodedName = Encoding.UTF8.GetBytes(plan.Name);
             Follow(plan, pending);
         }
@@ -44,10 +40,18 @@ namespace Ergo
 
         public Growable<ulong> Agents { get; } = new Growable<ulong>();
 
-        public Decided Decided { get; } = new Decided();
+        public Senses Senses { get; }
 
-        /// <summary>Those that the frame being written spawns.</summary>
-        public Growable<ulong> Spawns { get; } = new Growable<ulong>();
+        /// <summary>The main layer, and then every other that one of its agents has been decided in.</summary>
+        public List<Decided> Layers { get; } = new List<Decided>();
+
+        public Decided Main => Layers[0];
+
+        /// <summary>Those that the frame being written spawns, or later those that it moves here.</summary>
+        public Growable<ulong> Joiners { get; } = new Growable<ulong>();
+
+        /// <summary>The next frame must name the version, if the table takes part.</summary>
+        public bool HasUnsentVersion => SentPlan?.Version != Plan.Version;
 
         /// <summary>A world takes up a plan only when it first has agents for it.</summary>
         public bool TakesPart => SentPlan != null || Agents.Count > 0;
@@ -58,7 +62,7 @@ namespace Ergo
             get
             {
                 int bytes = orderAsSent == null ? Agents.Count * sizeof(ulong) : 0;
-                foreach (Sense sense in senses)
+                foreach (Sense sense in Senses.All)
                 {
                     bytes += sense.ArrayBytes;
                 }
@@ -66,9 +70,29 @@ namespace Ergo
             }
         }
 
-        public Sense SenseNamed(string name) => sensesByName.TryGetValue(name, out Sense? sense)
-            ? sense
-            : throw Spelling.Unknown($"the plan \"{Plan.Name}\"", "sense", name, Plan.Senses.Select(known => known.Name));
+        public bool HasIdArray => Senses.All.Exists(sense => sense.IsId && sense.HasArray);
+
+        public Decided? FindLayer(string name)
+        {
+            for (int number = 0; number < Layers.Count; number++)
+            {
+                if (Layers[number].Layer == name)
+                {
+                    return Layers[number];
+                }
+            }
+            return null;
+        }
+
+        /// <summary>It adds the layer if need be.</summary>
+        public Decided LayerNamed(string name)
+        {
+            if (!(FindLayer(name) is { } layer))
+            {
+                Layers.Add(layer = new Decided(name, Agents));
+            }
+            return layer;
+        }
 
         /// <summary>False for a drive that only earlier versions had. Throws for one that none had.</summary>
         public bool StillHasDrive(string drive)
@@ -79,19 +103,36 @@ namespace Ergo
 
         public void Follow(Plan plan, Pending pending)
         {
-            senses.ForEach(sense => sense.InPlan = false);
-            foreach (SenseInfo info in plan.Senses)
-            {
-                if (!sensesByName.TryGetValue(info.Name, out Sense? sense))
-                {
-                    senses.Add(sensesByName[info.Name] = sense = new Sense(info));
-                }
-                SenseInfo old = sense.Info;
-                sense.Follow(info);
-                pending.Translate(sense, old);
-            }
-            formerDrives.UnionWith(Plan.Drives);
+            Senses.Follow(plan, pending);
+            RememberDrives(Plan);
             Plan = plan;
+        }
+
+        public void RememberDrives(Plan plan)
+        {
+            foreach (PlanBehaviour behaviour in plan.Table)
+            {
+                if (behaviour.Drive.Length > 0)
+                {
+                    formerDrives.Add(behaviour.Drive);
+                }
+            }
+        }
+
+        /// <summary>
+        /// Turns the waiting arrays into single values. They have none for an agent that is about to join,
+        /// and the starting value would wipe out its own.
+        /// </summary>
+        public void SpillArrays(Pending pending)
+        {
+            foreach (Sense sense in Senses.All)
+            {
+                for (int position = 0; sense.HasArray && position < Agents.Count; position++)
+                {
+                    pending.Set(Agents[position], sense, sense.At(position));
+                }
+                sense.DropArray();
+            }
         }
 
         /// <summary>Returns the agent's position.</summary>
@@ -99,12 +140,15 @@ namespace Ergo
         {
             int position = Agents.Count;
             Agents.Add(agent);
-            Decided.Push();
-            foreach (Sense sense in senses)
+            foreach (Decided layer in Layers)
+            {
+                layer.Push();
+            }
+            foreach (Sense sense in Senses.All)
             {
                 if (sense.HasArray)
                 {
-                    sense.Put(position, sense.Info.Start);
+                    sense.Put(position, sense.Start);
                 }
             }
             orderAsSent = null;
@@ -113,9 +157,12 @@ namespace Ergo
 
         public void SwapRemove(int position)
         {
-            Decided.SwapRemove(position, Agents[position]);
+            foreach (Decided layer in Layers)
+            {
+                layer.SwapRemove(position);
+            }
             Agents.SwapRemove(position);
-            foreach (Sense sense in senses)
+            foreach (Sense sense in Senses.All)
             {
                 sense.SwapRemove(position);
             }
@@ -123,12 +170,12 @@ namespace Ergo
         }
 
         /// <summary>The world is as the latest decisions left it, and no frame is in flight.</summary>
-        public void ForgetSent() => (SentPlan, orderAsSent) = (Decided.Plan, null);
+        public void ForgetSent() => (SentPlan, orderAsSent) = (Main.Plan, null);
 
         public SentBatch MoveBatchTo(FrameWriter frame)
         {
             int batch = frame.BeginBatch(Plan.Name, Agents.Span, sameAgents: orderAsSent != null, ArrayBytes);
-            foreach (Sense sense in senses)
+            foreach (Sense sense in Senses.All)
             {
                 sense.MoveArrayTo(frame);
             }
@@ -139,36 +186,36 @@ namespace Ergo
                 orderAsSent.Agents.CopyFrom(Agents.Span);
             }
             orderAsSent.BatchesInFlight++;
+            var sent = new SentBatch(this, Plan, orderAsSent, HasUnsentVersion);
             SentPlan = Plan;
-            return new SentBatch(this, Plan, orderAsSent);
+            return sent;
         }
 
-        public void TakeDecisions(ulong tick, in SentBatch batch, ReadOnlySpan<ushort> behaviours, ReadOnlySpan<byte> starts, Seats seats)
+        /// <summary>No agent has come or gone since.</summary>
+        public bool IsAsSent(in SentBatch batch) => batch.Order == orderAsSent;
+
+        /// <summary>Begins a tick in every layer, with this table's batch if the frame had one.</summary>
+        public void BeginTick(ulong tick, SentBatch? batch)
         {
-            ReadOnlySpan<ulong> sentAgents = batch.Order.Agents.Span;
-            if (behaviours.Length != sentAgents.Length || starts.Length != sentAgents.Length)
+            Plan? plan = batch?.Plan ?? Main.Plan;
+            for (int number = 0; batch != null && number < plan!.Layers.Count; number++)
             {
-                throw ErgoException.OutOfTurn();
+                LayerNamed(plan.Layers[number]);
             }
-            Decided.BeginTick(tick, batch.Plan);
-            if (batch.Order == orderAsSent)
+            bool isWhole = batch is { } sent && IsAsSent(sent);
+            foreach (Decided layer in Layers)
             {
-                Decided.TakeAll(behaviours, starts);
-                return;
-            }
-            // The wire's bytes may be unaligned, which some processors cannot read in place.
-            ReadOnlySpan<byte> bytes = MemoryMarshal.AsBytes(behaviours);
-            for (int sent = 0; sent < sentAgents.Length; sent++)
-            {
-                bool unmoved = sent < Agents.Count && Agents[sent] == sentAgents[sent] && Decided.WasDecidedEarlier(sent);
-                if ((unmoved ? sent : seats.FindAsOf(tick, sentAgents[sent])?.Position) is { } position)
-                {
-                    Decided.TakeOne(position, (ushort)(bytes[2 * sent] | bytes[2 * sent + 1] << 8), starts[sent]);
-                }
+                layer.BeginTick(tick, plan, willTakeAll: isWhole && (layer == Main || plan!.Layers.Contains(layer.Layer)));
             }
         }
 
-        public Decision? DecisionAt(int position) => Decided.At(position, Agents[position]);
+        public void CountAsStarted(int position)
+        {
+            foreach (Decided layer in Layers)
+            {
+                layer.CountAsStarted(position);
+            }
+        }
 
         private SentOrder UnusedOrder()
         {

@@ -12,20 +12,51 @@ namespace Ergo
 
         public List<SentBatch> Batches { get; } = new List<SentBatch>();
 
+        public List<(ulong Agent, byte[] Bytes)> Imported { get; } = new List<(ulong, byte[])>();
+
+        /// <summary>Each with the seat that it had.</summary>
+        public List<(ulong Agent, Seat Seat)> Exported { get; } = new List<(ulong, Seat)>();
+
+        public List<(ulong Agent, AgentTable From, AgentTable To)> Replanned { get; } = new List<(ulong, AgentTable, AgentTable)>();
+
+        /// <summary>All that it despawns, exports or replans.</summary>
+        public Growable<ulong> Leavers { get; } = new Growable<ulong>();
+
+        /// <summary>Those whose actions are under way, and are new to the game.</summary>
+        public List<ulong> Newcomers { get; } = new List<ulong>();
+
         /// <summary>An encoded RunResponse.</summary>
         public Growable<byte> Reply { get; } = new Growable<byte>();
+
+        /// <summary>Makes it ready for another frame. Its reply can still be read.</summary>
+        public void Retire()
+        {
+            foreach (SentBatch batch in Batches)
+            {
+                batch.Order.BatchesInFlight--;
+            }
+            Batches.Clear();
+            Imported.Clear();
+            Exported.Clear();
+            Replanned.Clear();
+            Leavers.Clear();
+            Newcomers.Clear();
+        }
     }
 
     /// <summary>What the answer to a batch is read by.</summary>
     internal readonly struct SentBatch
     {
-        public SentBatch(AgentTable table, Plan plan, SentOrder order) => (Table, Plan, Order) = (table, plan, order);
+        public SentBatch(AgentTable table, Plan plan, SentOrder order, bool changesVersion) =>
+            (Table, Plan, Order, ChangesVersion) = (table, plan, order, changesVersion);
 
         public AgentTable Table { get; }
 
         public Plan Plan { get; }
 
         public SentOrder Order { get; }
+
+        public bool ChangesVersion { get; }
     }
 
     /// <summary>A plan's ids as they were sent. Batches share one for as long as no agent comes or goes.</summary>

@@ -10,10 +10,12 @@ namespace Ergo
         private readonly HashSet<ulong> seen = new HashSet<ulong>();
         private readonly Stack<Exchange> spare = new Stack<Exchange>();
 
+        public FrameBuilder() => Moves = new Moves(this);
+
         /// <summary>Oldest first.</summary>
         public Queue<Exchange> InFlight { get; } = new Queue<Exchange>();
 
-        /// <summary>Those whose spawn waits for the next frame. It may repeat an id, or have one that has been despawned since.</summary>
+        /// <summary>Those whose spawn or import waits for the next frame. It may repeat an id, or have one that has been despawned since.</summary>
         public Growable<ulong> Spawns { get; } = new Growable<ulong>();
 
         public Growable<ulong> Despawns { get; } = new Growable<ulong>();
@@ -24,8 +26,18 @@ namespace Ergo
 
         public Pending Pending { get; } = new Pending();
 
+        public Moves Moves { get; }
+
+        public Passed Passed { get; } = new Passed();
+
+        /// <summary>Those that the latest tick took out.</summary>
+        public Growable<(ulong Agent, byte[] Bytes)> Exported { get; } = new Growable<(ulong, byte[])>();
+
+        /// <summary>Whether a new version leaves unchanged drives running.</summary>
+        public bool KeepRunning { get; set; }
+
         /// <summary>Counts what would make a loop over decisions miss or repeat one.</summary>
-        public int Upheavals { get; private set; }
+        public int Upheavals { get; set; }
 
         public AgentTable? FindTable(string plan)
         {
@@ -71,7 +83,7 @@ namespace Ergo
             }
         }
 
-        public void Set(ulong agent, in Seat seat, Sense sense, float value)
+        public void Set(ulong agent, in Seat seat, Sense sense, in Sensed value)
         {
             if (sense.HasArray)
             {
@@ -93,19 +105,22 @@ namespace Ergo
             foreach (AgentTable table in Tables)
             {
                 arrayBytes += table.ArrayBytes;
+                // The native library counts a column of ids among those that borrow.
+                lendFloats &= !table.HasIdArray;
             }
             frame.Begin(tick, arrayBytes, lendFloats);
             foreach (AgentTable table in Tables)
             {
                 // An exact version, since "the latest" could mean another when the frame is sent again.
-                if (table.TakesPart && table.SentPlan?.Version != table.Plan.Version)
+                if (table.HasUnsentVersion && (table.TakesPart || Moves.ImportsInto(table)))
                 {
-                    frame.UsePlan(table.Plan);
+                    frame.UsePlan(table.Plan, KeepRunning && table.SentPlan != null);
                 }
             }
             frame.Despawn(Despawns.Span);
+            exchange.Leavers.CopyFrom(Despawns.Span);
             Despawns.Clear();
-            MoveSpawnsTo(frame, tick);
+            MoveSpawnsTo(exchange);
             foreach (AgentTable table in Tables)
             {
                 if (table.TakesPart)
@@ -113,7 +128,9 @@ namespace Ergo
                     exchange.Batches.Add(table.MoveBatchTo(frame));
                 }
             }
-            Pending.MoveTo(frame);
+            Pending.MoveSensesAndSignalsTo(frame);
+            Moves.MoveTo(exchange);
+            Pending.MovePausesAndWorldTo(frame);
             InFlight.Enqueue(exchange);
             return exchange;
         }
@@ -123,12 +140,10 @@ namespace Ergo
         {
             Upheavals++;
             Exchange exchange = InFlight.Peek();
-            Reader fields = answer.Fields;
-            foreach (SentBatch batch in exchange.Batches)
-            {
-                Answer.NextBatch(ref fields, out ReadOnlySpan<ushort> behaviours, out ReadOnlySpan<byte> started);
-                batch.Table.TakeDecisions(exchange.Tick, batch, behaviours, started, Seats);
-            }
+            Answers.RequireFit(exchange, answer);
+            Answers.TakeDecisions(exchange, answer, Tables, Seats);
+            Answers.TakeExported(exchange, answer, Exported);
+            Passed.Follow(exchange, answer);
             RetireOldest();
         }
 
@@ -136,11 +151,7 @@ namespace Ergo
         public void RetireOldest()
         {
             Exchange exchange = InFlight.Dequeue();
-            foreach (SentBatch batch in exchange.Batches)
-            {
-                batch.Order.BatchesInFlight--;
-            }
-            exchange.Batches.Clear();
+            exchange.Retire();
             spare.Push(exchange);
         }
 
@@ -149,23 +160,36 @@ namespace Ergo
         {
             Seat seat = Seats.Remove(agent);
             Pending.Forget(agent);
+            Moves.Imports.Remove(agent);
             Upheavals++;
             return seat;
         }
 
-        private void MoveSpawnsTo(FrameWriter frame, ulong tick)
+        private void MoveSpawnsTo(Exchange exchange)
         {
             foreach (ulong agent in Spawns.Span)
             {
-                Seats.MoveSpawn(agent, from: Seat.Unsent, to: tick)?.Spawns.Add(agent);
+                if (!(Seats.MoveSpawn(agent, from: Seat.Unsent, to: exchange.Tick) is { } table))
+                {
+                    continue;
+                }
+                if (Moves.Imports.Remove(agent, out byte[]? bytes))
+                {
+                    exchange.Imported.Add((agent, bytes));
+                }
+                else
+                {
+                    table.Joiners.Add(agent);
+                    Seats.SetSentTable(agent, table);
+                }
             }
             Spawns.Clear();
             foreach (AgentTable table in Tables)
             {
-                if (table.Spawns.Count > 0)
+                if (table.Joiners.Count > 0)
                 {
-                    frame.Spawn(table.Plan.Name, table.Spawns.Span);
-                    table.Spawns.Clear();
+                    exchange.Frame.Spawn(table.Plan.Name, table.Joiners.Span);
+                    table.Joiners.Clear();
                 }
             }
         }

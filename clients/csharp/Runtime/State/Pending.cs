@@ -1,4 +1,5 @@
 #nullable enable
+using System;
 using System.Collections.Generic;
 
 namespace Ergo
@@ -20,22 +21,29 @@ namespace Ergo
             Drive == older.Drive && ((IsUrgency && older.IsUrgency) || (Kind == older.Kind && Tick == older.Tick));
     }
 
-    /// <summary>The single senses and the signals that wait for the next frame.</summary>
+    /// <summary>The single senses, signals, pauses and world senses that wait for the next frame.</summary>
     internal sealed class Pending
     {
         private const int None = PerAgent<Signal>.None;
 
         /// <summary>A value whose sense is null has given way to an array.</summary>
-        private readonly PerAgent<(Sense? Sense, float Value)> values = new PerAgent<(Sense?, float)>();
+        private readonly PerAgent<(Sense? Sense, Sensed Value)> values = new PerAgent<(Sense?, Sensed)>();
         private readonly PerAgent<Signal> signals = new PerAgent<Signal>();
 
-        public float? Get(ulong agent, Sense sense)
+        /// <summary>True to pause an agent, and false to resume it.</summary>
+        private readonly PerAgent<bool> pauses = new PerAgent<bool>();
+        private readonly Growable<ulong> listed = new Growable<ulong>();
+
+        /// <summary>In order of name, so that every client sends the same frame.</summary>
+        private readonly SortedList<string, float> world = new SortedList<string, float>(StringComparer.Ordinal);
+
+        public Sensed? Get(ulong agent, Sense sense)
         {
             int node = Find(agent, sense);
-            return node == None ? default(float?) : values[node].Value;
+            return node == None ? default(Sensed?) : values[node].Value;
         }
 
-        public void Set(ulong agent, Sense sense, float value)
+        public void Set(ulong agent, Sense sense, in Sensed value)
         {
             int node = Find(agent, sense);
             if (node == None)
@@ -50,7 +58,7 @@ namespace Ergo
 
         public void Drop(Sense sense)
         {
-            foreach (ref (Sense? Sense, float Value) single in values.All)
+            foreach (ref (Sense? Sense, Sensed Value) single in values.All)
             {
                 if (single.Sense == sense)
                 {
@@ -59,16 +67,43 @@ namespace Ergo
             }
         }
 
-        public void Translate(Sense sense, SenseInfo from)
+        public void Translate(Sense sense, PlanSense from)
         {
-            foreach (ref (Sense? Sense, float Value) single in values.All)
+            foreach (ref (Sense? Sense, Sensed Value) single in values.All)
             {
                 if (single.Sense == sense)
                 {
-                    single.Value = sense.Info.Translate(single.Value, from);
+                    single.Value = single.Value.Translated(from, sense.Info);
                 }
             }
         }
+
+        /// <summary>Gives an agent's values to the senses of the same names in another plan.</summary>
+        public void Carry(ulong agent, Senses to)
+        {
+            for (int node = values.First(agent); node != None; node = values.Next(node))
+            {
+                if (values[node].Sense is { } old)
+                {
+                    values[node] = to.Find(old.Info.Name, old.IsId) is { } sense && sense.Info.Kind != SenseKind.World
+                        ? (sense, values[node].Value.Translated(old.Info, sense.Info))
+                        : default;
+                }
+            }
+        }
+
+        public bool HasPause(ulong agent) => pauses.First(agent) != None;
+
+        /// <summary>Of the two for one agent in a frame, the later counts.</summary>
+        public void SetPaused(ulong agent, bool isPaused)
+        {
+            pauses.Forget(agent);
+            pauses.Append(agent, isPaused);
+        }
+
+        public bool HasWorld(string sense) => world.ContainsKey(sense);
+
+        public void SetWorld(string sense, float value) => world[sense] = value;
 
         public void Add(ulong agent, in Signal signal)
         {
@@ -105,9 +140,10 @@ namespace Ergo
         {
             values.Forget(agent);
             signals.Forget(agent);
+            pauses.Forget(agent);
         }
 
-        public void MoveTo(FrameWriter frame)
+        public void MoveSensesAndSignalsTo(FrameWriter frame)
         {
             foreach (ulong agent in values.Agents())
             {
@@ -122,6 +158,31 @@ namespace Ergo
             }
             values.Clear();
             signals.Clear();
+        }
+
+        public void MovePausesAndWorldTo(FrameWriter frame)
+        {
+            WritePauses(frame, isPaused: true);
+            WritePauses(frame, isPaused: false);
+            for (int index = 0; index < world.Count; index++)
+            {
+                frame.WorldSense(world.Keys[index], world.Values[index]);
+            }
+            pauses.Clear();
+            world.Clear();
+        }
+
+        private void WritePauses(FrameWriter frame, bool isPaused)
+        {
+            listed.Clear();
+            foreach (ulong agent in pauses.Agents())
+            {
+                if (pauses[pauses.First(agent)] == isPaused)
+                {
+                    listed.Add(agent);
+                }
+            }
+            frame.SetPaused(listed.Span, isPaused);
         }
 
         private void WriteRow(FrameWriter frame, ulong agent)

@@ -5,65 +5,55 @@ using System.Runtime.InteropServices;
 
 namespace Ergo
 {
-    /// <summary>A sense as one version of a plan has it.</summary>
-    internal sealed class SenseInfo
-    {
-        public SenseInfo(string name, float start, string[] choices) => (Name, Start, Choices) = (name, start, choices);
-
-        public string Name { get; }
-
-        public float Start { get; }
-
-        public string[] Choices { get; }
-
-        /// <summary>The number that another version's named value has in this one.</summary>
-        public float Translate(float value, SenseInfo from)
-        {
-            if (Choices.Length == 0 || from.Choices.Length == 0 || float.IsNaN(value))
-            {
-                return value;
-            }
-            if (value < 0 || value >= from.Choices.Length)
-            {
-                return Choices.AsSpan().SequenceEqual(from.Choices) ? value : Start;
-            }
-            int old = (int)value;
-            int number = Array.IndexOf(Choices, from.Choices[old]);
-            return number == old ? value : number >= 0 ? number : Start;
-        }
-    }
-
     /// <summary>A sense through every version of its plan, with the array that waits for the next frame.</summary>
     internal sealed class Sense
     {
         private readonly Growable<byte> bools = new Growable<byte>();
+        private readonly Growable<ulong> ids = new Growable<ulong>();
+        private readonly Dictionary<string, string> fieldNames = new Dictionary<string, string>();
 
         /// <summary>The named values of earlier versions, which a running game may go on setting.</summary>
         private readonly HashSet<string> formerChoices = new HashSet<string>();
         private Growable<float> floats = new Growable<float>();
         private Form form;
 
-        public Sense(SenseInfo info) => Info = info;
+        public Sense(PlanSense info, bool isId) => (Info, IsId) = (info, isId);
 
         private enum Form
         {
             NoArray,
             Floats,
             Bools,
+            Ids,
         }
 
-        public SenseInfo Info { get; private set; }
+        public PlanSense Info { get; private set; }
+
+        public bool IsId { get; }
+
+        public Sensed Start => IsId ? Sensed.OfId(0) : Sensed.OfNumber(Info.Start);
 
         /// <summary>False once a new version has dropped it.</summary>
         public bool InPlan { get; set; }
 
         public bool HasArray => form != Form.NoArray;
 
-        public int ArrayBytes => !InPlan || !HasArray ? 0 : form == Form.Floats ? floats.Count * sizeof(float) : bools.Count;
+        public int ArrayBytes => !InPlan ? 0 : form switch
+        {
+            Form.Floats => floats.Count * sizeof(float),
+            Form.Bools => bools.Count,
+            Form.Ids => ids.Count * sizeof(ulong),
+            _ => 0,
+        };
+
+        /// <summary>For an event, the name of a field's sense. It is kept, so that an event allocates nothing.</summary>
+        public string FieldName(string field) => fieldNames.TryGetValue(field, out string? name) ? name : fieldNames[field] = $"{Info.Name}.{field}";
+
+        public Sensed ValueFor(in SenseValue value) => value.Choice == null ? value.Sensed : Sensed.OfNumber(NumberFor(value.Choice));
 
         public float NumberFor(string choice)
         {
-            int number = Array.IndexOf(Info.Choices, choice);
+            int number = Info.NumberOf(choice);
             if (number >= 0)
             {
                 return number;
@@ -73,28 +63,47 @@ namespace Ergo
 
         public void SetArray(ReadOnlySpan<float> values)
         {
-            for (int position = 0; Info.Choices.Length > 0 && position < values.Length; position++)
+            for (int position = 0, checks = Info.Choices.Count > 0 ? values.Length : 0; position < checks; position++)
             {
                 RequireNamed(values[position]);
             }
-            RestoreArray(values);
-        }
-
-        /// <summary>For values that were accepted once already.</summary>
-        public void RestoreArray(ReadOnlySpan<float> values)
-        {
             floats.CopyFrom(values);
             form = Form.Floats;
         }
 
+        public void SetArray(ReadOnlySpan<ulong> values)
+        {
+            ids.CopyFrom(values);
+            form = Form.Ids;
+        }
+
+        /// <summary>For values that were accepted once already.</summary>
+        public void RestoreArray(Sensed[] values)
+        {
+            floats.Clear();
+            ids.Clear();
+            form = IsId ? Form.Ids : Form.Floats;
+            for (int position = 0; position < values.Length; position++)
+            {
+                Put(position, values[position]);
+            }
+        }
+
         public void SetArray(ReadOnlySpan<bool> values)
         {
-            for (int position = 0; Info.Choices.Length == 1 && position < values.Length; position++)
+            for (int position = 0, checks = Info.Choices.Count == 1 ? values.Length : 0; position < checks; position++)
             {
                 RequireNamed(values[position] ? 1 : 0);
             }
             bools.CopyFrom(MemoryMarshal.AsBytes(values));
             form = Form.Bools;
+        }
+
+        public void FillIds(ulong id, int length)
+        {
+            ids.Resize(length);
+            ids.Span.Fill(id);
+            form = Form.Ids;
         }
 
         public void FillArray(float value, int length)
@@ -113,9 +122,19 @@ namespace Ergo
             }
         }
 
+        public Sensed At(int position) =>
+            form == Form.Ids ? Sensed.OfId(ids[position]) : Sensed.OfNumber(form == Form.Floats ? floats[position] : bools[position] == 0 ? 0 : 1);
+
         /// <summary>Sets a position of the array, or adds one at its end.</summary>
-        public void Put(int position, float value)
+        public void Put(int position, in Sensed sensed)
         {
+            if (form == Form.Ids)
+            {
+                ids.Resize(Math.Max(ids.Count, position + 1));
+                ids[position] = sensed.Id;
+                return;
+            }
+            float value = sensed.Number;
             if (form == Form.Bools && (value == 0 || value == 1))
             {
                 bools.Resize(Math.Max(bools.Count, position + 1));
@@ -137,11 +156,15 @@ namespace Ergo
             {
                 bools.SwapRemove(position);
             }
+            else if (form == Form.Ids)
+            {
+                ids.SwapRemove(position);
+            }
         }
 
-        public void Follow(SenseInfo info)
+        public void Follow(PlanSense info)
         {
-            if (HasArray && info.Choices.Length > 0)
+            if (HasArray && info.Renumbers(Info))
             {
                 Widen();
                 foreach (ref float value in floats.Span)
@@ -155,19 +178,25 @@ namespace Ergo
 
         public void MoveArrayTo(FrameWriter frame)
         {
-            if (HasArray && InPlan)
+            if (form == Form.Ids && InPlan)
+            {
+                frame.IdColumn(Info.Name, ids.Span);
+            }
+            else if (HasArray && InPlan)
             {
                 floats.Resize(form == Form.Floats ? floats.Count : 0);
                 frame.Column(Info.Name, ref floats, form == Form.Bools ? bools.Span : default);
             }
-            form = Form.NoArray;
+            DropArray();
         }
+
+        public void DropArray() => form = Form.NoArray;
 
         /// <summary>If the sense has named values, refuses a number that no version has had a name for. NaN is the server's to report.</summary>
         private void RequireNamed(float number)
         {
-            int named = Math.Max(Info.Choices.Length, formerChoices.Count);
-            if (Info.Choices.Length > 0 && !float.IsNaN(number) && !(number >= 0 && number < named && number == (int)number))
+            int named = Math.Max(Info.Choices.Count, formerChoices.Count);
+            if (Info.Choices.Count > 0 && !float.IsNaN(number) && !(number >= 0 && number < named && number == (int)number))
             {
                 throw ErgoException.Mistake(FormattableString.Invariant(
                     $"the sense \"{Info.Name}\" has no value numbered {number}; from 0, its values are {string.Join(", ", Info.Choices)}"));

@@ -25,6 +25,7 @@ namespace Ergo
             (this.caller, this.world, this.link, this.builder, this.options) = (caller, world, link, builder, options);
             (LatestTick, DurableTick, link.Progress.SeenTick) = (link.Opened.Tick, link.Opened.DurableTick, link.Opened.Tick);
             notify = link.Notify;
+            builder.KeepRunning = options.KeepRunning;
             uint asked = (uint)(options.TickRate == 0 ? OpenOptions.DefaultTickRate : options.TickRate);
             lostSteps = new LostSteps(asked);
             if (link.Opened.TickRate != 0 && link.Opened.TickRate != asked)
@@ -39,6 +40,14 @@ namespace Ergo
         public ulong DurableTick { get; private set; }
 
         public int InFlight => disposed || ended != null ? 0 : builder.InFlight.Count;
+
+        public void RequireNewServer(string feature)
+        {
+            if (link.Opened.IsServerOld)
+            {
+                throw Feature.Lacking(feature, ErrorKind.Mistake);
+            }
+        }
 
         public bool Send()
         {
@@ -226,13 +235,18 @@ namespace Ergo
             notify(Notice.PlanChanged(plan));
             NotifyOfRemovals(table.Plan, plan);
             table.Follow(plan, builder.Pending);
+            if (link.Opened.IsServerOld && table.SentPlan != null && builder.KeepRunning)
+            {
+                builder.KeepRunning = false;
+                notify(Notice.ReloadRestarts());
+            }
         }
 
         private void NotifyOfRemovals(Plan old, Plan plan)
         {
-            foreach (SenseInfo sense in old.Senses)
+            foreach (PlanSense sense in old.Senses)
             {
-                if (!(Array.Find(plan.Senses, other => other.Name == sense.Name) is { } kept))
+                if (!(plan.Senses.FirstOrDefault(other => other.Name == sense.Name) is { } kept))
                 {
                     notify(Notice.SenseRemoved(plan, sense.Name));
                     continue;
@@ -241,6 +255,10 @@ namespace Ergo
                 {
                     notify(Notice.ValueRemoved(plan, sense.Name, value));
                 }
+            }
+            foreach (string sense in old.Ids.Select(id => id.Name).Except(plan.Ids.Select(id => id.Name)))
+            {
+                notify(Notice.SenseRemoved(plan, sense));
             }
             foreach (string drive in old.Drives.Except(plan.Drives))
             {

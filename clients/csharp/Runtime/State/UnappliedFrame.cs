@@ -8,51 +8,60 @@ namespace Ergo
     internal sealed class UnappliedFrame
     {
         private readonly FrameBuilder builder;
+        private readonly Exchange exchange;
         private readonly SentFrame frame;
-        private readonly List<SentBatch> batches;
-        private readonly ulong tick;
 
-        private UnappliedFrame(FrameBuilder builder, Exchange exchange) =>
-            (this.builder, frame, batches, tick) = (builder, new SentFrame(exchange.Frame), exchange.Batches, exchange.Tick);
+        /// <summary>If so, a table may have agents for which a sense's starting value is wrong, so no array can be made again.</summary>
+        private readonly bool agentsHaveMoved;
+
+        private UnappliedFrame(FrameBuilder builder, Exchange exchange, bool agentsHaveMoved) =>
+            (this.builder, this.exchange, frame, this.agentsHaveMoved) = (builder, exchange, new SentFrame(exchange.Frame), agentsHaveMoved);
 
         private Pending Pending => builder.Pending;
 
+        private Moves Moves => builder.Moves;
+
         /// <summary>
-        /// Takes back the oldest frame's spawns, or else its plan changes, and queues the rest of it again. If it had neither,
-        /// its size was the trouble, and its senses and signals are let go. The frames behind it are queued again whole.
+        /// Takes back the oldest frame's spawns, imports, exports and replans, or else its plan changes, and queues the rest of it again.
+        /// If it had none of those, its size was the trouble, and its senses and signals are let go. The frames behind it are queued again whole.
         /// </summary>
         public static void TakeBackAll(FrameBuilder builder)
         {
+            bool agentsHaveMoved = builder.InFlight.Any(HasMoves) || builder.Moves.Imports.Count > 0 || builder.Moves.Replans.Count > 0;
             // Newest first, since each gives way to what is queued already.
             foreach (Exchange exchange in builder.InFlight.Skip(1).Reverse())
             {
-                var behind = new UnappliedFrame(builder, exchange);
+                var behind = new UnappliedFrame(builder, exchange, agentsHaveMoved);
                 behind.QueueAgain();
-                builder.Spawns.CopyFrom(behind.UnsendAgents().Concat(builder.Spawns.Span.ToArray()).ToArray());
+                builder.Spawns.CopyFrom(behind.Unsend().Concat(builder.Spawns.Segment).ToArray());
+                builder.Moves.Exports.InsertRange(0, exchange.Exported);
             }
-            new UnappliedFrame(builder, builder.InFlight.Peek()).Undo();
+            new UnappliedFrame(builder, builder.InFlight.Peek(), agentsHaveMoved).Undo();
             while (builder.InFlight.Count > 0)
             {
                 builder.RetireOldest();
             }
         }
 
-        /// <summary>The game may have changed version while the frame was in flight.</summary>
-        private static float AsNow(in SentBatch batch, Sense sense, float sent) => batch.Table.Plan == batch.Plan
-            ? sent
-            : sense.Info.Translate(sent, batch.Plan.Senses.First(info => info.Name == sense.Info.Name));
+        private static bool HasMoves(Exchange exchange) => exchange.Imported.Count + exchange.Exported.Count + exchange.Replanned.Count > 0;
+
+        /// <summary>The game may have changed the version, or the agent's plan, while the frame was in flight.</summary>
+        private static Sensed AsNow(Plan sentFor, Sense sense, in Sensed sent) => sense.Info.Choices.Count > 0
+            && sentFor.Senses.FirstOrDefault(info => info.Name == sense.Info.Name) is { } old ? sent.Translated(old, sense.Info) : sent;
 
         private void Undo()
         {
-            if (frame.Spawned.Length > 0 || frame.NamesPlans)
+            bool changesAgents = frame.Spawned.Length > 0 || HasMoves(exchange);
+            if (changesAgents || frame.NamesPlans)
             {
                 QueueAgain();
             }
-            UnsendAgents().ForEach(agent => builder.Forget(agent));
+            Unsend().ForEach(agent => builder.Forget(agent));
+            UndoMoves();
             builder.Tables.ForEach(table => table.ForgetSent());
-            foreach (SentBatch batch in batches)
+            foreach (SentBatch batch in exchange.Batches)
             {
-                if (frame.Spawned.Length == 0 && batch.Table.SentPlan is { } inUse && inUse.Version != batch.Plan.Version)
+                if (!changesAgents && batch.Table.SentPlan is { } inUse && inUse.Version != batch.Plan.Version)
                 {
                     batch.Table.RefusedVersion = batch.Plan.Version;
                     batch.Table.Follow(inUse, Pending);
@@ -60,51 +69,129 @@ namespace Ergo
             }
         }
 
-        /// <summary>Queues the despawns again. Returns those of the spawns that are still here, which are now unsent.</summary>
-        private List<ulong> UnsendAgents()
+        private void UndoMoves()
         {
-            builder.Despawns.CopyFrom(builder.Despawns.Span.ToArray().Except(frame.Spawned).Concat(frame.Despawned).ToArray());
-            return frame.Spawned.Where(agent => builder.Seats.MoveSpawn(agent, from: tick, to: Seat.Unsent) != null).ToList();
-        }
-
-        private Seat? SeatOf(ulong agent) => builder.Seats.FindAsOf(tick, agent);
-
-        /// <summary>What is queued already is later, and wins.</summary>
-        private void QueueAgain()
-        {
-            foreach ((ulong agent, (string, float)[] values) in frame.Rows)
+            foreach ((ulong agent, AgentTable from, AgentTable to) in exchange.Replanned)
             {
-                foreach ((string name, float value) in values)
+                if (SeatOf(agent)?.Table == to)
                 {
-                    if (SeatOf(agent) is { } seat && seat.Table.SenseNamed(name) is { HasArray: false } sense)
-                    {
-                        Pending.Set(agent, sense, Pending.Get(agent, sense) ?? AsNow(batches.Find(batch => batch.Table == seat.Table), sense, value));
-                    }
+                    Moves.Replan(from, agent);
                 }
             }
-            for (int batch = 0; batch < batches.Count; batch++)
+            foreach ((ulong agent, Seat seat) in exchange.Exported)
             {
-                foreach ((string name, float[] values) in frame.Batches[batch])
+                if (builder.Seats.Find(agent) != null)
                 {
-                    QueueArrayAgain(batches[batch], batches[batch].Table.SenseNamed(name), values);
+                    // Another has its id by now, so it must go all the same.
+                    Moves.Exports.Add((agent, seat));
+                    continue;
+                }
+                seat.Table.SpillArrays(Pending);
+                builder.Seats.Add(seat.Table, agent, seat.SpawnedOn);
+                Moves.Newcomers.Add(agent);
+            }
+        }
+
+        /// <summary>
+        /// Queues again what the frame does to agents and to the world, but for its exports.
+        /// Returns those of its spawns and imports that are still here, which are now unsent.
+        /// </summary>
+        private List<ulong> Unsend()
+        {
+            UnsendPauses(frame.Paused, isPaused: true);
+            UnsendPauses(frame.Resumed, isPaused: false);
+            foreach (KeyValuePair<string, float> sense in frame.World.Where(sense => !Pending.HasWorld(sense.Key)))
+            {
+                Pending.SetWorld(sense.Key, sense.Value);
+            }
+            foreach ((ulong agent, AgentTable from, _) in exchange.Replanned.Where(replan => SeatOf(replan.Agent) != null))
+            {
+                builder.Seats.SetSentTable(agent, from);
+                Moves.Replans.Add(agent);
+            }
+            Moves.Newcomers.AddRange(exchange.Newcomers);
+            return UnsendArrivals();
+        }
+
+        private void UnsendPauses(ulong[] agents, bool isPaused)
+        {
+            foreach (ulong agent in agents.Where(agent => SeatOf(agent) != null && !Pending.HasPause(agent)))
+            {
+                Pending.SetPaused(agent, isPaused);
+            }
+        }
+
+        private List<ulong> UnsendArrivals()
+        {
+            ulong[] arrivals = frame.Spawned.Concat(exchange.Imported.Select(import => import.Agent)).ToArray();
+            var neverThere = new HashSet<ulong>(arrivals);
+            builder.Despawns.CopyFrom(builder.Despawns.Segment.Where(agent => !neverThere.Contains(agent)).Concat(frame.Despawned).ToArray());
+            Moves.Exports.RemoveAll(export => neverThere.Contains(export.Agent));
+            foreach ((ulong agent, byte[] bytes) in exchange.Imported.Where(import => builder.Seats.Find(import.Agent)?.SpawnedOn == exchange.Tick))
+            {
+                Moves.Imports[agent] = bytes;
+            }
+            return arrivals.Where(agent => builder.Seats.MoveSpawn(agent, from: exchange.Tick, to: Seat.Unsent) != null).ToList();
+        }
+
+        private Seat? SeatOf(ulong agent) => builder.Seats.FindAsOf(exchange.Tick, agent);
+
+        /// <summary>The frame's senses and signals. What is queued already is later, and wins.</summary>
+        private void QueueAgain()
+        {
+            for (int number = 0; number < exchange.Batches.Count; number++)
+            {
+                SentBatch batch = exchange.Batches[number];
+                QueueRowsAgain(batch);
+                foreach ((string name, Sensed[] values) in frame.Batches[number].Where(column => column.Values.Length > 0))
+                {
+                    if (!agentsHaveMoved)
+                    {
+                        QueueArrayAgain(batch, batch.Table.Senses.Find(name, values[0].IsId)!, values);
+                        continue;
+                    }
+                    for (int position = 0; position < values.Length; position++)
+                    {
+                        SetAgain(batch.Plan, batch.Order.Agents[position], name, values[position]);
+                    }
                 }
             }
             Pending.AddEarlier(frame.Signals.Where(signal => SeatOf(signal.Agent) != null));
         }
 
-        private void QueueArrayAgain(in SentBatch batch, Sense sense, float[] sent)
+        private void QueueRowsAgain(SentBatch batch)
+        {
+            var named = new HashSet<ulong>(batch.Order.Agents.Segment);
+            foreach ((ulong agent, (string, Sensed)[] values) in frame.Rows.Where(row => named.Contains(row.Agent)))
+            {
+                foreach ((string name, Sensed value) in values)
+                {
+                    SetAgain(batch.Plan, agent, name, value);
+                }
+            }
+        }
+
+        private void SetAgain(Plan sentFor, ulong agent, string name, in Sensed value)
+        {
+            if (SeatOf(agent)?.Table.Senses.Find(name, value.IsId) is { HasArray: false } sense)
+            {
+                Pending.Set(agent, sense, Pending.Get(agent, sense) ?? AsNow(sentFor, sense, value));
+            }
+        }
+
+        private void QueueArrayAgain(in SentBatch batch, Sense sense, Sensed[] sent)
         {
             if (sense.HasArray)
             {
                 return;
             }
             Growable<ulong> agents = batch.Table.Agents;
-            float[] values = Enumerable.Repeat(sense.Info.Start, agents.Count).ToArray();
+            Sensed[] values = Enumerable.Repeat(sense.Start, agents.Count).ToArray();
             for (int position = 0; position < sent.Length; position++)
             {
                 if (SeatOf(batch.Order.Agents[position]) is { } seat)
                 {
-                    values[seat.Position] = AsNow(batch, sense, sent[position]);
+                    values[seat.Position] = AsNow(batch.Plan, sense, sent[position]);
                 }
             }
             for (int position = 0; position < values.Length; position++)

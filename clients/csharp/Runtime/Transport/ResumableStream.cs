@@ -35,6 +35,10 @@ namespace Ergo
 
         /// <summary>The world cannot be past this tick.</summary>
         private ulong furthestSent;
+
+        /// <summary>The latest answered frame that an older server could not replay.</summary>
+        private (ulong Tick, string? Feature) lastNewerFrame;
+        private bool isServerOld;
         private int attempts;
         private int internalErrors;
 
@@ -147,8 +151,18 @@ namespace Ergo
         {
             replyDue = sent == 0 ? Patience : replyDue;
             Exchange exchange = unanswered[sent];
+            RequireKnown(exchange.Frame.NewerFeature);
             furthestSent = Math.Max(furthestSent, exchange.Tick);
             call.Send(exchange.Frame.Finish(unanswered: sent++));
+        }
+
+        /// <summary>A reconnect may land on an older server, which would ignore what it does not know.</summary>
+        private void RequireKnown(string? feature)
+        {
+            if (isServerOld && feature != null)
+            {
+                throw Feature.Lacking(feature, ErrorKind.Ended);
+            }
         }
 
         private void TakeReply(Call call, ReadOnlyMemory<byte> reply, Action noteReply)
@@ -163,6 +177,7 @@ namespace Ergo
             }
             Answer answer = RequireDecisions(response);
             answered = answer.Tick == exchange.Tick ? exchange.Tick : throw ErgoException.OutOfTurn();
+            lastNewerFrame = exchange.Frame.NewerFeature is { } feature ? (answered, feature) : lastNewerFrame;
             unanswered.RemoveAt(0);
             (sent, replyDue) = (sent - 1, Patience);
             NoteProgress();
@@ -206,7 +221,7 @@ namespace Ergo
             {
                 notify(Notice.OneFrameAtATime());
             }
-            window = Math.Min(options.MaxInFlight, opened.MaxInFlight);
+            (window, isServerOld) = (Math.Min(options.MaxInFlight, opened.MaxInFlight), opened.IsServerOld);
             return opened;
         }
 
@@ -230,6 +245,7 @@ namespace Ergo
             if (tick < answered)
             {
                 (Memory<byte> first, Memory<byte> second) = log?.After(tick) ?? throw ErgoException.WentBack(tick, answered);
+                RequireKnown(lastNewerFrame.Tick > tick ? lastNewerFrame.Feature : null);
                 call.Send(first);
                 call.Send(second);
             }

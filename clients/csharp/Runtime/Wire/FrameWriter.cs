@@ -17,25 +17,22 @@ namespace Ergo
         /// <summary>If floats are lent, those of each column that has no values in the request.</summary>
         public ReadOnlySpan<Growable<float>> Lent => lent.Span.Slice(0, lentCount);
 
+        /// <summary>The first <see cref="Feature"/> that the frame uses, if any.</summary>
+        public string? NewerFeature { get; private set; }
+
         public void Begin(ulong tick, int arrayBytes, bool lendFloats = false)
         {
-            (lendsFloats, lentCount) = (lendFloats, 0);
+            (lendsFloats, lentCount, NewerFeature) = (lendFloats, 0, null);
             writer.Restart();
             (frame, unansweredBytes) = (writer.Begin(2, arrayBytes), 0);
             writer.Number(1, tick);
         }
 
-        public void UsePlan(Plan plan) => Requests.PlanVersion(writer, 2, plan.Name, plan.Version);
+        public void UsePlan(Plan plan, bool keepRunning) => Requests.PlanVersion(writer, 2, plan.Name, plan.Version, keepRunning);
 
         public void Despawn(ReadOnlySpan<ulong> agents) => writer.Packed(3, agents);
 
-        public void Spawn(string plan, ReadOnlySpan<ulong> agents)
-        {
-            int spawn = writer.Begin(4);
-            writer.Text(1, plan);
-            writer.Packed(2, agents);
-            writer.End(spawn);
-        }
+        public void Spawn(string plan, ReadOnlySpan<ulong> agents) => PlanAndAgents(4, plan, agents);
 
         public int BeginBatch(string plan, ReadOnlySpan<ulong> agents, bool sameAgents, int arrayBytes)
         {
@@ -66,6 +63,15 @@ namespace Ergo
             writer.End(column);
         }
 
+        public void IdColumn(string sense, ReadOnlySpan<ulong> ids)
+        {
+            NewerFeature ??= ids.IsEmpty ? null : Feature.Ids;
+            int column = writer.Begin(4, ids.Length * sizeof(ulong));
+            writer.Text(1, sense);
+            writer.Bytes(4, MemoryMarshal.AsBytes(ids));
+            writer.End(column);
+        }
+
         public int BeginRow(ulong agent)
         {
             int row = writer.Begin(6);
@@ -73,12 +79,10 @@ namespace Ergo
             return row;
         }
 
-        public void RowValue(string sense, float value)
+        public void RowValue(string sense, in Sensed value)
         {
-            int entry = writer.Begin(2);
-            writer.Text(1, sense);
-            writer.Float(2, value);
-            writer.End(entry);
+            NewerFeature ??= value.IsId ? Feature.Ids : null;
+            Entry(value.IsId ? 3 : 2, sense, value);
         }
 
         /// <summary>Ends a batch or a row.</summary>
@@ -94,6 +98,31 @@ namespace Ergo
             writer.End(start);
         }
 
+        public void Export(ReadOnlySpan<ulong> agents) => NewerList(8, agents, Feature.Exporting);
+
+        public void Import(byte[] agent)
+        {
+            NewerFeature ??= Feature.Importing;
+            writer.Bytes(9, agent);
+        }
+
+        public void Replan(string plan, ReadOnlySpan<ulong> agents)
+        {
+            if (!agents.IsEmpty)
+            {
+                NewerFeature ??= Feature.Replanning;
+                PlanAndAgents(10, plan, agents);
+            }
+        }
+
+        public void SetPaused(ReadOnlySpan<ulong> agents, bool isPaused) => NewerList(isPaused ? 11 : 12, agents, Feature.Pausing);
+
+        public void WorldSense(string sense, float value)
+        {
+            NewerFeature ??= Feature.WorldSenses;
+            Entry(13, sense, Sensed.OfNumber(value));
+        }
+
         /// <summary>The request, with its prefix. It may be finished again, since each sending has its own count.</summary>
         public ReadOnlyMemory<byte> Finish(int unanswered = 0)
         {
@@ -103,6 +132,35 @@ namespace Ergo
             unansweredBytes = writer.Length - end;
             writer.End(frame);
             return writer.Finish();
+        }
+
+        private void NewerList(int field, ReadOnlySpan<ulong> agents, string feature)
+        {
+            NewerFeature ??= agents.IsEmpty ? null : feature;
+            writer.Packed(field, agents);
+        }
+
+        private void PlanAndAgents(int field, string plan, ReadOnlySpan<ulong> agents)
+        {
+            int start = writer.Begin(field);
+            writer.Text(1, plan);
+            writer.Packed(2, agents);
+            writer.End(start);
+        }
+
+        private void Entry(int field, string sense, in Sensed value)
+        {
+            int entry = writer.Begin(field);
+            writer.Text(1, sense);
+            if (value.IsId)
+            {
+                writer.Number(2, value.Id);
+            }
+            else
+            {
+                writer.Float(2, value.Number);
+            }
+            writer.End(entry);
         }
     }
 }

@@ -14,6 +14,8 @@ namespace Ergo
 
         public Memory<T> Memory => items.AsMemory(0, Count);
 
+        public ArraySegment<T> Segment => new ArraySegment<T>(items, 0, Count);
+
         /// <summary>For a call that takes no span. It may be longer than <see cref="Count"/>.</summary>
         public T[] Items => items;
 

@@ -15,6 +15,7 @@ namespace Ergo
             return Math.Max(1, BitConverter.ToUInt64(bytes));
         }
 
+        /// <summary>It always asks for changes only, and for packed messages.</summary>
         public static ReadOnlyMemory<byte> Open(string world, OpenOptions options, ulong lease, bool reconnecting) => Encode(writer =>
         {
             int open = writer.Begin(1);
@@ -23,9 +24,11 @@ namespace Ergo
             writer.Number(3, options.Seed);
             writer.Number(4, (ulong)options.TickRate);
             writer.Flag(5, options.Ephemeral);
+            writer.Flag(6, true);
             writer.Number(7, lease);
             writer.Flag(8, !reconnecting);
             writer.Flag(9, options.FollowPlans);
+            writer.Flag(10, true);
             writer.End(open);
         });
 
@@ -59,11 +62,12 @@ namespace Ergo
             writer.Bytes(3, chunk.Span);
         });
 
-        public static void PlanVersion(Writer writer, int field, string name, ulong version)
+        public static void PlanVersion(Writer writer, int field, string name, ulong version, bool keepRunning = false)
         {
             int start = writer.Begin(field);
             writer.Text(1, name);
             writer.Number(2, version);
+            writer.Flag(3, keepRunning);
             writer.End(start);
         }
 

@@ -44,6 +44,7 @@ namespace Ergo
             Ephemeral = NumberOf(body, 5) != 0;
             TickRate = (uint)NumberOf(body, 7);
             MaxInFlight = (int)Math.Clamp(NumberOf(body, 8), 1, int.MaxValue);
+            IsServerOld = NumberOf(body, 9) == 0;
             Populations = Responses.Each(body, 6, population =>
                 (Responses.PlanInfo(BytesOf(population, 1)), MemoryMarshal.Cast<byte, ulong>(BytesOf(population, 2).ToArray()).ToArray()));
         }
@@ -58,6 +59,9 @@ namespace Ergo
         public uint TickRate { get; }
 
         public int MaxInFlight { get; }
+
+        /// <summary>It would ignore every <see cref="Feature"/>.</summary>
+        public bool IsServerOld { get; }
 
         public (Plan Plan, ulong[] Agents)[] Populations { get; }
     }
@@ -75,12 +79,12 @@ namespace Ergo
 
         public Reader Fields => new Reader(body);
 
-        public static bool NextBatch(ref Reader fields, out ReadOnlySpan<ushort> behaviours, out ReadOnlySpan<byte> started)
+        public PackedMessages Messages => new PackedMessages(BytesOf(body, 14));
+
+        public static bool NextExported(ref Reader fields, out ReadOnlyMemory<byte> agent)
         {
-            bool found = fields.Next(4);
-            ReadOnlyMemory<byte> batch = found ? fields.Bytes : default;
-            behaviours = MemoryMarshal.Cast<byte, ushort>(BytesOf(batch, 1).Span);
-            started = BytesOf(batch, 2).Span;
+            bool found = fields.Next(13);
+            agent = found ? fields.Bytes : default;
             return found;
         }
 
