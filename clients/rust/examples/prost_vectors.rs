@@ -27,12 +27,18 @@ struct Unknown {
 fn main() {
     requests();
     frames();
+    moving_frames();
     run_responses();
     other_responses();
+    layered_responses();
 }
 
 fn print(name: &str, bytes: &[u8]) {
     println!("{name} {}", bytes.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().concat());
+}
+
+fn print_frame(name: &str, frame: Frame) {
+    print(name, &RunRequest { request: Some(Request::Frame(frame)) }.encode_to_vec());
 }
 
 /// `nested` has the field numbers that lead to each innermost message.
@@ -89,6 +95,25 @@ fn guard() -> Option<PlanInfo> {
     })
 }
 
+fn hound() -> Option<PlanInfo> {
+    let sense = |name: &str, kind: SenseKind| SenseInfo { name: name.into(), kind: kind.into(), ..Default::default() };
+    let howl =
+        Behaviour { status: Status::Running.into(), drive: "d".into(), action: "howl".into(), layer: "voice".into() };
+    Some(PlanInfo {
+        name: "hound".into(),
+        version: 1,
+        senses: vec![sense("dark", SenseKind::World), sense("hit", SenseKind::Event)],
+        behaviours: vec![howl],
+        ids: vec![sense("prey", SenseKind::Unspecified), sense("grudge", SenseKind::Memory)],
+        layers: vec!["voice".into()],
+        messages: vec!["yelp".into(), "snarl".into()],
+    })
+}
+
+fn index_bytes(indexes: &[u32]) -> Bytes {
+    indexes.iter().flat_map(|index| index.to_le_bytes()).collect()
+}
+
 fn id_bytes(ids: &[u64]) -> Bytes {
     ids.iter().flat_map(|id| id.to_le_bytes()).collect()
 }
@@ -103,7 +128,8 @@ fn requests() {
         lease: 1 << 63,
         list_agents: true,
         describe_newer_plans: true,
-        ..Default::default()
+        changes_only: true,
+        pack_emitted: true,
     };
     print("open", &RunRequest { request: Some(Request::Open(open)) }.encode_to_vec());
     let files = [("../b.toml".into(), "# b".into())].into();
@@ -122,7 +148,6 @@ fn requests() {
 
 /// Enough agents for lengths of three bytes.
 fn frames() {
-    let print_frame = |name, frame| print(name, &RunRequest { request: Some(Request::Frame(frame)) }.encode_to_vec());
     let batch = |agents: &[u64], columns| {
         vec![Batch { plan: "guard".into(), agents: id_bytes(agents), same_agents: agents.is_empty(), columns }]
     };
@@ -151,6 +176,32 @@ fn frames() {
     let despawning = Frame { tick: 3, despawn, batches: batch(&agents, vec![]), ..Default::default() };
     print_frame("frame-despawn", despawning.clone());
     print_frame("frame-unanswered", Frame { unanswered: 15, ..despawning });
+}
+
+/// The frame after one that spawned the hounds 1 to 4.
+fn moving_frames() {
+    let prey = Column { sense: "prey".into(), ids: id_bytes(&[u64::MAX, 0, 7]), ..Default::default() };
+    let batch = |plan: &str, agents, columns| Batch {
+        plan: plan.into(),
+        agents: id_bytes(agents),
+        same_agents: false,
+        columns,
+    };
+    let (senses, ids) = ([("hit".into(), 1.0)].into(), [("grudge".into(), 1 << 63)].into());
+    let frame = Frame {
+        tick: 2,
+        plans: vec![PlanVersion { name: "hound".into(), version: 2, keep_running: true }, guard_version()],
+        export_agents: vec![4],
+        import_agents: vec![Bytes::from_static(b"agent")],
+        replan: vec![Spawn { plan: "guard".into(), agents: vec![3] }],
+        pause: vec![1, 300],
+        resume: vec![2],
+        world: [("dark".into(), 0.0), ("hour".into(), 6.5)].into(),
+        batches: vec![batch("hound", &[1, 2, 300], vec![prey]), batch("guard", &[3], vec![])],
+        agents: vec![AgentSenses { agent: 1, senses, ids }],
+        ..Default::default()
+    };
+    print_frame("frame-moving", frame);
 }
 
 fn run_responses() {
@@ -229,4 +280,51 @@ fn other_responses() {
     print_response("exported", ExportWorldResponse { chunk: (0..=255).collect(), next_tick: 301 }, &[]);
     let world = WorldInfo { name: "w".into(), tick: 77, plans: vec![guard_version()], ..Default::default() };
     print_response("imported", ImportWorldResponse { world: Some(world) }, &[&[1, 8]]);
+}
+
+/// With ids, arguments, messages and layers.
+fn layered_responses() {
+    print_response("hound-got", GetPlanResponse { plan: hound(), ..Default::default() }, &[&[1, 3], &[1, 4], &[1, 5]]);
+
+    let column =
+        |name: &str, at| ArgumentColumn { name: name.into(), positions: index_bytes(at), ..Default::default() };
+    let speed = ArgumentColumn { numbers: index_bytes(&[(-1.5f32).to_bits()]), ..column("speed", &[1]) };
+    let to_id = ArgumentColumn { ids: id_bytes(&[u64::MAX]), ..column("to", &[1]) };
+    let to_text = ArgumentColumn { texts: index_bytes(&[1]), ..column("to", &[0]) };
+    let layer = |arguments, layers| BatchDecisions {
+        behaviours: vec![0; 4].into(),
+        started: vec![1, 0].into(),
+        with_arguments: index_bytes(&[0, 1]),
+        arguments,
+        layers,
+    };
+    let voice = layer(vec![speed.clone()], vec![]);
+    let messages =
+        PackedEmitted { agents: id_bytes(&[2, 2]), names: index_bytes(&[2, 0]), arguments: vec![to_id.clone()] };
+    let decisions = Decisions {
+        tick: 1,
+        batches: vec![layer(vec![speed, to_id, to_text], vec![voice])],
+        exported_agents: vec![Bytes::from_static(b"agent"), Bytes::new()],
+        packed_emitted: Some(messages),
+        texts: vec!["yelp".into(), "forêt".into(), "snarl".into()],
+        ..Default::default()
+    };
+    let response = RunResponse { response: Some(Response::Decisions(decisions)) };
+    print_response("decisions-layered", response, &[&[2, 4, 4], &[2, 4, 5, 4], &[2, 14, 3]]);
+
+    let values = [argument::Value::Number(0.5), argument::Value::Id(0), argument::Value::Text(String::new())];
+    let arguments =
+        ["a", "b", "c"].into_iter().zip(values).map(|(name, it)| Argument { name: name.into(), value: Some(it) });
+    let waiting = DriveReport { verdict: Verdict::Waiting.into(), ..Default::default() };
+    let explained = ExplainResponse {
+        ids: [("grudge".into(), 0), ("prey".into(), u64::MAX)].into(),
+        layers: vec![Decision { layer: "voice".into(), arguments: arguments.collect(), ..Default::default() }],
+        paused: true,
+        drives: vec![
+            DriveReport { asks_for_ticket: true, ..waiting.clone() },
+            DriveReport { has_ticket: true, layer: "voice".into(), ..waiting },
+        ],
+        ..Default::default()
+    };
+    print_response("explained-layered", explained, &[&[5], &[7], &[8, 6]]);
 }

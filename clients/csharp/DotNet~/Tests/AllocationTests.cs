@@ -36,6 +36,60 @@ internal static class AllocationTests
         TheGamesThreadDoesNotAllocate(client);
     }
 
+    public static void ArgumentsLayersMessagesAndMovesAllocateNothingInProcess() => WithOneAndSixteenInFlight(options =>
+    {
+        using ErgoClient client = ErgoClient.Embedded();
+        using ErgoWorld world = Kennel.Open(client, Agents, options);
+        Hunt(world, options.MaxInFlight);
+        long before = GC.GetAllocatedBytesForCurrentThread();
+        (long targets, long lines, long messages) = Hunt(world, options.MaxInFlight);
+        Check.Equal(0, GC.GetAllocatedBytesForCurrentThread() - before);
+        Check.Equal((true, true, true), (targets > Agents * Ticks / 2, lines > Agents * Ticks / 8, messages > 50 * Ticks));
+    });
+
+    /// <summary>Every hound gets a new target on every tick.</summary>
+    private static (long Targets, long Lines, long Messages) Hunt(ErgoWorld world, int maxInFlight)
+    {
+        Span<ulong> prey = stackalloc ulong[Agents];
+        long targets = 0, lines = 0, messages = 0;
+        for (int tick = 0; tick < Ticks; tick++)
+        {
+            prey.Fill((ulong)tick + 1);
+            world.SetAllIds("hound", "prey", 1);
+            world.SetIds("hound", "prey", prey[..world.Agents("hound").Length]);
+            world.SetWorld("dark", tick % 4 < 2);
+            world.Replan(tick % 2 == 0 ? "pup" : "hound", 500);
+            world.Pause(600UL + (ulong)tick % 2);
+            world.Resume(601UL - (ulong)tick % 2);
+            for (ulong agent = 1; agent <= 100; agent++)
+            {
+                world.SetId(agent, "prey", (ulong)tick + 2);
+                world.Event(agent, "hit", ("by", SenseValue.Id(agent)), ("damage", tick), ("part", "tail"));
+            }
+            world.Send();
+            for (int left = world.InFlight == maxInFlight ? maxInFlight : 0; left > 0; left--)
+            {
+                world.Tick();
+                foreach (Decision decision in world.Started)
+                {
+                    targets += decision.Arguments["target"].Id > 0 ? 1 : 0;
+                }
+                foreach (Decision decision in world.StartedIn("voice"))
+                {
+                    lines += world.DecisionIn("voice", decision.Agent)?.Arguments["line"].Text == "moon" ? 1 : 0;
+                }
+                foreach (PlanMessage message in world.Emitted)
+                {
+                    foreach (PlanArgument argument in message.Arguments)
+                    {
+                        messages += argument.Kind == ArgumentKind.Id && argument.Id == message.Agent ? 1 : 0;
+                    }
+                }
+            }
+        }
+        return (targets, lines, messages);
+    }
+
     private static void TheGamesThreadDoesNotAllocate(ErgoClient client) => WithOneAndSixteenInFlight(options =>
     {
         options.Plans.Add("guard");
@@ -69,7 +123,7 @@ internal static class AllocationTests
     private static void DropAValueAndADrive(ErgoWorld world)
     {
         Plan plan = world.PlanInUse("guard");
-        SenseInfo[] senses = { new("weapon", 0, new[] { "axe" }) };
+        PlanSense[] senses = { new("weapon", 0, new[] { "axe" }) };
         world.UsePlan(new Plan("guard", plan.Version + 1, senses, new[] { new PlanBehaviour(AgentStatus.Running, "doze", "nap") }));
         world.UsePlan(plan, stay: true);
     }

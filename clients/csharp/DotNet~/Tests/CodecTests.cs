@@ -30,13 +30,13 @@ internal static class CodecTests
         AgentTable table = builder.AddTable(Responses.GetPlan(vectors["plan-got"]));
         ulong[] agents = Enumerable.Range(0, 5000).Select(agent => (ulong)agent).Append(ulong.MaxValue).ToArray();
         builder.Spawn(table, agents);
-        table.SenseNamed("range").SetArray(Array.ConvertAll(agents, agent => (float)agent));
-        table.SenseNamed("alarm").SetArray(Array.ConvertAll(agents, agent => agent < 9));
+        table.Senses.Named("range").SetArray(Array.ConvertAll(agents, agent => (float)agent));
+        table.Senses.Named("alarm").SetArray(Array.ConvertAll(agents, agent => agent < 9));
         Matches("frame-arrays", builder.TakeFrame(1).Frame.Finish());
 
-        builder.Pending.Set(ulong.MaxValue, table.SenseNamed("weapon"), 1);
-        builder.Pending.Set(0, table.SenseNamed("alarm"), 0);
-        builder.Pending.Set(0, table.SenseNamed("range"), -2.5f);
+        builder.Pending.Set(ulong.MaxValue, table.Senses.Named("weapon"), Sensed.OfNumber(1));
+        builder.Pending.Set(0, table.Senses.Named("alarm"), Sensed.OfNumber(0));
+        builder.Pending.Set(0, table.Senses.Named("range"), Sensed.OfNumber(-2.5f));
         builder.Pending.Add(300, new Signal(SignalKind.Calm, "attack", 1));
         builder.Pending.Add(3, new Signal(SignalKind.ActionFailed, "", 1));
         Matches("frame-singles", builder.TakeFrame(2).Frame.Finish());
@@ -47,6 +47,69 @@ internal static class CodecTests
         Matches("frame-unanswered", despawning.Finish(unanswered: 15));
         Matches("frame-despawn", despawning.Finish());
     }
+
+    public static void MovesAndIdsAreProstsBytes()
+    {
+        var builder = new FrameBuilder { KeepRunning = true };
+        Plan hound = Responses.GetPlan(vectors["hound-got"]);
+        AgentTable hounds = builder.AddTable(hound), guards = builder.AddTable(Responses.GetPlan(vectors["plan-got"]));
+        builder.Spawn(hounds, new ulong[] { 1, 2, 3, 4 });
+        builder.TakeFrame(1);
+
+        hounds.Follow(new Plan("hound", 2, hound.Senses.ToArray(), hound.Table) { Ids = hound.Ids }, builder.Pending);
+        builder.Moves.Export(new ulong[] { 4 });
+        builder.Moves.Replan(guards, 3);
+        builder.Moves.Import(hounds, 300, Encoding.UTF8.GetBytes("agent"));
+        hounds.Senses.Named("prey", isId: true).SetArray(new ulong[] { ulong.MaxValue, 0, 7 });
+        builder.Pending.Set(1, hounds.Senses.Named("hit"), Sensed.OfNumber(1));
+        builder.Pending.Set(1, hounds.Senses.Named("grudge", isId: true), Sensed.OfId(1UL << 63));
+        builder.Pending.SetPaused(300, true);
+        builder.Pending.SetPaused(2, false);
+        builder.Pending.SetPaused(1, true);
+        builder.Pending.SetWorld("hour", 6.5f);
+        builder.Pending.SetWorld("dark", 0);
+        Matches("frame-moving", builder.TakeFrame(2).Frame.Finish());
+    }
+
+    public static void IdsLayersAndMessagesOfAPlanAreRead() => Both("hound-got", message =>
+    {
+        Plan plan = Responses.GetPlan(message);
+        Check.Listed("(dark, World) (hit, Event)", plan.Senses.Select(it => (it.Name, it.Kind)));
+        Check.Listed("(prey, Ordinary) (grudge, Memory)", plan.Ids.Select(it => (it.Name, it.Kind)));
+        Check.Equal(("voice", "voice"), (plan.Layers.Single(), plan.Behaviours.Single().Layer));
+        Check.Listed("yelp snarl", plan.Messages);
+    });
+
+    public static void PackedArgumentsAndMessagesAreRead() => Both("decisions-layered", message =>
+    {
+        Answer answer = new RunResponse(message).AsAnswer();
+        FrameBuilder Sent(params ulong[] exports)
+        {
+            var builder = new FrameBuilder();
+            AgentTable table = builder.AddTable(Responses.GetPlan(vectors["hound-got"]));
+            Array.ForEach(exports.Prepend(2UL).Prepend(1UL).ToArray(), agent => builder.Seats.Add(table, agent, spawnedOn: 0));
+            builder.Moves.Export(exports);
+            builder.TakeFrame(1);
+            return builder;
+        }
+        Check.Fails(ErrorKind.Ended, () => Sent(8).TakeDecisions(answer));
+        FrameBuilder taken = Sent(8, 9);
+        taken.TakeDecisions(answer);
+        IEnumerable<string> In(string layer) =>
+            new DecisionSequence(taken, DecisionSequence.Selection.All, layer).Select(it => $"{it.Layer}{it.Agent}({string.Join(',', it.Arguments)})");
+        Check.Listed($"1(to='forêt') 2(speed=-1.5,to=#{ulong.MaxValue}) voice1() voice2(speed=-1.5)", In("").Concat(In("voice")));
+        Check.Listed($"2:snarl() 2:yelp(to=#{ulong.MaxValue})", taken.Passed.Emitted.Segment.Select(it => $"{it.Agent}:{it.Name}({string.Join(',', it.Arguments)})"));
+        Check.Listed("8:agent 9:", taken.Exported.Segment.Select(it => $"{it.Agent}:{Encoding.UTF8.GetString(it.Bytes)}"));
+    });
+
+    public static void LayersAndTicketsAreExplained() => Both("explained-layered", message =>
+    {
+        Explanation said = Responses.Explain(message);
+        Check.Equal((true, "voice"), (said.Paused, said.Layers.Single().Layer));
+        Check.Listed($"[grudge, 0] [prey, {ulong.MaxValue}]", said.Ids);
+        Check.Listed("a=0.5 b=#0 c=''", said.Layers[0].Arguments);
+        Check.Listed("(AsksForTicket, False, ) (Waiting, True, voice)", said.Drives.Select(it => (it.Verdict, it.HasTicket, it.Layer)));
+    });
 
     public static void OpenedIsRead() => Both("opened", message =>
     {
@@ -62,11 +125,13 @@ internal static class CodecTests
         Answer answer = new RunResponse(message).AsAnswer();
         Check.Equal((1UL << 40, 127UL), (answer.Tick, answer.DurableTick));
         var batches = new List<string>();
-        for (Reader fields = answer.Fields; Answer.NextBatch(ref fields, out var behaviours, out var started);)
+        Reader fields = answer.Fields;
+        while (batches.Count < 2)
         {
-            batches.Add($"[{string.Join(',', behaviours.ToArray())}/{string.Join(',', started.ToArray())}]");
+            var batch = new BatchAnswer(ref fields);
+            batches.Add($"[{string.Join(',', batch.Behaviours.ToArray())}/{string.Join(',', batch.Started.ToArray())}]");
         }
-        Check.Listed("[1,256/1,0] [/]", batches);
+        Check.Listed("[1,0,0,1/1,0] [/]", batches);
 
         var notices = new List<Notice>();
         answer.ReportProblems(notices.Add);

@@ -15,7 +15,7 @@ internal static class FlightTests
             ReadOnlyMemory<byte> frame = Reader.BytesOf(request, 2);
             if (!frame.IsEmpty)
             {
-                counts.Add(Reader.NumberOf(frame, 8));
+                counts.Add(Reader.NumberOf(frame, 14));
             }
             // The first three frames are ignored, and then the stream is dropped.
             return (frame.IsEmpty || counts.Count > 3) && scripted.Answer(request, response);

@@ -11,7 +11,7 @@ int passed = 0, failed = 0;
 Type[] suites =
 {
     typeof(AllocationTests), typeof(CodecTests), typeof(PartTests), typeof(WorldTests), typeof(OutageTests),
-    typeof(FlightTests), typeof(SaveTests), typeof(InProcessTests),
+    typeof(FlightTests), typeof(SaveTests), typeof(InProcessTests), typeof(ArgumentTests), typeof(MoveTests), typeof(OldServerTests),
 };
 foreach (MethodInfo test in suites.SelectMany(suite => suite.GetMethods(BindingFlags.Public | BindingFlags.Static)))
 {

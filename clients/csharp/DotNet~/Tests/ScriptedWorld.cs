@@ -15,7 +15,7 @@ internal sealed class ScriptedWorld
     public static Plan Guard { get; } = new(
         "guard",
         1,
-        new SenseInfo[]
+        new PlanSense[]
         {
             new("sees_thief", 0, Array.Empty<string>()),
             new("sees_fire", 0, Array.Empty<string>()),
@@ -27,6 +27,9 @@ internal sealed class ScriptedWorld
     /// <summary>0 is a server too old to say.</summary>
     public ulong MaxInFlight { get; init; }
 
+    /// <summary>0 is a server that knows no ids, moves or pausing.</summary>
+    public ulong Revision { get; init; }
+
     public static bool IsOpen(ReadOnlyMemory<byte> request) => new Reader(request).Next(1);
 
     public bool Answer(ReadOnlyMemory<byte> request, Writer response)
@@ -37,6 +40,7 @@ internal sealed class ScriptedWorld
         if (IsOpen(request))
         {
             response.Number(8, MaxInFlight);
+            response.Number(9, Revision);
         }
         else
         {

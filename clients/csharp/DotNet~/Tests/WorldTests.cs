@@ -39,7 +39,7 @@ internal static class WorldTests
         using ErgoWorld world = Guards(client, 2, _ => { });
         world.Tick();
         Plan real = world.PlanInUse("guard");
-        SenseInfo[] reordered = real.Senses.Select(it => new SenseInfo(it.Name, it.Start, it.Choices.Reverse().ToArray())).ToArray();
+        PlanSense[] reordered = real.Senses.Select(it => new PlanSense(it.Name, it.Start, it.Choices.Reverse().ToArray())).ToArray();
         world.UsePlan(new Plan("guard", 99, reordered, real.Table));
         world.SetFloats("guard", "thief_distance", new[] { 5f, 6f });
         world.Set(0, "weapon", "club");
