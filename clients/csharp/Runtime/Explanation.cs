@@ -25,7 +25,7 @@ namespace Ergo
         /// <summary>A drive of lower priority is in a step that cannot be interrupted.</summary>
         Uninterruptible = 8,
         /// <summary>It would run, and has asked for a ticket of its slot.</summary>
-        AsksForTicket = 9,
+        NoTicket = 9,
     }
 
     /// <summary>Why an agent chose as it did.</summary>

@@ -108,7 +108,7 @@ internal static class CodecTests
         Check.Equal((true, "voice"), (said.Paused, said.Layers.Single().Layer));
         Check.Listed($"[grudge, 0] [prey, {ulong.MaxValue}]", said.Ids);
         Check.Listed("a=0.5 b=#0 c=''", said.Layers[0].Arguments);
-        Check.Listed("(AsksForTicket, False, ) (Waiting, True, voice)", said.Drives.Select(it => (it.Verdict, it.HasTicket, it.Layer)));
+        Check.Listed("(NoTicket, False, ) (Waiting, True, voice)", said.Drives.Select(it => (it.Verdict, it.HasTicket, it.Layer)));
     });
 
     public static void OpenedIsRead() => Both("opened", message =>

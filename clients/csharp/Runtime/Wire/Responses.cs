@@ -92,7 +92,7 @@ namespace Ergo
 
         private static DriveReport Drive(ReadOnlyMemory<byte> drive) => new DriveReport(
             name: TextOf(drive, 1),
-            verdict: NumberOf(drive, 7) != 0 ? Verdict.Uninterruptible : NumberOf(drive, 8) != 0 ? Verdict.AsksForTicket : (Verdict)NumberOf(drive, 2),
+            verdict: NumberOf(drive, 7) != 0 ? Verdict.Uninterruptible : NumberOf(drive, 8) != 0 ? Verdict.NoTicket : (Verdict)NumberOf(drive, 2),
             armed: NumberOf(drive, 3) != 0,
             urgent: NumberOf(drive, 4) != 0,
             activation: DoubleOf(drive, 5),
