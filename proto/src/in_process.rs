@@ -23,8 +23,8 @@ pub trait Run: Send + Sync {
     fn answer(&mut self, request: &[u8], lent: &[&[u8]]) -> Result<RunResponse, Refusal>;
 }
 
-/// The floats of each column that has no booleans, in order.
+/// The floats of each column that has no booleans or ids, in order.
 pub fn floats_in(frame: &mut Frame) -> impl Iterator<Item = &mut Bytes> {
     let columns = frame.batches.iter_mut().flat_map(|batch| &mut batch.columns);
-    columns.filter(|column| column.bools.is_empty()).map(|column| &mut column.floats)
+    columns.filter(|column| column.bools.is_empty() && column.ids.is_empty()).map(|column| &mut column.floats)
 }

@@ -223,7 +223,7 @@ impl<'a> Decoder<'a> {
                 format!("the batch for {} has both {one} and {other} for {}", quoted(plan), quoted(sense))
             });
         }
-        let is_lent = floats.is_empty() && bools.is_empty();
+        let is_lent = floats.is_empty() && bools.is_empty() && ids.is_empty();
         let floats = if is_lent { self.lent.next().unwrap_or_default() } else { floats };
         let values = match (bools, ids) {
             ([], []) => Values::Floats(floats.into()),

@@ -162,8 +162,12 @@ impl FrameBuilder {
         let mut frame = Frame { tick, export_agents, despawn, world, ..Frame::default() };
         self.take_arrivals(&mut frame);
         let replanned = self.take_replans(&mut frame);
+        // An import that is moved on at once still passes through its own plan, at the version that the game has.
+        let is_used = |(number, table): &(usize, &mut AgentTable)| {
+            table.takes_part() || replanned.iter().any(|(_, from, _)| from == number)
+        };
         let mut batches = Vec::new();
-        for (number, table) in self.tables.iter_mut().enumerate().filter(|(_, table)| table.takes_part()) {
+        for (number, table) in self.tables.iter_mut().enumerate().filter(is_used) {
             let PlanInfo { name, version, .. } = &*table.plan;
             if table.sent_plan.as_ref().is_none_or(|plan| plan.version != *version) {
                 let keep_running = self.keep_running && table.sent_plan.is_some();

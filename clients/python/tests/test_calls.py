@@ -190,8 +190,8 @@ def test_an_enum_matches_the_protocols(enum):
     protocol = (Path(__file__).parents[3] / "proto/ergo/v1/arbiter.proto").read_text()
     prefix = re.sub("(?<=.)([A-Z])", r"_\1", enum.__name__).upper()
     values = {name: int(number) for name, number in re.findall(rf"^  {prefix}_(\w+) = ([1-9]\d*);", protocol, re.M)}
-    # The protocol says this one with a field of its own.
-    on_the_wire = [it for it in enum if it and it is not ergo.Verdict.UNINTERRUPTIBLE]
+    # The protocol says these two with fields of their own.
+    on_the_wire = [it for it in enum if it and it.name not in ("UNINTERRUPTIBLE", "NO_TICKET")]
     assert {it.name: it.value for it in on_the_wire} == values
 
 

@@ -70,8 +70,6 @@ namespace Ergo
             }
         }
 
-        public bool HasIdArray => Senses.All.Exists(sense => sense.IsId && sense.HasArray);
-
         public Decided? FindLayer(string name)
         {
             for (int number = 0; number < Layers.Count; number++)

@@ -105,8 +105,6 @@ namespace Ergo
             foreach (AgentTable table in Tables)
             {
                 arrayBytes += table.ArrayBytes;
-                // The native library counts a column of ids among those that borrow.
-                lendFloats &= !table.HasIdArray;
             }
             frame.Begin(tick, arrayBytes, lendFloats);
             foreach (AgentTable table in Tables)
