@@ -10,6 +10,7 @@ mod lap;
 mod model;
 mod property;
 mod random_plan;
+mod reloading;
 mod reuse;
 mod saved;
 mod slips;

@@ -24,6 +24,7 @@ pub fn tidy(shard: &mut Shard, block: BlockId, agents: AgentMask) {
             tidy_level(plan, drive, state, depth, agents, open);
             open = state.read_only().in_scope(depth);
         }
+        tidy_instant(plan, drive, state, agents);
     }
     shard.behaviours[block] = shard.work_out_decided(block, LayerId::MAIN);
     shard.note_idle(block, agents & status.paused);
@@ -39,6 +40,18 @@ fn tidy_drive(drive: &Drive, state: &mut DriveStateMut, agents: AgentMask, finis
 
     let overspent = state.get(declared.stickiness_spent).matching(agents, |spent| spent > drive.ramp.stickiness);
     state.assign(declared.stickiness_spent, overspent, Some(drive.ramp.stickiness));
+}
+
+/// The game does not report on an action that is instant in this plan, whatever it was when it started.
+fn tidy_instant(plan: &Plan, drive: &Drive, state: &mut DriveStateMut, agents: AgentMask) {
+    let action = |behaviour: u16| drive.actions.get(usize::from(behaviour.checked_sub(drive.first_behaviour)?));
+    let is_instant = |behaviour| action(behaviour).is_some_and(|action| plan.actions[*action].instant);
+    let mut instant = state.get(state.declared.action).matching(agents & state.flags.active, is_instant);
+    for scope in &state.declared.scopes {
+        let is_wait = |scope: u32| plan.scopes.get(scope as usize).is_some_and(|scope| scope.is_wait);
+        instant &= !state.get(scope.open).matching(instant, is_wait);
+    }
+    state.flags.instant = (state.flags.instant & !agents) | instant;
 }
 
 /// `open` are the agents that have this level.
