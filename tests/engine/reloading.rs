@@ -32,3 +32,15 @@ fn a_kept_action_is_instant_if_the_new_version_says_so() {
         assert_eq!(action(&world, 1), expected);
     }
 }
+
+#[test]
+fn doing_outlasts_a_restart_and_a_change_of_plan_in_one_frame() {
+    let plan = |name, edit| {
+        let then = "{ name = 'then', priority = 1, when = \"doing('first')\" }";
+        format!("name = '{name}'\ndrive = [{{ name = 'first' }}, {then}] # {edit}")
+    };
+    let catalog = catalog(&[&plan("p", 1), &plan("p", 2), &plan("q", 1)]);
+    let mut world = world_with(&[1], &catalog);
+    world.tick(Frame::new().use_plan("p", 2).replan("q", &[1]), &catalog).unwrap();
+    assert_eq!(action(&world, 1), "then");
+}

@@ -90,13 +90,16 @@ impl Shard {
         kept_arguments(plan, scopes, &self.registers, seat.block(), seat.lane())
     }
 
-    /// The names of an agent's drives and actions, in all layers.
+    /// The names of an agent's drives and actions, in all layers. A new version may have cleared an action earlier in
+    /// this frame, so those for which `doing` still holds count too.
     pub fn doing_names<'p>(&self, plan: &'p Plan, block: BlockId) -> impl Fn(usize) -> Vec<&'p str> + use<'p> {
         let by_layer: Vec<_> = plan.layer_ids().map(|layer| self.decided(block, layer)).collect();
+        let holding: Vec<_> = plan.layout.doing.iter().map(|it| *self.registers[*it].at(block)).collect();
         move |lane| {
+            let asked = plan.program.doing().iter().zip(&holding).filter(|(_, agents)| agents.has(lane));
             let running =
                 by_layer.iter().map(|it| &plan.behaviours()[usize::from(it[lane])]).filter(|it| !it.drive.is_empty());
-            running.flat_map(|it| [it.drive.as_str(), &it.action]).collect()
+            running.flat_map(|it| [it.drive.as_str(), &it.action]).chain(asked.map(|(name, _)| name.as_str())).collect()
         }
     }
 
