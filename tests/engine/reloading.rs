@@ -1,6 +1,6 @@
 //! Reloads that meet other things in one frame, or change something under a running action.
 
-use ergo::engine::{Catalog, Frame, World};
+use ergo::engine::{Catalog, Frame, Signal, SignalKind, World};
 use ergo::plan::Plan;
 
 fn catalog(texts: &[&str]) -> Catalog {
@@ -43,4 +43,16 @@ fn doing_outlasts_a_restart_and_a_change_of_plan_in_one_frame() {
     let mut world = world_with(&[1], &catalog);
     world.tick(Frame::new().use_plan("p", 2).replan("q", &[1]), &catalog).unwrap();
     assert_eq!(action(&world, 1), "then");
+}
+
+#[test]
+fn a_paused_agent_takes_its_signals_alike_whether_or_not_others_run() {
+    let plan = |arbiter| format!("name = 'p'\ndrive = [{{ name = 'go', arbiter = '{arbiter}', cooldown = 9 }}]");
+    let catalog = catalog(&[&plan("ramp"), &plan("none")]);
+    for agents in [&[1][..], &[1, 2]] {
+        let mut world = world_with(agents, &catalog);
+        world.tick(Frame::new().use_plan("p", 2).pause(&[1]), &catalog).unwrap();
+        world.tick(Frame::new().resume(&[1]).signal(Signal::new(1, SignalKind::GoalReached)), &catalog).unwrap();
+        assert_eq!(action(&world, 1), "go", "with {agents:?}");
+    }
 }

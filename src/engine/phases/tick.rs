@@ -88,6 +88,11 @@ pub fn tick_shard(
 
 #[inline]
 fn begin_block(shard: &mut Shard, plan: &Plan, block: BlockId) {
+    let (paused, drives) = (shard.blocks[block].paused, shard.drives_of(block));
+    if paused.any() {
+        // A new version leaves a drive selected and not active if its arbiter changed. That must not outlast the frame.
+        shard.drive_flags[drives].iter_mut().for_each(|flags| flags.selected &= flags.active | !paused);
+    }
     let changed = std::mem::take(&mut shard.blocks[block].touched);
     for layer in plan.layer_ids() {
         let flags = LayerFlags { started: AgentMask::NONE, changed, ..shard.layer_flags(block, layer) };
