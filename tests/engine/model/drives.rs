@@ -14,7 +14,7 @@ impl Tick<'_> {
     pub fn give_up(&mut self, drive: usize, state: &mut DriveState) {
         let (keys, climb) = (&self.plan.drives[drive], &self.version.climbs[drive]);
         state.drop(climb);
-        state.gave_up = self.now;
+        state.gave_up = self.world_tick;
         if let Some(ticks) = self.ticks(&keys.retry_after, Site::Drive(drive), "retry_after") {
             self.tally.note(Happening::RetriedAfter);
             state.ready = state.ready.max(self.after(ticks));
@@ -61,14 +61,14 @@ impl Tick<'_> {
             }
             (None, None) => false,
         };
-        let is_protected = self.protector(state).is_some();
+        let is_protected = self.version.protector(state).is_some();
         self.tally.note_if(holds && is_protected, Happening::ProtectionHidUntil);
         holds && !is_protected
     }
 
     pub fn only_if_passes(&mut self, drive: usize, state: &DriveState) -> bool {
         let passes = self.passes(&self.plan.drives[drive].only_if, Site::Drive(drive), "only_if");
-        let is_protected = self.protector(state).is_some();
+        let is_protected = self.version.protector(state).is_some();
         self.tally.note_if(!passes && is_protected, Happening::ProtectionHidOnlyIf);
         passes || is_protected
     }
@@ -99,7 +99,8 @@ impl Tick<'_> {
         if state.armed && state.patience.is_none() && patience.is_some() {
             // Only a new version leaves an armed drive without it.
             self.tally.note(Happening::ForgettingRestarted);
-            (state.patience, state.wanted) = (patience, self.now - 1);
+            state.patience = patience;
+            state.put_off_forgetting(self.now - 1);
         }
         state.urgent = state.flag || self.holds(&keys.urgent, site, "urgent");
         if (self.passes(&keys.when, site, "when") || state.urgent) && !self.drive_until_holds(drive, state, false) {
@@ -110,10 +111,11 @@ impl Tick<'_> {
                 self.tally.note_if(delay > 0, Happening::Delayed);
                 state.ready = state.ready.max(self.after(delay));
             }
-            (state.armed, state.wanted) = (true, self.now);
-        } else if keys.arbiter == "none" && self.protector(state).is_none() {
+            state.armed = true;
+            state.put_off_forgetting(self.now);
+        } else if keys.arbiter == "none" && self.version.protector(state).is_none() {
             state.disarm(climb);
-        } else if state.armed && !state.active && state.patience.is_some_and(|it| self.now - state.wanted >= it) {
+        } else if state.armed && !state.active && state.patience.is_some() && self.now >= state.forgets {
             self.tally.note(Happening::Forgot);
             state.drop(climb);
             state.disarm(climb);

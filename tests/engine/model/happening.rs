@@ -1,15 +1,19 @@
 //! Counts what came about, since agreement on a rule that never applied would show nothing.
 
-macro_rules! happenings {
-    ($($name:ident)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-        pub enum Happening { $($name),* }
+use crate::random_plan::Language;
 
-        const ALL: &[Happening] = &[$(Happening::$name),*];
+macro_rules! happenings {
+    (solo: $($solo:ident)*; full: $($full:ident)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum Happening { $($solo,)* $($full),* }
+
+        const SOLO: &[Happening] = &[$(Happening::$solo),*];
+        const FULL: &[Happening] = &[$(Happening::$full),*];
     };
 }
 
 happenings! {
+    solo:
     RuleFired RuleCooling NanNotWritten
     Delayed Forgot RetriedAfter ForgotOnFailure Doubled GainKeptUp OwnStepsGoal
     EndedByUntil EndedByGoal EndedByPatternGoal EndedByFor TimedOut StoppedByFailIf StoppedLeadingNowhere
@@ -19,7 +23,17 @@ happenings! {
     SetOnTheWay PassedOverCooling PassedOverOptional WentOnPastUntil KeptToChoice ChoseAgainAlways Drew NoRepeat
     RepeatedTheOnlyStep StartedByScopeAlone ResumedScope RanFourDeep RanEightDeep
     ProtectionWon ProtectedMovingOn ProtectionPutOffEnding ProtectionHidUntil ProtectionHidOnlyIf BrokeIn
-    SampleKept RuleCooldownKept StepCooldownKept ForgettingRestarted
+    SampleKept RuleCooldownKept StepCooldownKept ForgettingRestarted;
+    full:
+    IdWritten InnerArgumentWon NumberForName StartedByNewId NewIdAsItStarted ProtectionKeptId
+    RuleEmitted EmittedMovingOn EmittedOnTheWay MessageInherited
+    RanInTwoLayers EndedInTwoLayers EndedAnEarlierDrive FinishedOtherLayers
+    Granted Refused GrantedToLongerAsker HandedOver PerChanged PerChangedAfterTicket ProtectionKeptTicket
+    RanWithoutTicket ClaimOutrankedActive LostControlForTicket WaitedForTicketToFinish
+    SpawnedPaused PausedWithTicket PauseTookTicket AskedAcrossPause SignalWaited EventWaited IdledWhilePaused
+    ActionKept ScopeKept LimitDropped CountKept CountDropped ArgumentDropped TextDropped ArgumentAdded
+    NoRepeatKept TicketKept SpentStickinessKept LayerChanged
+    Replanned ImportedRunning ImportedPaused ImportedAsking TimeScaled StaleSignalLeftBehind
 }
 
 #[derive(Default)]
@@ -36,8 +50,10 @@ impl Tally {
         }
     }
 
-    pub fn missing(&self) -> Vec<Happening> {
-        ALL.iter().copied().filter(|happening| !self.0.contains_key(happening)).collect()
+    /// Of those that this language adds.
+    pub fn missing(&self, language: Language) -> Vec<Happening> {
+        let all = if language == Language::Full { FULL } else { SOLO };
+        all.iter().copied().filter(|happening| !self.0.contains_key(happening)).collect()
     }
 }
 

@@ -19,14 +19,14 @@ enum Outcome {
 impl Tick<'_> {
     /// Returns how many results were stale.
     pub fn results(&mut self, drive: usize, state: &mut DriveState, signals: &[Signal]) -> usize {
-        let results = signals.iter().filter(|it| matches!(it.kind, SignalKind::ActionDone | SignalKind::ActionFailed));
+        let results = signals.iter().filter(|signal| signal.is_result());
         let Some((action, started)) = state.action else { return results.count() };
         if state.scopes.last().is_some_and(|scope| matches!(self.version.step(scope.step).act, Act::Wait(_))) {
             self.tally.note_if(results.count() > 0, Happening::WaitSkippedResult);
             return 0;
         }
-        let (fresh, stale): (Vec<&Signal>, Vec<_>) = results.partition(|it| it.tick == 0 || it.tick >= started);
-        let is_instant = self.last.drive == self.plan.drives[drive].name && self.plan.instant.contains(&action);
+        let (fresh, stale): (Vec<&Signal>, Vec<_>) = results.partition(|it| it.answers(started));
+        let is_instant = state.selected && self.plan.instant.contains(&action);
         if fresh.iter().any(|signal| signal.kind == SignalKind::ActionFailed) {
             self.fail(drive, state, None);
         } else if is_instant || !fresh.is_empty() {
@@ -44,9 +44,8 @@ impl Tick<'_> {
                 match step.act {
                     Act::Check(_) if self.check_fails(id) => return self.fail(drive, state, None),
                     Act::Check(_) => {}
-                    Act::Set(_) => {
-                        let has_run = self.run_set(id);
-                        self.tally.note_if(has_run, Happening::SetMovingOn);
+                    Act::Set(_) | Act::Emit(_) => {
+                        self.run_effect(id, &state.scopes, [Happening::SetMovingOn, Happening::EmittedMovingOn]);
                     }
                     _ if !self.is_available(id, false) => self.tally.note(Happening::PassedOverMovingOn),
                     _ => {
@@ -54,7 +53,7 @@ impl Tick<'_> {
                         if self.is_scoped(id) {
                             let scope = Scope { follows_protection, ..Scope::new(id) };
                             self.tally.note(Happening::OpenedMovingOn);
-                            self.tally.note_if(self.protects(&scope), Happening::ProtectedMovingOn);
+                            self.tally.note_if(self.version.protects(&scope), Happening::ProtectedMovingOn);
                             state.scopes.push(scope);
                         }
                         return;
@@ -64,8 +63,9 @@ impl Tick<'_> {
         }
         state.start_afresh(depth);
         let Some(scope) = state.scopes.last_mut() else { return state.done = true };
-        scope.rounds_done += 1;
-        if self.rounds(scope.step).is_none_or(|rounds| scope.rounds_done < rounds) {
+        let rounds = self.version.rounds(scope.step);
+        scope.rounds_done += u32::from(rounds.is_some());
+        if rounds.is_none_or(|rounds| scope.rounds_done < rounds) {
             self.tally.note(Happening::Repeated);
         } else {
             self.tally.note_if(scope.rounds_done > 1, Happening::RanOutOfRepeats);
@@ -96,31 +96,40 @@ impl Tick<'_> {
             self.tally.note(Happening::ChoseAgainAfterStop);
         } else if outcome == Outcome::Done || self.version.step(scope.step).optional == Some(true) {
             self.tally.note_if(outcome != Outcome::Done, Happening::OptionalFailed);
-            self.move_on(drive, state, self.protects(&scope));
+            self.move_on(drive, state, self.version.protects(&scope));
         } else {
-            self.fail(drive, state, self.tries(scope.step).map(|_| scope.step));
+            self.fail(drive, state, self.version.tries(scope.step).map(|_| scope.step));
         }
     }
 
-    pub fn endings(&mut self, drive: usize, state: &mut DriveState) {
-        loop {
-            let first = self.protector(state).unwrap_or(0);
-            let is_put_off = state.scopes[..first].iter().any(|scope| self.own_ending(scope).is_some());
-            self.tally.note_if(is_put_off, Happening::ProtectionPutOffEnding);
-            let mut free = first..state.scopes.len();
-            let ending = free.clone().find_map(|it| Some((it, self.own_ending(&state.scopes[it])?))).or_else(|| {
-                let index = free.rfind(|it| self.way_within(&state.scopes[*it..]).is_none())?;
-                Some(match state.scopes[index].level.counts.is_empty() {
-                    true => (index, (Outcome::Stopped, Happening::StoppedLeadingNowhere)),
-                    false => (index, (Outcome::Failed, Happening::FailedLeadingNowhere)),
-                })
-            });
-            let Some((index, (outcome, happening))) = ending else { return };
-            self.tally.note(happening);
-            self.tally.note_if(index >= 3, Happening::DeepScopeEnded);
-            state.scopes.truncate(index + 1);
-            self.close(drive, state, outcome);
+    pub fn endings(&mut self, states: &mut [DriveState]) {
+        let mut last = None;
+        while let Some(drive) = (0..states.len()).find(|n| states[*n].selected && self.end_one(*n, &mut states[*n])) {
+            self.tally.note_if(last.is_some_and(|last| last < drive), Happening::EndedInTwoLayers);
+            self.tally.note_if(last.is_some_and(|last| last > drive), Happening::EndedAnEarlierDrive);
+            last = Some(drive);
         }
+    }
+
+    /// Returns whether the drive had an ended scope.
+    fn end_one(&mut self, drive: usize, state: &mut DriveState) -> bool {
+        let first = self.version.protector(state).unwrap_or(0);
+        let is_put_off = state.scopes[..first].iter().any(|scope| self.own_ending(scope).is_some());
+        self.tally.note_if(is_put_off, Happening::ProtectionPutOffEnding);
+        let mut free = first..state.scopes.len();
+        let ending = free.clone().find_map(|it| Some((it, self.own_ending(&state.scopes[it])?))).or_else(|| {
+            let index = free.rfind(|it| self.way_within(&state.scopes[*it..]).is_none())?;
+            Some(match state.scopes[index].level.counts.is_empty() {
+                true => (index, (Outcome::Stopped, Happening::StoppedLeadingNowhere)),
+                false => (index, (Outcome::Failed, Happening::FailedLeadingNowhere)),
+            })
+        });
+        let Some((index, (outcome, happening))) = ending else { return false };
+        self.tally.note(happening);
+        self.tally.note_if(index >= 3, Happening::DeepScopeEnded);
+        state.scopes.truncate(index + 1);
+        self.close(drive, state, outcome);
+        true
     }
 
     /// An ending by one of the step's keys.

@@ -22,7 +22,8 @@ pub struct Way {
 pub struct Leg {
     pub place: Option<StepId>,
     pub blame: Option<StepId>,
-    pub sets: Vec<StepId>,
+    /// The `set` and `emit` steps.
+    pub effects: Vec<StepId>,
     /// The scoped step that it ends in, unless it ends in the action.
     pub into: Option<StepId>,
 }
@@ -51,7 +52,7 @@ impl Level {
 
 impl Tick<'_> {
     pub fn way(&self, drive: usize, state: &DriveState) -> Option<Way> {
-        let Some(protector) = self.protector(state) else {
+        let Some(protector) = self.version.protector(state) else {
             return self.search(self.plan.drives[drive].target, &state.root, &state.scopes);
         };
         let mut way = self.way_within(&state.scopes[protector..])?;
@@ -122,7 +123,7 @@ impl Search<'_> {
     fn take(&mut self, id: StepId, leg: Leg) -> Option<Way> {
         let target = self.tick.version.step(id).target().unwrap();
         if !self.tick.is_scoped(id) {
-            return self.follow(target, Leg { blame: self.tick.tries(id).map(|_| id).or(leg.blame), ..leg });
+            return self.follow(target, Leg { blame: self.tick.version.tries(id).map(|_| id).or(leg.blame), ..leg });
         }
         if self.tick.fail_if_holds(id) {
             return None;
@@ -140,7 +141,7 @@ impl Search<'_> {
             match step.act {
                 Act::Check(_) if self.tick.check_fails(id) => return None,
                 Act::Check(_) => {}
-                Act::Set(_) => leg.sets.push(id),
+                Act::Set(_) | Act::Emit(_) => leg.effects.push(id),
                 _ if !self.tick.is_available(id, self.is_open(id)) => was_cooling |= self.tick.is_cooling(id),
                 _ => match self.take(id, Leg { place: Some(id), ..leg.clone() }) {
                     None if step.optional == Some(true) => was_optional = true,
@@ -157,7 +158,7 @@ impl Search<'_> {
     /// Tries one step of a competence.
     fn choose(&mut self, id: StepId, leg: Leg) -> Option<Way> {
         let count = self.level.counts.get(&id).copied().unwrap_or(0);
-        let has_tries = self.tick.tries(id).is_none_or(|tries| count < tries);
+        let has_tries = self.tick.version.tries(id).is_none_or(|tries| count < tries);
         (has_tries && self.tick.is_available(id, self.is_open(id))).then(|| self.take(id, leg))?
     }
 

@@ -1,131 +1,136 @@
-//! Phase 6: selection.
+//! Phase 6, up to the choice of each layer's winner.
 
 use ergo::engine::Verdict;
 use ergo::plan::Status;
 
 use super::happening::Happening;
 use super::search::Way;
-use super::state::{Decision, DriveState, Limits, Scope};
+use super::state::{Decision, DriveState};
 use super::tick::Tick;
-use super::values::{Site, mix};
-use crate::random_plan::Act;
+use super::values::mix;
 
 /// How a drive stands as selection begins.
 struct Standing {
+    drive: usize,
     passes_only_if: bool,
-    /// Its way, if it is able but for readiness.
+    /// Its way, if it is able but for readiness and a ticket.
     way: Option<Way>,
     is_ready: bool,
+    lacks_ticket: bool,
+    is_protected: bool,
+    rank: (i32, [u64; 4]),
+}
+
+impl Standing {
+    fn is_able_but_for_ticket(&self) -> bool {
+        self.way.is_some() && self.is_ready
+    }
+
+    fn is_able(&self) -> bool {
+        self.is_able_but_for_ticket() && !self.lacks_ticket
+    }
 }
 
 impl Tick<'_> {
-    pub fn select(&mut self, states: &mut [DriveState]) -> Decision {
-        let drives = &self.plan.drives;
-        let standings: Vec<Standing> = states.iter().enumerate().map(|(n, state)| self.standing(n, state)).collect();
-        let protected = states.iter().position(|state| self.protector(state).is_some());
-        let is_able = |n: usize| standings[n].way.is_some() && standings[n].is_ready;
-        let is_above = |n: usize| protected.is_some_and(|it| drives[n].priority > drives[it].priority);
-        let competes = |n: usize| protected.is_none() || (is_above(n) && drives[n].breaks_in == Some(true));
-        let rivals = (0..drives.len()).filter(|n| is_able(*n) && competes(*n));
-        let winner = rivals.max_by_key(|n| self.rank(*n, &states[*n])).or(protected);
+    /// A decision for each layer, unless the agent finishes.
+    pub fn select(&mut self, states: &mut [DriveState]) -> Option<Vec<Decision<'static>>> {
+        for (drive, state) in states.iter_mut().enumerate() {
+            state.selected = false;
+            self.follow_per(drive, state);
+        }
+        let mut runs = Vec::new();
+        for layer in &self.version.layers {
+            let drives = self.version.drives_in(layer);
+            let standings: Vec<Standing> = drives.iter().map(|drive| self.standing(*drive, &states[*drive])).collect();
+            let winner = self.compete(&standings, states);
+            if layer.is_empty() && self.plan.stop_when_idle && winner.is_none() {
+                let waiting = standings.iter().find(|standing| standing.way.is_some())?;
+                self.tally.note_if(waiting.is_ready, Happening::WaitedForTicketToFinish);
+            }
+            runs.push(winner.map(|it| self.take_control(it.drive, &mut states[it.drive], it.way.clone().unwrap())));
+        }
+        self.tally.note_if(runs.iter().flatten().count() > 1, Happening::RanInTwoLayers);
+        let decisions = runs.into_iter().map(|run| {
+            let Some(run) = run else { return Decision::without_action(Status::Idle) };
+            let drive = run.drive;
+            let decision = self.run_steps(run, &mut states[drive]);
+            self.hand_over(drive, states);
+            decision
+        });
+        Some(decisions.collect())
+    }
 
-        for (n, (state, standing)) in states.iter_mut().zip(&standings).enumerate() {
+    /// 6.1 to 6.3, for one layer.
+    fn compete<'a>(&mut self, standings: &'a [Standing], states: &mut [DriveState]) -> Option<&'a Standing> {
+        let drives = &self.plan.drives;
+        let protected = standings.iter().find(|it| it.is_protected);
+        let is_above = |it: &Standing| protected.is_some_and(|protected| it.rank.0 > protected.rank.0);
+        let competes =
+            |it: &Standing| protected.is_none() || (is_above(it) && drives[it.drive].breaks_in == Some(true));
+        let winner = standings.iter().filter(|it| it.is_able() && competes(it)).max_by_key(|it| it.rank).or(protected);
+        let has_held_out = winner.is_some_and(|winner| winner.is_protected);
+
+        for it in standings {
+            let (state, wins) = (&mut states[it.drive], winner.is_some_and(|winner| winner.drive == it.drive));
+            let is_eager = it.is_able_but_for_ticket() && winner.is_none_or(|winner| it.rank >= winner.rank);
+            if drives[it.drive].slot.is_some() {
+                self.tally.note_if(wins && !state.claim.has_ticket, Happening::RanWithoutTicket);
+                state.claim.judge(is_eager);
+            }
             state.verdict = Some(match winner {
-                Some(winner) if winner == n => Verdict::Selected,
+                _ if wins => Verdict::Selected,
                 _ if !state.armed => Verdict::NotArmed,
-                _ if !standing.is_ready => Verdict::Waiting,
-                _ if !standing.passes_only_if => Verdict::OnlyIfFalse,
-                _ if standing.way.is_none() => Verdict::NoAction,
-                _ if is_above(n) && !competes(n) => Verdict::Uninterruptible,
-                Some(winner) if drives[winner].priority > drives[n].priority => Verdict::LowerPriority,
+                _ if !it.is_ready => Verdict::Waiting,
+                _ if !it.passes_only_if => Verdict::OnlyIfFalse,
+                _ if it.way.is_none() => Verdict::NoAction,
+                _ if state.claim.has_asked => Verdict::NoTicket,
+                _ if is_above(it) && !competes(it) => Verdict::Uninterruptible,
+                Some(winner) if winner.rank.0 > it.rank.0 => Verdict::LowerPriority,
                 _ => Verdict::Suppressed,
             });
-            self.tally.note_if(winner == protected && is_able(n) && is_above(n), Happening::ProtectionWon);
-            if winner != Some(n) && std::mem::take(&mut state.active) && (standing.is_ready || standing.way.is_none()) {
-                self.tally.note_if(protected == Some(n), Happening::BrokeIn);
-                if !drives[n].resume || protected == Some(n) {
-                    state.rewind(0);
-                }
-                self.unlatch(n, state);
+            self.tally.note_if(has_held_out && it.is_able() && is_above(it), Happening::ProtectionWon);
+            if !wins && state.active {
+                let is_outranked = it.is_able() && winner.is_some_and(|winner| winner.rank.0 == it.rank.0);
+                self.tally.note_if(is_outranked && drives[it.drive].arbiter != "ramp", Happening::ClaimOutrankedActive);
+                self.lose_control(it, state);
             }
         }
-        match winner {
-            Some(n) => self.run(n, &mut states[n], standings[n].way.as_ref().unwrap()),
-            None if self.plan.stop_when_idle && standings.iter().all(|standing| standing.way.is_none()) => {
-                Decision::without_action(Status::Finished)
-            }
-            None => Decision::without_action(Status::Idle),
+        winner
+    }
+
+    fn lose_control(&mut self, standing: &Standing, state: &mut DriveState) {
+        state.active = false;
+        if standing.way.is_some() && !standing.is_ready && !standing.lacks_ticket {
+            return;
         }
+        self.tally.note_if(standing.is_protected, Happening::BrokeIn);
+        self.tally.note_if(standing.lacks_ticket && standing.way.is_some(), Happening::LostControlForTicket);
+        if !self.plan.drives[standing.drive].resume || standing.is_protected {
+            state.rewind(0);
+        }
+        self.unlatch(standing.drive, state);
     }
 
     fn standing(&mut self, drive: usize, state: &DriveState) -> Standing {
-        let passes_only_if = self.only_if_passes(drive, state);
+        let (passes_only_if, is_protected) =
+            (self.only_if_passes(drive, state), self.version.protector(state).is_some());
         Standing {
+            drive,
             passes_only_if,
             way: if state.armed && passes_only_if { self.way(drive, state) } else { None },
-            is_ready: state.ready <= self.now
-                || (state.active && state.action.is_some())
-                || self.protector(state).is_some(),
+            is_ready: state.ready <= self.now || (state.active && state.action.is_some()) || is_protected,
+            lacks_ticket: self.plan.drives[drive].slot.is_some() && !state.claim.has_ticket && !is_protected,
+            is_protected,
+            rank: self.rank(drive, state),
         }
     }
 
     fn rank(&self, n: usize, state: &DriveState) -> (i32, [u64; 4]) {
+        let has_claim = !state.active && (state.claim.has_ticket || state.claim.has_asked);
         let merit = match self.plan.drives[n].arbiter {
             "ramp" => [state.activation.to_bits(), state.urgent.into(), state.active.into(), mix(self.lot ^ n as u64)],
-            _ => [state.active.into(), !state.gave_up, !(n as u64), 0],
+            _ => [has_claim.into(), state.active.into(), !state.gave_up, !(n as u64)],
         };
         (self.plan.drives[n].priority, merit)
-    }
-
-    /// 6.4.
-    fn run(&mut self, drive: usize, state: &mut DriveState, way: &Way) -> Decision {
-        let keys = &self.plan.drives[drive];
-        let steps: Vec<_> = way.legs.iter().filter_map(|leg| leg.into).collect();
-        let kept = state.scopes.iter().zip(&steps).take_while(|(scope, step)| scope.step == **step).count();
-        let is_new = !state.active || state.action.is_none_or(|(action, _)| action != way.action);
-        let started = is_new || kept < state.scopes.len() || kept < steps.len();
-
-        way.notes.iter().for_each(|note| self.tally.note(*note));
-        self.tally.note_if(started && !is_new, Happening::StartedByScopeAlone);
-        self.tally.note_if(!state.active && kept > 0 && state.scopes[0].clock > 0, Happening::ResumedScope);
-        self.tally.note_if(steps.len() >= 4, Happening::RanFourDeep);
-        self.tally.note_if(steps.len() == 8, Happening::RanEightDeep);
-
-        state.scopes.truncate(kept);
-        state.scopes.extend(steps[kept..].iter().copied().map(Scope::new));
-        if started {
-            state.action = Some((way.action, self.now));
-            state.ready = self.after(self.ticks(&keys.every, Site::Drive(drive), "every").unwrap_or(1));
-        }
-        (state.active, state.begun, state.wanted) = (true, true, self.now);
-        for (depth, leg) in way.legs.iter().enumerate() {
-            let level = state.level(depth);
-            (level.place, level.blame) = (leg.place, leg.blame);
-            for set in &leg.sets {
-                let has_run = self.run_set(*set);
-                self.tally.note_if(has_run, Happening::SetOnTheWay);
-            }
-            if let Some(scope) = state.scopes.get_mut(depth) {
-                self.run_scope(scope);
-            }
-        }
-        Decision { status: Status::Running, drive: keys.name.to_owned(), action: way.action.to_owned(), started }
-    }
-
-    fn run_scope(&mut self, scope: &mut Scope) {
-        let (step, site) = (self.version.step(scope.step), Site::Step(scope.step));
-        let limits = *scope.entered.get_or_insert_with(|| {
-            self.mind.last_entered.insert(scope.step.0, scope.step.1);
-            let length = if let Act::Wait(length) = &step.act { Some(length) } else { step.length.as_ref() };
-            Limits {
-                length: length.map(|length| self.ticks_of(length, site, "for").max(1)),
-                timeout: self.ticks(&step.timeout, site, "timeout").map(|ticks| ticks.max(1)),
-                cooldown: self.ticks(&step.cooldown, site, "cooldown"),
-            }
-        });
-        scope.clock += 1;
-        if let Some(cooldown) = limits.cooldown {
-            self.mind.steps_ready.insert(scope.step, self.after(cooldown).saturating_add(1));
-        }
     }
 }

@@ -1,14 +1,11 @@
-//! What is true of a step or a scope: its defaults, its being available, and its holding or protecting.
+//! What is true of a step or a scope: its goal, its being available, and its holding.
 
-use super::state::{DriveState, Scope};
+use super::happening::Happening;
+use super::state::Scope;
 use super::tick::Tick;
 use super::values::Site;
 use super::version::StepId;
-use crate::random_plan::{Act, Kind, Repeat, Step};
-
-fn ends_by_itself(step: &Step) -> bool {
-    step.until.is_some() || step.length.is_some() || matches!(step.act, Act::Wait(_))
-}
+use crate::random_plan::{Act, Kind};
 
 impl Tick<'_> {
     pub fn is_scoped(&self, id: StepId) -> bool {
@@ -55,27 +52,9 @@ impl Tick<'_> {
     }
 
     pub fn is_available(&self, id: StepId, is_open: bool) -> bool {
-        (self.when_passes(id) || (is_open && ends_by_itself(self.version.step(id))))
+        (self.when_passes(id) || (is_open && self.version.step(id).ends_by_itself()))
             && !self.until_holds(id)
             && (is_open || !self.is_cooling(id))
-    }
-
-    pub fn tries(&self, id: StepId) -> Option<u32> {
-        let step = self.version.step(id);
-        let is_once =
-            self.version.owner(id).kind == Kind::Competence && step.weight.is_none() && step.timeout.is_some();
-        step.tries.or(is_once.then_some(1))
-    }
-
-    /// How many times a scoped step runs in all, if that is limited.
-    pub fn rounds(&self, id: StepId) -> Option<u32> {
-        let step = self.version.step(id);
-        let by_default =
-            self.named(id).is_some_and(|it| self.plan.definitions[it].goal.is_some() || ends_by_itself(step));
-        match step.repeat.unwrap_or(Repeat::Forever(by_default)) {
-            Repeat::Times(times) => Some(times),
-            Repeat::Forever(is_so) => (!is_so).then_some(1),
-        }
     }
 
     /// Whether the first of these scopes holds. The others are those within it.
@@ -89,20 +68,21 @@ impl Tick<'_> {
         })
     }
 
-    pub fn protects(&self, scope: &Scope) -> bool {
-        self.version.step(scope.step).interruptible == Some(false)
-            && (scope.entered.is_some() || scope.follows_protection)
-    }
-
-    /// The innermost scope that protects the drive.
-    pub fn protector(&self, state: &DriveState) -> Option<usize> {
-        state.scopes.iter().rposition(|scope| state.active && self.protects(scope))
-    }
-
-    /// Runs a `set` step, if its `when` holds.
-    pub fn run_set(&mut self, id: StepId) -> bool {
-        let Act::Set(writes) = &self.version.step(id).act else { unreachable!() };
-        self.when_passes(id).then(|| self.write(writes, Site::Step(id))).is_some()
+    /// Runs a `set` or an `emit` step within these scopes, if its `when` holds.
+    pub fn run_effect(&mut self, id: StepId, around: &[Scope], [set, emitted]: [Happening; 2]) {
+        let step = self.version.step(id);
+        match &step.act {
+            _ if !self.when_passes(id) => {}
+            Act::Set(writes) => {
+                self.tally.note(set);
+                self.write(writes, Site::Step(id));
+            }
+            Act::Emit(name) => {
+                self.tally.note(emitted);
+                self.emit(name, &step.with, Site::Step(id), around);
+            }
+            _ => unreachable!(),
+        }
     }
 
     pub fn check_fails(&self, id: StepId) -> bool {

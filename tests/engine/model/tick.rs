@@ -1,7 +1,8 @@
 //! One agent's view of the tick in progress, and phase 1.
 
+use super::arguments::Message;
 use super::happening::{Happening, Tally};
-use super::state::{Decision, Mind};
+use super::state::Mind;
 use super::values::Site;
 use super::version::Version;
 use crate::random_plan::{Expr, Plan};
@@ -11,9 +12,11 @@ pub struct Tick<'a> {
     pub plan: &'a Plan,
     pub mind: &'a mut Mind,
     pub tally: &'a mut Tally,
-    pub last: &'a Decision,
+    pub messages: &'a mut Vec<Message>,
+    /// How many ticks the agent has taken part in, with this one.
     pub now: u64,
-    /// The hash of the seed, the agent and the tick.
+    pub world_tick: u64,
+    /// The hash of the seed, the agent and the world's tick.
     pub lot: u64,
 }
 
@@ -22,9 +25,9 @@ impl Tick<'_> {
         for sample in &self.version.samples {
             let Expr::Sample { function, argument, text, .. } = sample else { unreachable!() };
             match (*function, self.value(argument, Site::Plan, "") != 0.0) {
-                ("since", true) => _ = self.mind.samples.insert(text.clone(), self.now),
+                ("since", true) => _ = self.mind.samples.insert(text.clone(), self.now as f64),
                 ("since", false) => {}
-                (_, true) => _ = self.mind.samples.entry(text.clone()).or_insert(self.now),
+                (_, true) => _ = self.mind.samples.entry(text.clone()).or_insert(self.now as f64),
                 (_, false) => _ = self.mind.samples.remove(text),
             }
         }
@@ -42,6 +45,10 @@ impl Tick<'_> {
             }
             self.tally.note(Happening::RuleFired);
             self.write(&rule.set, site);
+            if let Some(name) = rule.emit {
+                self.tally.note(Happening::RuleEmitted);
+                self.emit(name, &rule.with, site, &[]);
+            }
             if let Some(cooldown) = self.ticks(&rule.cooldown, site, "cooldown") {
                 self.mind.rules_ready.insert(number, self.after(cooldown));
             }

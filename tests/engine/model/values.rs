@@ -1,9 +1,10 @@
 //! Works out expressions, durations and draws.
 
+use super::arguments::Value;
 use super::happening::Happening;
 use super::tick::Tick;
 use super::version::StepId;
-use crate::random_plan::{Duration, Expr, TICK_RATE, Writes};
+use crate::random_plan::{Duration, Expr, Length, Sort, Writes};
 
 /// Where a key stands, which decides its luck.
 #[derive(Clone, Copy)]
@@ -67,7 +68,10 @@ impl Tick<'_> {
     pub fn draw(&self, site: Site, key: &str, number: u32) -> u64 {
         let definition = |number: usize| {
             let definition = &self.plan.definitions[number];
-            format!("{}.{}", definition.kind.word(), definition.name)
+            match definition.short_of() {
+                Some(drive) => format!("drive.{drive}"),
+                None => format!("{}.{}", definition.kind.word(), definition.name),
+            }
         };
         let place = match site {
             Site::Plan => "plan".to_owned(),
@@ -92,13 +96,18 @@ impl Tick<'_> {
             Expr::Sense(name) => self.mind.senses[name],
             Expr::Is(sense, value) => f32::from(self.mind.senses[sense] == self.position(sense, value)),
             Expr::Value { of, name, .. } => self.position(of, name),
+            Expr::HasId(id) => f32::from(self.read_any(id, reading) != Value::Id(0)),
+            Expr::CompareIds(left, operator, right) => {
+                f32::from((self.read_any(left, reading) == self.read_any(right, reading)) == (*operator == "=="))
+            }
+            Expr::Id(_) | Expr::NoId | Expr::Text(_) | Expr::NameOf(_) => unreachable!("{expr:?} is no number"),
             Expr::Define(name) => self.read(self.plan.expression(name), reading),
             Expr::Done => f32::from(reading.done),
             Expr::Random => {
                 reading.randoms += 1;
                 (self.draw(reading.site, reading.key, reading.randoms - 1) >> 40) as f32 / (1 << 24) as f32
             }
-            Expr::Doing(name) => f32::from(self.last.drive == *name || self.last.action == *name),
+            Expr::Doing(name) => f32::from(self.mind.doing.contains(name)),
             Expr::Not(inner) => f32::from(self.read(inner, reading) == 0.0),
             Expr::Minus(inner) => -self.read(inner, reading),
             Expr::Binary(left, operator, right) => {
@@ -108,11 +117,37 @@ impl Tick<'_> {
                 call(function, &arguments.iter().map(|argument| self.read(argument, reading)).collect::<Vec<_>>())
             }
             Expr::Sample { function, text, .. } => match self.mind.samples.get(text) {
-                Some(tick) => ((self.now - tick) as f64 / f64::from(TICK_RATE)) as f32,
+                Some(tick) => ((self.now as f64 - tick) / f64::from(self.version.rate)) as f32,
                 None if *function == "since" => f32::INFINITY,
                 None => 0.0,
             },
         }
+    }
+
+    fn read_any(&self, expr: &Expr, reading: &mut Reading) -> Value {
+        match expr {
+            _ if self.plan.sort(expr) == Sort::Number => Value::Number(self.read(expr, reading)),
+            Expr::Id(name) => Value::Id(self.mind.ids[name]),
+            Expr::NoId => Value::Id(0),
+            Expr::Text(text) => Value::Text((*text).to_owned()),
+            Expr::NameOf(sense) => {
+                let number = self.mind.senses[sense];
+                let name = self.plan.sense(sense).unwrap().name_of(number);
+                name.map_or(Value::Number(number), |name| Value::Text(name.to_owned()))
+            }
+            Expr::Define(name) => self.read_any(self.plan.expression(name), reading),
+            Expr::Call("if", parts) => {
+                let holds = self.read(&parts[0], reading) != 0.0;
+                let (a, b) = (self.read_any(&parts[1], reading), self.read_any(&parts[2], reading));
+                if holds { a } else { b }
+            }
+            _ => unreachable!(),
+        }
+    }
+
+    /// For a key that may be an id or text too.
+    pub fn any_value(&self, expr: &Expr, site: Site, key: &str) -> Value {
+        self.read_any(expr, &mut Reading { site, key, randoms: 0, done: false })
     }
 
     pub fn value_with(&self, expr: &Expr, site: Site, key: &str, done: bool) -> f32 {
@@ -138,27 +173,36 @@ impl Tick<'_> {
     }
 
     pub fn ticks_of(&self, duration: &Duration, site: Site, key: &str) -> u64 {
+        let convert = |length: &Length| match *length {
+            Length::Ticks(ticks) => ticks,
+            Length::Seconds(numerator, denominator) => (numerator * u64::from(self.version.rate)).div_ceil(denominator),
+        };
         match duration {
-            Duration::Fixed(_, ticks) => *ticks,
+            Duration::Fixed(_, length) => convert(length),
             Duration::Define(name) => self.ticks_of(self.plan.duration(name), site, key),
             Duration::Range(_, low, high) => {
+                let (low, high) = (convert(low), convert(high));
                 low + ((u128::from(self.draw(site, key, 0)) * u128::from(high - low + 1)) >> 64) as u64
             }
             // The cast makes 0 of NaN and of less than 0, and `u64::MAX` of `inf`.
             Duration::Seconds(expr) => {
-                (f64::from(self.value(expr, site, key)) * f64::from(TICK_RATE) + 0.5).floor() as u64
+                (f64::from(self.value(expr, site, key)) * f64::from(self.version.rate) + 0.5).floor() as u64
             }
         }
     }
 
     pub fn write(&mut self, writes: &Writes, site: Site) {
-        let values: Vec<f32> =
-            writes.iter().map(|(name, expr)| self.value(expr, site, &format!("set.{name}"))).collect();
+        let values: Vec<Value> =
+            writes.iter().map(|(name, expr)| self.any_value(expr, site, &format!("set.{name}"))).collect();
         for ((name, _), value) in writes.iter().zip(values) {
-            if value.is_nan() {
-                self.tally.note(Happening::NanNotWritten);
-            } else {
-                self.mind.senses.insert(name, value);
+            match value {
+                Value::Number(number) if number.is_nan() => self.tally.note(Happening::NanNotWritten),
+                Value::Number(number) => _ = self.mind.senses.insert(name, number),
+                Value::Id(id) => {
+                    self.tally.note(Happening::IdWritten);
+                    self.mind.ids.insert(name, id);
+                }
+                Value::Text(_) => unreachable!(),
             }
         }
     }

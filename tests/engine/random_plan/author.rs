@@ -22,6 +22,8 @@ pub enum Language {
     /// Only what a save of format 1 can hold.
     Plain,
     /// With time, memory, chance, nesting and reuse.
+    Solo,
+    /// Also with ids, arguments, messages, layers, world senses and slots.
     Full,
 }
 
@@ -38,8 +40,9 @@ pub(super) struct Author<'a> {
 pub fn random_plan(name: &str, language: Language, rng: &mut Rng) -> Plan {
     // Few plans use everything, since an engine may take a shorter way for what a plan leaves out.
     let richness = if language == Language::Plain { 0 } else { rng.choice([10, 40, 70, 100, 100, 100]).unwrap() };
+    let breadth = if language == Language::Full { rng.choice([25, 60, 100, 100]).unwrap() } else { 0 };
     loop {
-        let plan = Plan { name: name.to_owned(), richness, ..Plan::default() };
+        let plan = Plan { name: name.to_owned(), richness, breadth, ..Plan::default() };
         let mut author = Author { rng, plan, drives: vec![], definitions: vec![], is_tower: false };
         author.draw();
         if let Some(plan) = author.finish() {
@@ -62,6 +65,15 @@ impl Author<'_> {
         self.rng.u32(..10_000) < percent * self.plan.richness
     }
 
+    /// The chance of something that only a full plan can have.
+    pub fn broad(&mut self, percent: u32) -> bool {
+        self.plan.breadth > 0 && self.rng.u32(..10_000) < percent * self.plan.breadth
+    }
+
+    pub fn maybe_broad<T>(&mut self, percent: u32, draw: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        self.broad(percent).then(|| draw(self))
+    }
+
     pub fn maybe<T>(&mut self, percent: u32, draw: impl FnOnce(&mut Self) -> T) -> Option<T> {
         self.chance(percent).then(|| draw(self))
     }
@@ -78,6 +90,8 @@ impl Author<'_> {
     fn draw(&mut self) {
         self.names();
         self.senses();
+        self.ids();
+        self.world_senses();
         self.defines();
         self.plan.goal = self.maybe(20, |it| {
             let seldom = Expr::binary(Expr::Sense("x"), "==", Expr::Number(7.0));
@@ -86,7 +100,7 @@ impl Author<'_> {
         self.plan.stop_when_idle = self.chance(if self.plan.richness == 0 { 15 } else { 8 });
         self.plan.ramp = self.ramp();
         for _ in 0..4 {
-            if self.has_memory() && self.rich(45) {
+            if (self.has_memory() && self.rich(45)) || self.broad(10) {
                 let rule = self.rule();
                 self.plan.rules.push(rule);
             }
@@ -95,7 +109,11 @@ impl Author<'_> {
             self.define(name);
         }
         self.all_drives();
-        self.plan.instant = ACTIONS.into_iter().chain(["wait"]).filter(|_| self.chance(35)).collect();
+        self.plan.instant = self.instant_actions();
+    }
+
+    pub fn instant_actions(&mut self) -> Vec<&'static str> {
+        ACTIONS.into_iter().chain(["wait"]).filter(|_| self.chance(35)).collect()
     }
 
     fn names(&mut self) {
@@ -139,6 +157,20 @@ impl Author<'_> {
         }
     }
 
+    fn world_senses(&mut self) {
+        // Other plans have `y` as an agent's own.
+        for name in ["hour", "alarm", "y"] {
+            if !self.declares(name) && self.broad(40) {
+                let start = self.pick(&[0.0, 1.0, 2.5]);
+                self.plan.senses.push(Sense { name, role: Role::World, start, values: vec![] });
+            }
+        }
+    }
+
+    pub fn declares(&self, name: &str) -> bool {
+        self.plan.senses.iter().chain(&self.plan.ids).any(|sense| sense.name == name)
+    }
+
     pub fn has_memory(&self) -> bool {
         self.plan.senses.iter().any(|sense| sense.role == Role::Memory)
     }
@@ -146,15 +178,19 @@ impl Author<'_> {
     pub fn rule(&mut self) -> Rule {
         // Rules with one text are told apart by their rank.
         let twin = self.plan.rules.last().map(|rule| rule.when.clone()).filter(|_| self.chance(25));
+        let emit = (!self.has_memory() || self.broad(45)).then(|| self.message());
         Rule {
             when: twin.unwrap_or_else(|| self.condition()),
-            set: self.writes(),
+            set: if emit.is_none() || (self.has_memory() && self.chance(65)) { self.writes() } else { vec![] },
+            emit,
+            with: emit.and_then(|_| self.maybe(70, Self::arguments)),
             cooldown: self.maybe(55, Self::duration),
         }
     }
 
     /// Writes the plan's files, if it is valid.
     pub fn finish(mut self) -> Option<Plan> {
+        self.plan.slots.retain(|slot| self.plan.drives.iter().any(|drive| drive.slot == Some(slot.name)));
         if !self.plan.is_valid() {
             return None;
         }

@@ -10,8 +10,9 @@ pub(super) struct Document {
     pub top: Table,
     pub instant: Vec<&'static str>,
     pub ramp: Table,
-    /// The section, the name and the value of each sense, memory, event and define.
+    /// The section, the name and the value of each sense, memory, event, world sense and define.
     pub names: Vec<(&'static str, &'static str, String)>,
+    pub slots: Vec<(&'static str, Table)>,
     pub rules: Vec<Table>,
     pub drives: Vec<DriveTables>,
     pub definitions: Vec<(Kind, &'static str, Table)>,
@@ -55,9 +56,9 @@ fn writes(writes: &Writes) -> String {
 }
 
 fn start(sense: &Sense) -> String {
-    match sense.role {
+    match sense.name {
         _ if !sense.values.is_empty() => format!("{:?}", sense.values),
-        Role::Memory if sense.name == "max" && sense.start < 2.0 => (sense.start == 1.0).to_string(),
+        "max" | "alarm" if sense.start < 2.0 => (sense.start == 1.0).to_string(),
         _ => sense.start.to_string(),
     }
 }
@@ -84,6 +85,7 @@ fn step(step: &Step, kind: Kind) -> String {
         Act::Wait(length) => ("wait", length.toml()),
         Act::Check(check) => ("check", check.toml()),
         Act::Set(set) => ("set", writes(set)),
+        Act::Emit(name) => ("emit", format!("{name:?}")),
     };
     let repeat = step.repeat.map(|repeat| match repeat {
         Repeat::Times(times) => times.to_string(),
@@ -102,6 +104,7 @@ fn step(step: &Step, kind: Kind) -> String {
         ("cooldown", time(&step.cooldown)),
         ("interruptible", plain(step.interruptible)),
         ("weight", expr(&step.weight)),
+        ("with", step.with.as_ref().map(writes)),
     ]);
     if key == "do" && table.len() == 1 && kind != Kind::Competence { value } else { inline(&table) }
 }
@@ -112,10 +115,15 @@ fn steps(definition: &Definition) -> String {
 }
 
 fn drive(drive: &Drive, plan: &Plan) -> DriveTables {
+    let short = plan.definitions.iter().find(|it| it.short_of() == Some(drive.name)).map(|it| &it.steps[0]);
+    let target = short.and_then(Step::target).unwrap_or(drive.target);
     let keys = given([
         ("priority", plain(Some(drive.priority))),
         ("arbiter", plain(Some(drive.arbiter))),
-        ("do", plain(Some(drive.target).filter(|target| *target != drive.name))),
+        ("do", plain(Some(target).filter(|target| *target != drive.name))),
+        ("with", short.and_then(|step| step.with.as_ref()).map(writes)),
+        ("layer", plain(drive.layer)),
+        ("slot", plain(drive.slot)),
         ("steps", plan.definition(drive.name).map(|number| steps(&plan.definitions[number]))),
         ("when", expr(&drive.when)),
         ("only_if", expr(&drive.only_if)),
@@ -135,12 +143,15 @@ fn drive(drive: &Drive, plan: &Plan) -> DriveTables {
 }
 
 fn names(plan: &Plan) -> Vec<(&'static str, &'static str, String)> {
-    let senses = plan.senses.iter().filter_map(|sense| match sense.role {
-        Role::Sense => Some(("senses", sense.name, start(sense))),
-        Role::Memory => Some(("memory", sense.name, start(sense))),
+    let numbers = plan.senses.iter().map(|it| (it.role, it.name, start(it)));
+    let all = numbers.chain(plan.ids.iter().map(|it| (it.role, it.name, "\"id\"".to_owned())));
+    let senses = all.clone().filter_map(|(role, name, value)| match role {
+        Role::Sense => Some(("senses", name, value)),
+        Role::Memory => Some(("memory", name, value)),
+        Role::World => Some(("world", name, value)),
         Role::Event => {
-            let field = |it: &Sense| Some((it.name.strip_prefix(sense.name)?.strip_prefix('.')?, start(it)));
-            Some(("events", sense.name, inline(&plan.senses.iter().filter_map(field).collect())))
+            let fields = all.clone().filter_map(|it| Some((it.1.strip_prefix(name)?.strip_prefix('.')?, it.2)));
+            Some(("events", name, inline(&fields.collect())))
         }
         Role::Field => None,
     });
@@ -154,11 +165,15 @@ impl Document {
         let rules = plan.rules.iter().map(|rule| {
             given([
                 ("when", Some(rule.when.toml())),
-                ("set", Some(writes(&rule.set))),
+                ("set", (!rule.set.is_empty()).then(|| writes(&rule.set))),
+                ("emit", plain(rule.emit)),
+                ("with", rule.with.as_ref().map(writes)),
                 ("cooldown", time(&rule.cooldown)),
             ])
         });
-        let definitions = plan.definitions.iter().filter(|it| it.kind != Kind::Drive).map(|it| {
+        let slots =
+            plan.slots.iter().map(|it| (it.name, given([("size", plain(Some(it.size))), ("per", expr(&it.per))])));
+        let definitions = plan.definitions.iter().filter(|it| it.stands_alone()).map(|it| {
             let table = given([
                 ("goal", expr(&it.goal)),
                 ("choose", plain(it.choose)),
@@ -176,6 +191,7 @@ impl Document {
             instant: plan.instant.clone(),
             ramp: ramp(&plan.ramp),
             names: names(plan),
+            slots: slots.collect(),
             rules: rules.collect(),
             drives: plan.drives.iter().map(|it| drive(it, plan)).collect(),
             definitions: definitions.collect(),
@@ -184,13 +200,16 @@ impl Document {
 
     pub fn text(&self) -> String {
         let mut text = format!("{}instant = {:?}\n", lines(&self.top), self.instant);
-        let sections = ["senses", "memory", "events", "define"].map(|section| {
+        let sections = ["senses", "memory", "events", "world", "define"].map(|section| {
             (section, self.names.iter().filter(|it| it.0 == section).map(|it| (it.1, it.2.clone())).collect())
         });
         for (section, table) in sections.into_iter().chain([("ramp", self.ramp.clone())]) {
             if !table.is_empty() {
                 text += &format!("[{section}]\n{}", lines(&table));
             }
+        }
+        for (name, table) in &self.slots {
+            text += &format!("[slot.{name}]\n{}", lines(table));
         }
         for rule in &self.rules {
             text += &format!("[[rule]]\n{}", lines(rule));

@@ -1,22 +1,44 @@
 //! Draws drives and ramps.
 
-use super::author::{ACTIONS, Author, is_competence};
+use super::author::{ACTIONS, Author, DRIVES, is_competence};
 use super::formulas::Allow;
-use super::tree::{Drive, Increment, Kind, Ramp};
+use super::tree::{Act, Definition, Drive, Increment, Kind, Ramp, Slot, Step};
 
 const FAMILIES: [&[&str]; 4] = [&["ramp"], &["ramp"], &["strict-latch", "flexible-latch"], &["none"]];
+/// The competences that drives' `with` are short for. No plan could name them so.
+const SHORTS: [&str; 6] = ["d0 with", "d1 with", "d2 with", "d3 with", "d4 with", "d5 with"];
+pub(super) const LAYERS: [Option<&str>; 6] = [None, None, Some(""), Some("voice"), Some("voice"), Some("arms")];
 
 impl Author<'_> {
     pub fn all_drives(&mut self) {
-        let by_priority = [0; 3].map(|_| self.pick(&FAMILIES));
+        let in_main_layer = [0; 3].map(|_| self.pick(&FAMILIES));
+        let in_others = self.maybe_broad(55, |it| [0; 3].map(|_| it.pick(&FAMILIES)));
+        let has_slots = self.broad(65);
         for name in self.drives.clone() {
+            let layer = in_others.and_then(|_| self.pick(&LAYERS));
+            let by_priority = in_others.filter(|_| layer.is_some_and(|it| !it.is_empty())).unwrap_or(in_main_layer);
             let priority = self.pick(&[-1, 0, 0, 0, 1, 1][..if self.plan.richness == 0 { 5 } else { 6 }]);
             let arbiter = self.pick(by_priority[(priority + 1) as usize]);
-            let drive = self.drive(name, priority, arbiter);
+            let slot = (has_slots && self.chance(65)).then(|| self.use_of_slot());
+            let drive = Drive { layer, slot, ..self.drive(name, priority, arbiter) };
             self.plan.drives.push(drive);
         }
         if self.rich(35) {
             self.make_first_drive_last_long();
+        } else if self.broad(20) {
+            self.make_drives_take_turns();
+        }
+        if self.declares("count") && self.broad(12) {
+            self.make_duet();
+        }
+    }
+
+    /// They then all want to run, so that the order in which they gave up decides.
+    fn make_drives_take_turns(&mut self) {
+        for drive in &mut self.plan.drives {
+            (drive.priority, drive.arbiter, drive.ramp) = (0, "strict-latch", Ramp::default());
+            (drive.when, drive.until, drive.urgent, drive.hold_if, drive.on_fail) = (None, None, None, None, None);
+            (drive.layer, drive.only_if) = (None, None);
         }
     }
 
@@ -25,7 +47,7 @@ impl Author<'_> {
         let first = &mut self.plan.drives[0];
         (first.when, first.until, first.only_if, first.every, first.resume) = (None, None, None, None, true);
         (first.priority, first.cooldown, first.retry_after) = (-2, None, None);
-        if self.plan.definition(self.drives[0]).is_none() {
+        if !self.plan.definitions.iter().any(|it| it.name == self.drives[0] || it.short_of() == Some(self.drives[0])) {
             self.plan.drives[0].target = self.definitions.first().copied().unwrap_or(ACTIONS[0]);
         }
         for number in 1..self.plan.drives.len() {
@@ -35,7 +57,22 @@ impl Author<'_> {
     }
 
     pub fn drive(&mut self, name: &'static str, priority: i32, arbiter: &'static str) -> Drive {
-        let (target, is_ramp) = (self.target_of_drive(name), arbiter == "ramp");
+        let mut target = self.target_of_drive(name);
+        if self.plan.definition(name).is_none() && self.broad(25) {
+            target = self.short_competence(name, target);
+        }
+        self.drive_to(target, name, priority, arbiter)
+    }
+
+    /// It has neither a layer nor a slot.
+    pub fn drive_to(
+        &mut self,
+        target: &'static str,
+        name: &'static str,
+        priority: i32,
+        arbiter: &'static str,
+    ) -> Drive {
+        let is_ramp = arbiter == "ramp";
         // A high drive that always wants to run would keep the others from showing what they do.
         let is_rare = priority > 0 && self.rich(70);
         let allow = if !is_competence(target) || self.rich(100) { Allow::BOTH } else { Allow::CHANCE };
@@ -49,6 +86,8 @@ impl Author<'_> {
             urgent: self.maybe(if is_ramp { 40 } else { 0 }, Self::condition),
             hold_if: self.maybe(if arbiter == "flexible-latch" { 70 } else { 0 }, Self::condition),
             target,
+            layer: None,
+            slot: None,
             cooldown: self.maybe(35, Self::duration),
             every: self.maybe(if self.plan.richness == 0 { 35 } else { 20 }, Self::duration),
             delay: self.maybe_rich(20, Self::duration),
@@ -62,7 +101,7 @@ impl Author<'_> {
     }
 
     fn target_of_drive(&mut self, name: &'static str) -> &'static str {
-        self.plan.definitions.retain(|definition| definition.name != name);
+        self.plan.definitions.retain(|definition| definition.name != name && definition.short_of() != Some(name));
         if self.is_tower && self.chance(70) {
             return self.definitions[0];
         }
@@ -76,6 +115,29 @@ impl Author<'_> {
         }
         let targets = [&ACTIONS[..], &self.definitions, &self.definitions].concat();
         if self.chance(85) { self.pick(&targets) } else { name }
+    }
+
+    fn short_competence(&mut self, drive: &str, target: &'static str) -> &'static str {
+        let name = SHORTS[DRIVES.iter().position(|it| *it == drive).unwrap()];
+        let steps = vec![Step { with: Some(self.arguments()), ..Step::new(Act::Do(target)) }];
+        let kind = Kind::Competence;
+        self.plan.definitions.push(Definition { kind, name, goal: None, choose: None, no_repeat: None, steps });
+        name
+    }
+
+    /// Drives mostly share one, so that they hand tickets to each other.
+    pub fn use_of_slot(&mut self) -> &'static str {
+        let name = self.pick(&["attack", "attack", "attack", "door"]);
+        if self.plan.slots.iter().all(|slot| slot.name != name) {
+            let slot = self.slot(name);
+            self.plan.slots.push(slot);
+        }
+        name
+    }
+
+    pub fn slot(&mut self, name: &'static str) -> Slot {
+        let per = self.maybe(if self.plan.ids.is_empty() { 0 } else { 60 }, |it| it.id(1, Allow::NEITHER));
+        Slot { name, size: self.pick(if per.is_some() { &[1, 1, 2, 3, 8] } else { &[1, 3, 6, 12, 100] }), per }
     }
 
     pub fn ramp(&mut self) -> Ramp {

@@ -17,6 +17,18 @@ pub enum Expr {
         name: &'static str,
         is_quoted: bool,
     },
+    /// A sense, a memory or a field that is an id.
+    Id(&'static str),
+    /// The constant 0, where an id goes.
+    NoId,
+    /// An id as a condition.
+    HasId(Box<Expr>),
+    /// `==` or `!=` between ids.
+    CompareIds(Box<Expr>, &'static str, Box<Expr>),
+    /// A quoted constant in an argument.
+    Text(&'static str),
+    /// A sense with named values, as an argument.
+    NameOf(&'static str),
     Define(&'static str),
     Done,
     Random,
@@ -34,12 +46,26 @@ pub enum Expr {
     },
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Sort {
+    Number,
+    Id,
+    Text,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Length {
+    Ticks(u64),
+    /// A numerator and a denominator.
+    Seconds(u64, u64),
+}
+
 #[derive(Clone, Debug)]
 pub enum Duration {
-    /// The TOML value, and its ticks.
-    Fixed(&'static str, u64),
-    /// The text, and the ticks of its ends.
-    Range(&'static str, u64, u64),
+    /// With the TOML value.
+    Fixed(&'static str, Length),
+    /// The text, and its ends.
+    Range(&'static str, Length, Length),
     Seconds(Expr),
     Define(&'static str),
 }
@@ -60,8 +86,9 @@ impl Expr {
 
     pub fn parts(&self) -> Vec<&Expr> {
         match self {
-            Expr::Not(inner) | Expr::Minus(inner) | Expr::Sample { argument: inner, .. } => vec![inner],
-            Expr::Binary(left, _, right) => vec![left, right],
+            Expr::Not(inner) | Expr::Minus(inner) | Expr::HasId(inner) => vec![inner],
+            Expr::Sample { argument, .. } => vec![argument],
+            Expr::Binary(left, _, right) | Expr::CompareIds(left, _, right) => vec![left, right],
             Expr::Call(_, arguments) => arguments.iter().collect(),
             _ => vec![],
         }
@@ -80,10 +107,14 @@ impl Expr {
             Expr::Number(number) => (8, format!("{number:?}")),
             Expr::Truth(truth) => (8, truth.to_string()),
             Expr::Sense(name) if name.contains('-') => (8, format!("`{name}`")),
-            Expr::Value { name, is_quoted: true, .. } => (8, format!("'{name}'")),
+            Expr::NoId => (8, "0".to_owned()),
+            Expr::HasId(id) => (8, id.text(8)),
+            Expr::Value { name, is_quoted: true, .. } | Expr::Text(name) => (8, format!("'{name}'")),
             Expr::Toml(text, _)
             | Expr::Seconds(text, ..)
             | Expr::Sense(text)
+            | Expr::Id(text)
+            | Expr::NameOf(text)
             | Expr::Define(text)
             | Expr::Value { name: text, .. } => (8, (*text).to_owned()),
             Expr::Is(sense, name) => (4, format!("{sense} == '{name}'")),
@@ -92,7 +123,7 @@ impl Expr {
             Expr::Doing(name) => (8, format!("doing('{name}')")),
             Expr::Not(inner) => (3, format!("{}{}", if least.is_multiple_of(2) { "not " } else { "!" }, inner.text(3))),
             Expr::Minus(inner) => (7, format!("-{}", inner.text(8))),
-            Expr::Binary(left, operator, right) => {
+            Expr::Binary(left, operator, right) | Expr::CompareIds(left, operator, right) => {
                 let level = match *operator {
                     "or" | "||" => 1,
                     "and" | "&&" => 2,

@@ -1,16 +1,33 @@
 //! Draws expressions, durations, defines and the values of a `set`.
 
 use super::author::Author;
-use super::expr::{Duration, Expr};
+use super::expr::Length::{self, Seconds, Ticks};
+use super::expr::{Duration, Expr, Sort};
 use super::tree::{Role, Writes};
 
 /// The only define of an expression that may have `random` in it.
 const LUCK: &str = "luck";
-const PLAIN_DURATIONS: [(&str, u64); 6] = [("0", 0), ("1", 1), ("2", 2), ("5", 5), ("\"0.1s\"", 5), ("\"50ms\"", 3)];
-/// 25 ms is two ticks as a duration, and would be one as an expression.
-const TIMES: [(&str, u64); 4] = [("\"25ms\"", 2), ("\"3 ticks\"", 3), ("\"1/12s\"", 5), ("\"0.16s\"", 8)];
-const RANGES: [(&str, u64, u64); 4] =
-    [("0s..0.1s", 0, 5), ("25ms..70ms", 2, 4), ("60ms..60ms", 3, 3), ("1 ticks..10 ticks", 1, 10)];
+const PLAIN_DURATIONS: [(&str, Length); 6] = [
+    ("0", Ticks(0)),
+    ("1", Ticks(1)),
+    ("2", Ticks(2)),
+    ("5", Ticks(5)),
+    ("\"0.1s\"", Seconds(1, 10)),
+    ("\"50ms\"", Seconds(50, 1_000)),
+];
+/// At 50 ticks a second, 25 ms is two ticks as a duration, and would be one as an expression.
+const TIMES: [(&str, Length); 4] = [
+    ("\"25ms\"", Seconds(25, 1_000)),
+    ("\"3 ticks\"", Ticks(3)),
+    ("\"1/12s\"", Seconds(1, 12)),
+    ("\"0.16s\"", Seconds(16, 100)),
+];
+const RANGES: [(&str, Length, Length); 4] = [
+    ("0s..0.1s", Seconds(0, 1), Seconds(1, 10)),
+    ("25ms..70ms", Seconds(25, 1_000), Seconds(70, 1_000)),
+    ("60ms..60ms", Seconds(60, 1_000), Seconds(60, 1_000)),
+    ("1 ticks..10 ticks", Ticks(1), Ticks(10)),
+];
 const LITERALS: [(&str, u32, u32); 7] = [
     ("20ms", 20, 1_000),
     ("30ms", 30, 1_000),
@@ -49,8 +66,9 @@ impl Author<'_> {
         Expr::sample(self.pick(&["since", "held"]), self.truth(depth, Allow::NEITHER), self.chance(30))
     }
 
-    fn use_of_define(&mut self, allow: Allow) -> Option<Expr> {
-        let names = self.plan.expressions.iter().map(|define| define.0).filter(|name| allow.random || *name != LUCK);
+    pub fn use_of_define(&mut self, sort: Sort, allow: Allow) -> Option<Expr> {
+        let defines = self.plan.expressions.iter().filter(|define| self.plan.sort(&define.1) == sort);
+        let names = defines.map(|define| define.0).filter(|name| allow.random || *name != LUCK);
         self.rng.choice(names.collect::<Vec<_>>()).map(Expr::Define)
     }
 
@@ -60,7 +78,7 @@ impl Author<'_> {
             match self.rng.u32(..if depth == 0 { 4 } else { 9 }) {
                 0 => return self.literal(),
                 1 if allow.random => return Expr::Random,
-                1..=3 => return self.use_of_define(allow).unwrap_or_else(|| self.sense()),
+                1..=3 => return self.use_of_define(Sort::Number, allow).unwrap_or_else(|| self.sense()),
                 4 => return self.sample(inner),
                 5 => return Expr::Call("abs", vec![self.number(inner, allow)]),
                 6 => {
@@ -77,13 +95,16 @@ impl Author<'_> {
             0 => Expr::Number(self.pick(&[0.0, 0.1, 1.0, 2.0, 2.5])),
             1 | 2 => self.sense(),
             3 => Expr::Minus(self.number(inner, allow).into()),
-            4 => self.truth(inner, allow),
+            4 => self.truth(inner, allow).countable(),
             _ => Expr::binary(self.number(inner, allow), self.pick(&["+", "-", "*", "/"]), self.number(inner, allow)),
         }
     }
 
     pub fn truth(&mut self, depth: u32, allow: Allow) -> Expr {
         let comparison = self.pick(&["==", "!=", "<", "<=", ">", ">="]);
+        if !self.plan.ids.is_empty() && self.broad(15) {
+            return self.test_of_ids(depth, Allow { done: false, ..allow });
+        }
         if self.rich(25) {
             return match self.rng.u32(..5) {
                 0 | 1 if allow.random => Expr::binary(Expr::Random, "<", Expr::Number(self.pick(&[0.2, 0.5, 0.8]))),
@@ -113,7 +134,7 @@ impl Author<'_> {
         Expr::Is(sense.name, self.pick(&sense.values))
     }
 
-    fn constant(&mut self) -> Expr {
+    pub fn constant(&mut self) -> Expr {
         let (text, value) = self.pick(&[("true", 1.0), ("false", 0.0), ("0", 0.0), ("2", 2.0), ("0.1", 0.1)]);
         Expr::Toml(text, value)
     }
@@ -154,8 +175,8 @@ impl Author<'_> {
 
     pub fn duration(&mut self) -> Duration {
         if !self.rich(70) {
-            let (text, ticks) = self.pick(&PLAIN_DURATIONS);
-            return Duration::Fixed(text, ticks);
+            let (text, length) = self.pick(&PLAIN_DURATIONS);
+            return Duration::Fixed(text, length);
         }
         let names: Vec<_> = self.plan.durations.iter().map(|define| define.0).collect();
         self.rng.choice(names).filter(|_| self.chance(25)).map_or_else(|| self.time(), Duration::Define)
@@ -165,8 +186,8 @@ impl Author<'_> {
     fn time(&mut self) -> Duration {
         Duration::Seconds(match self.rng.u32(..16) {
             0..=3 => {
-                let (text, ticks) = self.pick(&TIMES);
-                return Duration::Fixed(text, ticks);
+                let (text, length) = self.pick(&TIMES);
+                return Duration::Fixed(text, length);
             }
             4..=8 => {
                 let (text, low, high) = self.pick(&RANGES);
@@ -187,6 +208,12 @@ impl Author<'_> {
                 self.plan.expressions.push((name, expr));
             }
         }
+        for name in ["mark", "cry"] {
+            if !self.plan.ids.is_empty() && self.broad(30) {
+                let expr = self.body_of_define(name);
+                self.plan.expressions.push((name, expr));
+            }
+        }
         for name in ["pause", "spell"] {
             if self.rich(50) {
                 let duration = self.time();
@@ -201,7 +228,9 @@ impl Author<'_> {
             "limit" if self.chance(50) => self.constant(),
             "limit" => self.literal(),
             LUCK => Expr::binary(Expr::Random, self.pick(&["<", "+", "*"]), self.number(1, Allow::CHANCE)),
-            _ if self.chance(50) => self.truth(2, Allow::NEITHER),
+            "mark" => self.id(1, Allow::NEITHER),
+            "cry" => self.text(1, Allow::NEITHER),
+            _ if self.chance(50) => self.truth(2, Allow::NEITHER).countable(),
             _ => self.number(2, Allow::NEITHER),
         }
     }
@@ -227,6 +256,7 @@ impl Author<'_> {
             };
             writes.push((target.name, value));
         }
+        self.add_writes_of_ids(&mut writes);
         writes
     }
 

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::expr::{Duration, Expr};
-use super::tree::{Act, Definition, Kind, Plan, Ramp};
+use super::expr::{Duration, Expr, Sort};
+use super::tree::{Act, Definition, Drive, Kind, Plan, Ramp};
 
 const DEEPEST: usize = 8;
 
@@ -11,7 +11,11 @@ impl Plan {
     pub fn is_scoped(&self, definition: &Definition, number: usize) -> bool {
         let step = &definition.steps[number];
         let is_inner = definition.kind != Kind::Competence && number + 1 < definition.steps.len();
+        if step.target().is_none() {
+            return false;
+        }
         matches!(step.act, Act::Wait(_))
+            || step.with.is_some()
             || step.until.is_some()
             || step.length.is_some()
             || step.fail_if.is_some()
@@ -23,6 +27,16 @@ impl Plan {
             || step.weight.is_some()
             || definition.choose.is_some()
             || (is_inner && step.target().is_some_and(|name| self.definition(name).is_some()))
+    }
+
+    pub fn sort(&self, expr: &Expr) -> Sort {
+        match expr {
+            Expr::Id(_) | Expr::NoId => Sort::Id,
+            Expr::Text(_) | Expr::NameOf(_) => Sort::Text,
+            Expr::Define(name) => self.sort(self.expression(name)),
+            Expr::Call("if", arguments) => self.sort(&arguments[1]),
+            _ => Sort::Number,
+        }
     }
 
     /// These names, and every action and definition that they lead to.
@@ -40,13 +54,14 @@ impl Plan {
         self.reach(self.drives.iter().map(|drive| drive.target))
     }
 
-    /// The expressions of the goal, the rules, the drives and some definitions, with those of the defines that they
+    /// The expressions of the goal, the rules, the slots, the drives and some definitions, with those of the defines that they
     /// use. Each comes after its parts.
     pub fn expressions_in<'a>(&'a self, definitions: impl Iterator<Item = &'a Definition>) -> Vec<&'a Expr> {
         let mut wholes: Vec<&Expr> = self.goal.iter().collect();
         let mut durations: Vec<&Duration> = Vec::new();
+        wholes.extend(self.slots.iter().flat_map(|slot| &slot.per));
         for rule in &self.rules {
-            wholes.extend(rule.set.iter().map(|write| &write.1).chain([&rule.when]));
+            wholes.extend(rule.set.iter().chain(rule.with.iter().flatten()).map(|write| &write.1).chain([&rule.when]));
             durations.extend(&rule.cooldown);
         }
         for it in &self.drives {
@@ -60,8 +75,9 @@ impl Plan {
             for step in &definition.steps {
                 wholes.extend([&step.when, &step.until, &step.fail_if, &step.weight].into_iter().flatten());
                 durations.extend([&step.length, &step.timeout, &step.cooldown].into_iter().flatten());
+                wholes.extend(step.with.iter().flatten().map(|argument| &argument.1));
                 match &step.act {
-                    Act::Do(_) => {}
+                    Act::Do(_) | Act::Emit(_) => {}
                     Act::Wait(length) => durations.push(length),
                     Act::Check(check) => wholes.push(check),
                     Act::Set(writes) => wholes.extend(writes.iter().map(|write| &write.1)),
@@ -87,7 +103,10 @@ impl Plan {
 
     pub(super) fn is_valid(&self) -> bool {
         let can_double = |ramp: Ramp| ramp.doubling.is_none() || ramp.multiplier.is_none_or(|it| it >= 1.0);
+        let rank = |it: &Drive| (it.layer(), it.priority);
+        let family = |it: &Drive| it.arbiter.rsplit('-').next();
         self.nests_well()
+            && self.drives.iter().all(|a| self.drives.iter().all(|b| rank(a) != rank(b) || family(a) == family(b)))
             && self.names_only_what_it_does()
             && self.drives.iter().map(|drive| drive.ramp.over(&self.ramp)).chain([self.ramp.clone()]).all(can_double)
     }

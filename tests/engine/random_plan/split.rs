@@ -20,6 +20,7 @@ pub(super) fn split(whole: Document, rng: &mut Rng) -> (Vec<(&'static str, Strin
     let mut dealer = Dealer { rng, files: Default::default() };
     dealer.heading(whole.top, whole.instant, whole.ramp);
     dealer.names(whole.names);
+    dealer.slots(whole.slots);
     for (file, rule) in dealer.in_order(whole.rules) {
         dealer.files[file].rules.push(rule);
     }
@@ -36,6 +37,8 @@ fn decoy(key: &'static str) -> (&'static str, String) {
     let (key, value) = match key {
         "do" => ("steps", DECOY_STEPS),
         "steps" => ("do", "\"decoy\""),
+        "with" => (key, "{ decoy = 1 }"),
+        "layer" | "slot" => (key, "\"decoy\""),
         "when_idle" => (key, "\"stop\""),
         "on_fail" => (key, "\"forget\""),
         "resume" | "breaks_in" => (key, "true"),
@@ -91,17 +94,41 @@ impl Dealer<'_> {
         for (section, name, value) in names {
             let (file, earlier) = self.file(0);
             self.files[file].names.push((section, name, value));
-            let decoys = [("senses", "5"), ("memory", "5"), ("events", "{ decoy = 5 }"), ("define", "5")];
+            let decoys =
+                [("senses", "5"), ("memory", "5"), ("events", "{ decoy = 5 }"), ("world", "5"), ("define", "5")];
             let (section, value) = self.rng.choice(decoys).unwrap();
             earlier.inspect(|earlier| self.files[*earlier].names.push((section, name, value.to_owned())));
         }
     }
 
+    fn slots(&mut self, slots: Vec<(&'static str, Table)>) {
+        for (name, table) in slots {
+            let (file, earlier) = self.file(0);
+            self.files[file].slots.push((name, table));
+            let decoy = vec![("size", "9".to_owned()), ("per", "\"decoy\"".to_owned())];
+            earlier.inspect(|earlier| self.files[*earlier].slots.push((name, decoy)));
+        }
+    }
+
+    /// `steps` removes an earlier `with`, so a true one comes after them, and a decoy before.
+    fn with(&mut self, with: Table, keys: &mut [Table; FILES.len()], first: usize) {
+        let file_of = |key| keys.iter().position(|table| table.iter().any(|it| it.0 == key));
+        let (target, steps) = (file_of("do"), file_of("steps"));
+        if let Some((decoy_file, _)) = target.zip(steps).filter(|(target, steps)| target < steps) {
+            keys[decoy_file].push(decoy("with"));
+        }
+        for (table, with) in keys.iter_mut().zip(self.keys(with, steps.map_or(first, |file| file + 1))) {
+            table.extend(with);
+        }
+    }
+
     fn drive(&mut self, DriveTables { name, keys, ramp }: DriveTables, first: usize) {
         let (arbiter, keys): (Table, Table) = keys.into_iter().partition(|it| it.0 == "arbiter");
+        let (with, keys): (Table, Table) = keys.into_iter().partition(|it| it.0 == "with");
         let (tied, free): (Table, Table) = keys.into_iter().partition(|it| matches!(it.0, "urgent" | "hold_if"));
         let settled = if self.rng.bool() { first } else { self.rng.usize(first..=OWN) };
         let (mut keys, tied, mut ramps) = (self.keys(free, first), self.keys(tied, settled), self.keys(ramp, settled));
+        self.with(with, &mut keys, first);
         // Another arbiter must remove the keys of the first, and the same one again must remove nothing.
         if settled > first && arbiter[0].1 == "\"ramp\"" {
             keys[first].extend([("arbiter", "\"flexible-latch\"".to_owned()), decoy("hold_if")]);

@@ -64,6 +64,8 @@ impl Author<'_> {
             let must_run = is_last && pattern.steps.iter().all(|step| step.target().is_none());
             let mut step = if !must_run && self.has_memory() && self.rich(22) {
                 Step::new(Act::Set(self.writes()))
+            } else if !must_run && self.broad(22) {
+                Step { with: self.maybe(60, Self::arguments), ..Step::new(Act::Emit(self.message())) }
             } else if !must_run && self.chance(if is_last || self.plan.richness > 0 { 15 } else { 35 }) {
                 Step::new(Act::Check(if self.rich(80) { self.often() } else { self.truth(1, Allow::CHANCE) }))
             } else {
@@ -95,9 +97,11 @@ impl Author<'_> {
             None if self.rich(5) => Act::Do("wait"),
             None => Act::Do(self.pick(&ACTIONS)),
         };
-        if self.chance(30) {
-            return Step::new(act);
-        }
+        let with = self.maybe_broad(if matches!(act, Act::Wait(_)) { 0 } else { 45 }, Self::arguments);
+        Step { with, ..if self.chance(30) { Step::new(act) } else { self.with_keys(act) } }
+    }
+
+    pub fn with_keys(&mut self, act: Act) -> Step {
         Step {
             until: self.maybe_rich(22, Self::seldom),
             length: self.maybe_rich(22, Self::duration).filter(|_| !matches!(act, Act::Wait(_))),

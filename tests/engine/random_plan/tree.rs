@@ -2,6 +2,7 @@
 
 use super::expr::{Duration, Expr};
 
+/// The values of a `set` or a `with`, by name.
 pub type Writes = Vec<(&'static str, Expr)>;
 
 #[derive(Clone, Debug, Default)]
@@ -13,7 +14,11 @@ pub struct Plan {
     pub shared: Vec<&'static str>,
     /// How much it uses time, memory, chance and nesting, from 0 to 100.
     pub richness: u32,
+    /// How much it uses ids, arguments, messages, layers, world senses and slots, from 0 to 100.
+    pub breadth: u32,
     pub senses: Vec<Sense>,
+    pub ids: Vec<Sense>,
+    pub slots: Vec<Slot>,
     pub expressions: Vec<(&'static str, Expr)>,
     pub durations: Vec<(&'static str, Duration)>,
     pub goal: Option<Expr>,
@@ -31,6 +36,7 @@ pub enum Role {
     Memory,
     Event,
     Field,
+    World,
 }
 
 #[derive(Clone, Debug)]
@@ -42,9 +48,18 @@ pub struct Sense {
 }
 
 #[derive(Clone, Debug)]
+pub struct Slot {
+    pub name: &'static str,
+    pub size: usize,
+    pub per: Option<Expr>,
+}
+
+#[derive(Clone, Debug)]
 pub struct Rule {
     pub when: Expr,
     pub set: Writes,
+    pub emit: Option<&'static str>,
+    pub with: Option<Writes>,
     pub cooldown: Option<Duration>,
 }
 
@@ -76,8 +91,11 @@ pub struct Drive {
     pub until: Option<Expr>,
     pub urgent: Option<Expr>,
     pub hold_if: Option<Expr>,
-    /// Its own name if it has `steps`, which are then the definition of that name.
+    /// Its own name if it has `steps`, which are then the definition of that name. If it has `with`, this names the
+    /// competence which that is short for.
     pub target: &'static str,
+    pub layer: Option<&'static str>,
+    pub slot: Option<&'static str>,
     pub cooldown: Option<Duration>,
     pub every: Option<Duration>,
     pub delay: Option<Duration>,
@@ -113,6 +131,7 @@ pub enum Act {
     Wait(Duration),
     Check(Expr),
     Set(Writes),
+    Emit(&'static str),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -136,6 +155,7 @@ pub struct Step {
     pub cooldown: Option<Duration>,
     pub interruptible: Option<bool>,
     pub weight: Option<Expr>,
+    pub with: Option<Writes>,
 }
 
 impl Kind {
@@ -145,6 +165,30 @@ impl Kind {
             Kind::Pattern => "pattern",
             Kind::Drive => "drive",
         }
+    }
+}
+
+impl Sense {
+    pub fn name_of(&self, number: f32) -> Option<&'static str> {
+        self.values.iter().enumerate().find(|(position, _)| *position as f32 == number).map(|(_, name)| *name)
+    }
+}
+
+impl Drive {
+    pub fn layer(&self) -> &'static str {
+        self.layer.unwrap_or("")
+    }
+}
+
+impl Definition {
+    /// The drive whose `with` is short for this competence.
+    pub fn short_of(&self) -> Option<&'static str> {
+        self.name.strip_suffix(" with")
+    }
+
+    /// Whether it has a table of its own, so that anything can name it.
+    pub fn stands_alone(&self) -> bool {
+        self.kind != Kind::Drive && self.short_of().is_none()
     }
 }
 
@@ -177,15 +221,26 @@ impl Step {
             cooldown: None,
             interruptible: None,
             weight: None,
+            with: None,
         }
     }
 
-    /// The name that it runs. A check and a set run none.
+    /// Whether it has its own `until` or `for`.
+    pub fn ends_by_itself(&self) -> bool {
+        self.until.is_some() || self.length().is_some()
+    }
+
+    /// Its `for`, which a `wait` is short for.
+    pub fn length(&self) -> Option<&Duration> {
+        if let Act::Wait(length) = &self.act { Some(length) } else { self.length.as_ref() }
+    }
+
+    /// The name that it runs. A check, a set and an emit run none.
     pub fn target(&self) -> Option<&'static str> {
         match self.act {
             Act::Do(name) => Some(name),
             Act::Wait(_) => Some("wait"),
-            Act::Check(_) | Act::Set(_) => None,
+            Act::Check(_) | Act::Set(_) | Act::Emit(_) => None,
         }
     }
 }
@@ -197,6 +252,10 @@ impl Plan {
 
     pub fn sense(&self, name: &str) -> Option<&Sense> {
         self.senses.iter().find(|sense| sense.name == name)
+    }
+
+    pub fn slot(&self, name: &str) -> &Slot {
+        self.slots.iter().find(|slot| slot.name == name).unwrap()
     }
 
     pub fn expression(&self, name: &str) -> &Expr {
