@@ -56,25 +56,30 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Passed> {
 }
 
 fn run_file(path: &Path, arguments: &Arguments, coverage: &mut Coverage) -> anyhow::Result<Vec<Passed>> {
-    let ScenarioFile { plan, scenarios, warnings } = check::parse_scenarios(path)??;
+    let ScenarioFile { plans, scenarios, warnings } = check::parse_scenarios(path)??;
     for warning in warnings {
         output::complain(format_args!("{}", warning.headline()));
     }
-    let parts = if arguments.coverage { coverage::parts(&plan) } else { Vec::new() };
-    let (name, mut catalog) = (plan.name().to_owned(), Catalog::new());
-    catalog.add(plan);
+    let names: Vec<String> = plans.iter().map(|plan| plan.name().to_owned()).collect();
+    let (mut parts, mut catalog) = (Vec::new(), Catalog::new());
+    for (number, plan) in plans.into_iter().enumerate() {
+        if arguments.coverage {
+            parts.extend(coverage::parts(&plan).into_iter().map(|part| (number, part)));
+        }
+        catalog.add(plan);
+    }
     let seeds = arguments.seeds.unwrap_or(DEFAULT_SEEDS);
-    let player = Player { plan: &name, catalog: &catalog, seeds, notes_coverage: arguments.coverage };
+    let player = Player { plans: &names, catalog: &catalog, seeds, notes_coverage: arguments.coverage };
     let (mut passed, mut reached) = (Vec::new(), foldhash::HashSet::default());
     for scenario in &scenarios {
         let outcome = player.play(scenario);
         let first_judges = scenario.seeds == Seeds::FirstJudges && arguments.seeds.is_none();
-        passed.push(judge(path, &name, scenario, &outcome, first_judges));
+        passed.push(judge(path, &names[0], scenario, &outcome, first_judges));
         reached.extend(outcome.reached);
     }
-    for part in parts {
+    for (plan, part) in parts {
         let file = std::fs::canonicalize(&part.file_name).unwrap_or_else(|_| part.file_name.clone().into());
-        let is_reached = reached.contains(&part.part);
+        let is_reached = reached.contains(&(plan, part.part.clone()));
         coverage.entry((file, part.line_and_column)).or_insert((part, false)).1 |= is_reached;
     }
     Ok(passed)
@@ -101,13 +106,18 @@ fn judge(path: &Path, plan: &str, scenario: &Scenario, outcome: &Outcome, first_
     passed
 }
 
-fn print(path: &Path, Failure { seed, line, tick, what, explanation }: &Failure, has_drawn: bool) {
+fn print(path: &Path, Failure { seed, line, tick, what, agent, explanation, sent }: &Failure, has_drawn: bool) {
     say!("\n{}:{line}: {what}", path.display());
     if has_drawn {
         say!("on seed {seed}, which `seed = {seed}` in the test runs alone");
     }
     if let Some(explanation) = explanation {
-        say!("on tick {tick}, the agent of {}", quoted(explanation.plan.name()));
+        let name = agent.as_deref().map(|name| format!(" {}", quoted(name))).unwrap_or_default();
+        say!("on tick {tick}, the agent{name} of {}", quoted(explanation.plan.name()));
+        for message in sent {
+            let arguments: Vec<_> = message.arguments.iter().map(reply::argument).collect();
+            say!("sends {}", explain::call(&message.name, &arguments));
+        }
         let plan =
             reply::plan_info(&VersionedPlan { plan: explanation.plan.clone(), version: explanation.plan_version });
         explain::print(&inspection::explanation(0, explanation), &plan.senses);

@@ -24,5 +24,6 @@ mod protocol;
 mod proxy;
 mod reload;
 mod saves;
+mod scenarios;
 mod script;
 mod wire;

@@ -24,7 +24,7 @@ pub struct Workings {
     pub(super) new_values: Vec<[f32; BLOCK]>,
     /// In the order of their sending.
     pub emitted: Vec<Message>,
-    /// By rule, `set` step or `emit` step: it has run at some time. This tells something only where there has been one plan.
+    /// By rule, `set` step or `emit` step: it has run at some time. Lent by the population that is ticking.
     pub has_written: Vec<bool>,
 }
 

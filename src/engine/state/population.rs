@@ -18,6 +18,8 @@ pub struct Population {
     pub answers: BatchAnswers,
     /// Only while a frame is being applied.
     pub moved: Option<MovedAgents>,
+    /// By rule, `set` step or `emit` step: it has run. For coverage, so it misses what runs on other threads.
+    pub has_written: Vec<bool>,
 }
 
 impl Population {
@@ -29,6 +31,7 @@ impl Population {
             batched: false,
             answers: BatchAnswers::default(),
             moved: None,
+            has_written: Vec::new(),
         }
     }
 

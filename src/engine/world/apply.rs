@@ -43,7 +43,9 @@ pub fn apply(world: &mut WorldState, frame: &Frame, adopt: Vec<VersionedPlan>, s
     world.tick += 1;
     let mut claims = Vec::new();
     for (number, columns) in columns.iter().enumerate() {
+        scratch.workings.has_written = std::mem::take(&mut world.populations[number].has_written);
         let mut outcome = tick_population(world, number, columns, scratch);
+        world.populations[number].has_written = std::mem::take(&mut scratch.workings.has_written);
         world.switches += outcome.switches;
         world.has_drawn |= outcome.has_drawn;
         world.emitted.append(&mut outcome.emitted);
@@ -67,7 +69,7 @@ fn take_up_plans(world: &mut WorldState, frame: &Frame, adopt: Vec<VersionedPlan
 }
 
 fn tick_population(world: &mut WorldState, number: usize, columns: &Columns, scratch: &mut Scratch) -> TickOutcome {
-    let Population { seats, slopes, order, batched, answers, moved } = &mut world.populations[number];
+    let Population { seats, slopes, order, batched, answers, moved, .. } = &mut world.populations[number];
     let (arrivals, moved) = (std::mem::take(&mut seats.arrivals), moved.take());
     let (seat_count, shard_seats) = (seats.capacity(), world.directory.shard_seats);
     let (seed, tick, tick_rate, level) = (world.seed, world.tick, world.tick_rate, world.tuning.level);

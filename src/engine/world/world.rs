@@ -148,9 +148,9 @@ impl World {
 
 #[cfg(feature = "server")]
 impl World {
-    /// By rule, `set` step or `emit` step: whether it has ever run. Only for a world of one plan that is too small to need threads.
-    pub(crate) fn has_written(&self) -> &[bool] {
-        &self.scratch.workings.has_written
+    /// By rule, `set` step or `emit` step: whether it has ever run. Only for a world too small to need threads.
+    pub(crate) fn has_written(&self, plan: &str) -> &[bool] {
+        self.state.population_numbers.get(plan).map_or(&[], |number| &self.state.populations[*number].has_written)
     }
 
     /// The lowest that it can be saved in.

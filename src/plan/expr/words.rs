@@ -69,6 +69,11 @@ impl TextTable {
         |value| position_in(words, value).map_or_else(|| number_word(value), |position| words[position])
     }
 
+    #[cfg(feature = "server")]
+    pub fn all(&self) -> impl Iterator<Item = &str> {
+        self.by_word.values().map(|text| &**text)
+    }
+
     #[cfg(feature = "protocol")]
     pub fn lengths(&self) -> impl Iterator<Item = usize> {
         self.by_word.values().map(|text| text.len())

@@ -31,6 +31,10 @@ fn near_miss_actions(draft: &Draft, plan: &Plan, report: &mut Report) {
     }
     for name in draft.instant.iter().filter(|name| !actions.contains(name.value.as_str())).take(MOST_NAMES_COMPARED) {
         let hint = did_you_mean(&name.value, plan.actions.iter().map(|action| action.name.as_str()));
+        // A used file's action is gone once a later file has replaced the routine that ran it.
+        if hint.is_empty() && !report.is_own(name.at) {
+            continue;
+        }
         report.warning(
             name.at,
             format!("`instant` lists {}, which is not an action of this plan{hint}", quoted(&name.value)),

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use toml::de::DeTable;
 
+use super::cast::{self, Agent, Cast, Plans};
 use super::step::{self, Step, Timing};
 use crate::plan::diagnostic::Report;
 use crate::plan::source::is_lap;
@@ -34,7 +35,8 @@ pub(crate) fn kind_of(text: &str, file_name: &str) -> Option<FileKind> {
 }
 
 pub(crate) struct ScenarioFile {
-    pub plan: Plan,
+    /// The file's own comes first.
+    pub plans: Vec<Plan>,
     pub scenarios: Vec<Scenario>,
     pub warnings: Vec<Diagnostic>,
 }
@@ -43,6 +45,7 @@ pub(crate) struct Scenario {
     pub name: String,
     pub seeds: Seeds,
     pub tick_rate: u32,
+    pub agents: Vec<Agent>,
     pub steps: Vec<Step>,
 }
 
@@ -55,11 +58,11 @@ pub(crate) enum Seeds {
     FirstJudges,
 }
 
-/// `load` is given the plan's path as the file has it, and says why if it has no plan to give.
+/// `load` is given a plan's path as the file has it, and says why if it has no plan to give.
 pub(crate) fn read(
     text: &str,
     file_name: &str,
-    load: impl FnOnce(&str) -> Option<Plan>,
+    mut load: impl FnMut(&str) -> Option<Plan>,
 ) -> Result<ScenarioFile, PlanError> {
     let mut whole_report = Report::new(text, file_name);
     let report = &mut whole_report;
@@ -68,23 +71,19 @@ pub(crate) fn read(
         let tests = file
             .require("test", "a scenario file", 0, report)
             .and_then(|tests| tests.nonempty("written as [[test]]", report));
-        let path = file.require("plan", "a scenario file", 0, report)?.text(report)?;
-        let plan = load(&path.value);
-        if plan.is_none() {
-            report.error(path.at, "this plan cannot be used");
-        }
-        let plan = plan?;
+        let mut plans = Plans::new(&mut load);
+        plans.load(file.require("plan", "a scenario file", 0, report)?, report)?;
         let mut scenarios: Vec<Scenario> =
-            tests?.into_iter().filter_map(|test| scenario(test, &plan, report)).collect();
-        let is_as_first_released = !(plan.needs_format_2 || report.needs_format_2);
+            tests?.into_iter().filter_map(|test| scenario(test, &mut plans, report)).collect();
+        let is_as_first_released = !(plans.all[0].needs_format_2 || report.needs_format_2);
         for scenario in scenarios.iter_mut().filter(|it| is_as_first_released && it.seeds == Seeds::Many(None)) {
             scenario.seeds = Seeds::FirstJudges;
         }
-        Some((plan, scenarios))
+        Some((plans.all, scenarios))
     });
     match read {
-        Some((plan, scenarios)) if !report.has_errors() => {
-            Ok(ScenarioFile { plan, scenarios, warnings: whole_report.into_diagnostics() })
+        Some((plans, scenarios)) if !report.has_errors() => {
+            Ok(ScenarioFile { plans, scenarios, warnings: whole_report.into_diagnostics() })
         }
         _ => Err(whole_report.into_error()),
     }
@@ -97,13 +96,16 @@ fn whole(table: &Table, key: &str, range: RangeInclusive<u64>, report: &mut Repo
     number.or_else(|| field.refuse(&format!("a whole number from {} to {}", range.start(), range.end()), report))
 }
 
-fn scenario(field: Field, plan: &Plan, report: &mut Report) -> Option<Scenario> {
-    let table = field.table("a test", &["name", "seed", "seeds", "tick_rate", "steps"], report)?;
+fn scenario(field: Field, plans: &mut Plans, report: &mut Report) -> Option<Scenario> {
+    let table = field.table("a test", &["name", "seed", "seeds", "tick_rate", "agents", "steps"], report)?;
     let name = table.require("name", "a test", field.at(), report).and_then(|name| name.text(report));
     let written = table.require("steps", "a test", field.at(), report)?.nonempty("a list", report)?;
     let tick_rate = whole(&table, "tick_rate", 1..=1_000_000, report).map_or(DEFAULT_TICK_RATE, |rate| rate as u32);
-    let steps: Vec<Step> = written.iter().filter_map(|field| step::read(*field, plan, tick_rate, report)).collect();
-    if !report.has_errors() && steps.iter().all(|step| step.expectations.is_empty()) {
+    report.needs_format_2 |= table.has_any(&["agents"]);
+    let agents = cast::read(table.get("agents"), plans, report)?;
+    let cast = Cast { agents: &agents, plans: &plans.all };
+    let steps: Vec<Step> = written.iter().filter_map(|field| step::read(*field, cast, tick_rate, report)).collect();
+    if !report.has_errors() && steps.iter().flat_map(|step| &step.cues).all(|cue| cue.expectations.is_empty()) {
         report.error(field.at(), "this test expects nothing, so it cannot fail");
     }
     if !report.has_errors() && matches!(steps[0].timing, Timing::After(_)) {
@@ -114,5 +116,5 @@ fn scenario(field: Field, plan: &Plan, report: &mut Report) -> Option<Scenario> 
     }
     let many = Seeds::Many(whole(&table, "seeds", 1..=1_000_000, report));
     let seeds = whole(&table, "seed", 0..=i64::MAX as u64, report).map_or(many, Seeds::Only);
-    Some(Scenario { seeds, tick_rate, name: name?.value, steps })
+    Some(Scenario { seeds, tick_rate, name: name?.value, agents, steps })
 }

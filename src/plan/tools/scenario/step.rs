@@ -1,8 +1,10 @@
-//! One step of a test: when it comes, what the game says, and what is expected.
+//! One step of a test: when it comes, whom it is about, and what the game says.
 
 use toml::de::DeValue;
 
-use super::names;
+use super::cast::Cast;
+use super::expectations::{self, EXPECTING, Expectation, Window};
+use super::names::{self, Setting};
 use crate::plan::diagnostic::Report;
 use crate::plan::duration::Duration;
 use crate::plan::syntax::toml_fields::{Field, Table};
@@ -11,18 +13,41 @@ use crate::plan::{Plan, quoted};
 /// In the order of `SignalKind::ALL`.
 const SIGNALS: [&str; 7] =
     ["urgent", "calm", "goal_reached", "interrupted", "cancelled", "action_done", "action_failed"];
-const KEYS: &[&str] =
-    &["tick", "after", "senses", "events", "signal", "to", "expect", "expect_not", "expect_memory", "within", "for"];
-const NEWER_KEYS: &[&str] = &["after", "events", "expect_memory"];
-const EXPECTING: &[&str] = &["expect", "expect_not", "expect_memory"];
+#[rustfmt::skip]
+const KEYS: &[&str] = &[
+    "tick", "senses", "signal", "to", "expect", "expect_not", "within", "for",
+    "after", "agent", "events", "world", "pause", "resume", "change_world",
+    "expect_memory", "expect_with", "expect_emit", "expect_no_emit", "count", "layer",
+];
+const KEYS_OF_THE_FIRST_RELEASE: usize = 8;
+/// A key that means nothing without one of these beside it.
+const COMPANIONS: [(&str, &[&str]); 5] = [
+    ("to", &["signal"]),
+    ("within", EXPECTING),
+    ("for", EXPECTING),
+    ("count", &["expect_emit"]),
+    ("layer", &["expect", "expect_not", "expect_with"]),
+];
 /// Nine hours at 30 Hz, and a second or so to run.
 const LAST_TICK: u64 = 1_000_000;
 
 pub(crate) struct Step {
     pub line: usize,
     pub timing: Timing,
+    pub world_senses: Vec<(String, f32)>,
+    pub pauses: bool,
+    pub resumes: bool,
+    pub changes_world: bool,
+    pub cues: Vec<Cue>,
+}
+
+/// A step as it stands for those of its agents that run one plan.
+pub(crate) struct Cue {
+    /// Positions among the test's agents.
+    pub agents: Vec<usize>,
     /// With its events.
     pub senses: Vec<(String, f32)>,
+    pub ids: Vec<(String, u64)>,
     /// An index into [`SIGNALS`], and a drive's name or nothing.
     pub signal: Option<(usize, String)>,
     pub expectations: Vec<Expectation>,
@@ -35,41 +60,70 @@ pub(crate) enum Timing {
     After(u64),
 }
 
-pub(crate) struct Expectation {
-    /// Such as "`attack` within 5 ticks".
-    pub words: String,
-    pub wanted: Wanted,
-    /// It must begin to hold by this many ticks after its step, and then hold for this many.
-    pub within: u64,
-    pub lasting: u64,
-}
-
-pub(crate) enum Wanted {
-    /// By behaviour: whether it will do.
-    Behaviour(Vec<bool>),
-    /// A memory's number among the senses, and its value.
-    Memory(usize, f32),
-}
-
-pub(super) fn read(field: Field, plan: &Plan, tick_rate: u32, report: &mut Report) -> Option<Step> {
+pub(super) fn read(field: Field, cast: Cast, tick_rate: u32, report: &mut Report) -> Option<Step> {
     let table = field.table("a step", KEYS, report)?;
-    report.needs_format_2 |= table.has_any(NEWER_KEYS);
-    for (key, needs) in [("to", &["signal"][..]), ("within", EXPECTING), ("for", EXPECTING)] {
+    report.needs_format_2 |= table.has_any(&KEYS[KEYS_OF_THE_FIRST_RELEASE..]);
+    for (key, needs) in COMPANIONS {
         if let Some(idle) = table.get(key).filter(|_| !table.has_any(needs)) {
             report.error(idle.key_at, format!("`{key}` needs `{}` beside it", needs[0]));
         }
     }
-    let senses = table.get("senses").map(|senses| senses.entries("a table, such as { hungry = true }", report));
-    let senses = senses.unwrap_or_default().into_iter().filter_map(|it| names::value(it.key, it, plan, report));
-    let mut senses: Vec<_> = senses.map(|(number, value)| (plan.senses[number].name.clone(), value)).collect();
-    senses.extend(table.get("events").map(|events| names::events(events, plan, report)).unwrap_or_default());
-    Some(Step {
-        line: report.place(field.at()).1,
-        senses,
-        signal: signal(&table, plan, report),
-        expectations: expectations(&table, plan, tick_rate, report),
-        timing: timing(&table, field.at(), tick_rate, report)?,
-    })
+    let (within, lasting) =
+        (ticks(&table, "within", 0, 0, tick_rate, report), ticks(&table, "for", 1, 0, tick_rate, report));
+    let window = Window::new(&table, within, lasting, report);
+    let agents = cast.chosen(table.get("agent"), report);
+    let mut cues = Vec::new();
+    for (number, plan) in cast.plans.iter().enumerate() {
+        let runners: Vec<usize> = agents.iter().copied().filter(|agent| cast.agents[*agent].plan == number).collect();
+        let Some(first) = runners.first().map(|agent| &cast.agents[*agent]) else { continue };
+        let (was_sound, has_other_plans) = (!report.has_errors(), runners.len() < agents.len());
+        cues.push(cue(&table, runners, plan, cast, window, report));
+        if was_sound && has_other_plans && report.has_errors() {
+            let (name, plan) = (quoted(&first.name), quoted(plan.name()));
+            report.error(
+                field.at(),
+                format!("this step does not suit {name}, who runs {plan}; say whom it is for with `agent`"),
+            );
+        }
+    }
+    let world = table.get("world").map(|world| world.entries("a table, such as { hour = 22 }", report));
+    let world_senses = world.into_iter().flatten().filter_map(|it| names::world_sense(it, cast, report)).collect();
+    let [pauses, resumes, changes_world] = ["pause", "resume", "change_world"].map(|key| switch(&table, key, report));
+    if let Some(resume) = table.get("resume").filter(|_| pauses) {
+        report.error(resume.key_at, "a step can `pause` or `resume`, but not both");
+    }
+    let timing = timing(&table, field.at(), tick_rate, report)?;
+    if let Some(change) = table.get("change_world").filter(|_| timing == Timing::Tick(1)) {
+        report.error(change.key_at, "agents are spawned on tick 1, so they can change world from tick 2");
+    }
+    Some(Step { line: report.place(field.at()).1, timing, world_senses, pauses, resumes, changes_world, cues })
+}
+
+fn cue(table: &Table, agents: Vec<usize>, plan: &Plan, cast: Cast, window: Window, report: &mut Report) -> Cue {
+    let written = table.get("senses").map(|senses| senses.entries("a table, such as { hungry = true }", report));
+    let mut settings: Vec<Setting> =
+        written.into_iter().flatten().filter_map(|it| names::setting(it.key, it, plan, cast, report)).collect();
+    settings.extend(table.get("events").map(|events| names::events(events, plan, cast, report)).unwrap_or_default());
+    let (mut senses, mut ids) = (Vec::new(), Vec::new());
+    for setting in settings {
+        match setting {
+            Setting::Number(number, value) => senses.push((plan.senses[number].name.clone(), value)),
+            Setting::Id(number, id) => ids.push((plan.ids[number].name.clone(), id)),
+        }
+    }
+    let signal = signal(table, plan, report);
+    Cue { agents, senses, ids, signal, expectations: expectations::read(table, plan, cast, window, report) }
+}
+
+/// `pause = false` could mean to resume or to do nothing, so only `true` is taken.
+fn switch(table: &Table, key: &str, report: &mut Report) -> bool {
+    let Some(field) = table.get(key) else { return false };
+    let is_on = field.value.get_ref().as_bool() == Some(true);
+    if !is_on {
+        let hint = if key == "pause" { "; `resume = true` ends a pause" } else { "" };
+        field.refuse::<()>(&format!("true, or left out, and `agent` says whom it is for{hint}"), report);
+    }
+    is_on
 }
 
 fn timing(table: &Table, at: usize, tick_rate: u32, report: &mut Report) -> Option<Timing> {
@@ -96,31 +150,6 @@ fn ticks(table: &Table, key: &str, least: u64, at_zero: u64, tick_rate: u32, rep
         .contains(&ticks)
         .then_some(ticks)
         .or_else(|| field.refuse(&format!("from {least} to {LAST_TICK} ticks"), report))
-}
-
-fn expectations(table: &Table, plan: &Plan, tick_rate: u32, report: &mut Report) -> Vec<Expectation> {
-    let (within, lasting) =
-        (ticks(table, "within", 0, 0, tick_rate, report), ticks(table, "for", 1, 0, tick_rate, report));
-    let timing: String = [("within", within), ("for", lasting)]
-        .iter()
-        .filter_map(|(key, ticks)| ticks.map(|ticks| format!(" {key} {ticks} ticks")))
-        .collect();
-    let mut wanted = Vec::new();
-    for (key, lead, is_wanted) in [("expect", "", true), ("expect_not", "anything but ", false)] {
-        if let Some((name, matches)) = table.get(key).and_then(|field| names::behaviours(field, plan, report)) {
-            let will_do = matches.into_iter().map(|matches| matches == is_wanted).collect();
-            wanted.push((format!("{lead}{}", quoted(&name)), Wanted::Behaviour(will_do)));
-        }
-    }
-    let memory = table.get("expect_memory").map(|memory| memory.entries("a table, such as { called = true }", report));
-    for (number, value) in memory.unwrap_or_default().into_iter().filter_map(|field| names::memory(field, plan, report))
-    {
-        let memory = &plan.senses[number];
-        let shown = memory.choices.get(value as usize).map_or_else(|| value.to_string(), |name| quoted(name));
-        wanted.push((format!("{} to be {shown}", quoted(&memory.name)), Wanted::Memory(number, value)));
-    }
-    let (within, lasting) = (within.unwrap_or(0), lasting.unwrap_or(1));
-    wanted.into_iter().map(|(words, wanted)| Expectation { words: words + &timing, wanted, within, lasting }).collect()
 }
 
 fn signal(table: &Table, plan: &Plan, report: &mut Report) -> Option<(usize, String)> {
