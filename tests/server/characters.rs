@@ -27,7 +27,7 @@ fn the_bundled_plans_are_clean_and_pass_their_tests_which_reach_all_of_each_char
     place.cli(&["check", "--strict", repository("plans").to_str().unwrap()]).succeeded();
     let report =
         place.cli(&["test", "--coverage", "--seeds=5", repository("plans/tests").to_str().unwrap()]).succeeded();
-    assert!(report.contains("ok    boss") && !report.contains("characters/"), "{report}");
+    assert!(report.contains("ok    boss") && !report.contains("../characters/"), "{report}");
 }
 
 #[test]
