@@ -3,13 +3,15 @@
 use crate::designers::with_files;
 use crate::harness::Ran;
 
+/// A story that names an agent has three.
 fn test(plan: &str, steps: &str) -> Ran {
-    let scenario = format!("plan = 'p.toml'\n[[test]]\nname = 't'\nseeds = 20\ntick_rate = 10\nsteps = [{steps}]");
+    let keys = format!("seeds = 20\ntick_rate = 10\nagents = {}", if steps.contains("agent =") { 3 } else { 1 });
+    let scenario = format!("plan = 'p.toml'\n[[test]]\nname = 't'\n{keys}\nsteps = [{steps}]");
     with_files(&[("p.toml", plan), ("t.toml", &scenario)], &["test", "t.toml"]).0
 }
 
 /// In the page's order.
-const STORIES: [&str; 10] = [
+const STORIES: [&str; 21] = [
     "{ tick = 1, senses.sees_foe = true, expect = 'chase' },
      { after = 1, senses.sees_foe = false, expect = 'search', for = '8s' }, { after = 1, expect = 'idle' }",
     "{ tick = 1, senses.in_fight = true, expect = 'shout' },
@@ -37,6 +39,34 @@ const STORIES: [&str; 10] = [
      { after = 1, senses.is_grounded = true, expect = 'idle', for = '10s' },
      { after = 1, expect = 'breathe', within = '10.1s', for = '2s' }, { after = 1, expect = 'idle', for = '10s' },
      { after = 1, expect = 'breathe', within = '10.2s' }",
+    "{ tick = 1, expect = 'cleave', within = '5.1s', for = '12s' }, { after = 1, signal = 'action_done', expect = 'flame' },
+     { after = 1, signal = 'action_done', senses.is_grounded = false, expect = 'idle' },
+     { after = 1, senses.is_grounded = true, expect = 'melee', for = '2s' }",
+    "{ tick = 1, senses.patient = 7, expect = 'walk_over' },
+     { after = 1, senses.patient = 8, signal = 'action_done', expect = 'inject', expect_with.whom = 7, within = '3s' },
+     { after = 1, senses.foe = 5, expect_with.to = 5 }, { after = 1, senses.foe = 6, expect_with.to = 6 }",
+    "{ tick = 1, senses.patient = 7 }, { tick = 2, signal = 'action_done', expect = 'inject', for = '1s' },
+     { after = 2, senses.patient = 0, expect = 'idle', for = '9s' }",
+    "{ tick = 1, expect = 'walk', expect_emit.loop.animation = 'walk' },
+     { after = 1, senses.health = 9, expect = 'walk', expect_emit = 'say', count = 1, for = '5s' },
+     { after = 1, signal = 'action_done', expect = 'stand', expect_emit.loop.animation = 'idle' }",
+    "{ tick = 1, expect = 'approach', for = '9s' }, { tick = 2, expect = 'jeer', for = '2s' },
+     { after = 1, layer = 'voice', expect = 'idle', for = '5s' }, { after = 1, expect = 'jeer' }",
+    "{ tick = 1, expect = 'plough' }, { tick = 2, agent = 3, senses.profession = 'guard', world.hour = 23, expect = 'patrol' },
+     { tick = 2, agent = [1, 2], expect = 'sleep' }",
+    "{ tick = 1, expect = 'travel' }, { after = 1, signal = 'action_done', expect = 'live_here', for = '3min' },
+     { after = 1, expect = 'travel' }",
+    "{ tick = 1, senses.is_thirsty = true }, { tick = 2, agent = 2, senses.at_well = true },
+     { tick = 4, agent = 3, senses.at_well = true }, { tick = 6, agent = 1, senses.at_well = true, expect = 'queue', for = 20 },
+     { tick = 9, agent = 2, senses.is_thirsty = false }, { tick = 10, agent = 3, expect = 'draw_water' }",
+    "{ tick = 1, senses.prey = 9 }, { tick = 2, agent = [1, 2], expect = 'bite', expect_no_emit = 'growl', for = '1s' },
+     { tick = 3, agent = 3, expect = 'prowl', expect_emit = 'growl', for = '1s' }, { after = 1, agent = 3, expect = 'bite' }",
+    "{ tick = 1, senses.health = 9, expect = 'run', for = '3s' }, { after = 1, pause = true, expect = 'run', for = '20s' },
+     { after = 1, resume = true, senses.health = 40, expect = 'run', for = '3s' },
+     { after = 1, change_world = true, expect = 'run', for = '4s' }, { after = 1, expect = 'rest' }",
+    "{ tick = 1, agent = 1, senses = { range = 2, pause = 20 }, expect_with.within = 2 }, { tick = 1, agent = 2, expect_with.within = 7 },
+     { tick = 2, signal = 'action_done' }, { tick = 2, agent = 1, expect = 'stand', for = '20s' },
+     { tick = 3, agent = 2, expect = 'walk_somewhere', within = '7s' }",
 ];
 
 #[test]
@@ -102,4 +132,43 @@ fn each_surprise_is_mended_by_its_line() {
         "drive = [{ name = 'graze' }, { name = 'flee', when = 'a', urgent = 'a', until = 'not a' }]\n@",
         "{ tick = '60s', senses.a = 1, expect = 'flee', within = '1.5s' }",
     );
+}
+
+/// As [`mends`], and `ergo check` names the line until it is there.
+#[track_caller]
+fn warns_and_mends(line: &str, advice: &str, plan: &str, story: &str) {
+    let check = |line: &str| {
+        let plan = format!("name = 'p'\n{}", plan.replace('@', line));
+        (with_files(&[("p.toml", &plan)], &["check", "--strict", "p.toml"]).0, test(&plan, story))
+    };
+    let (checked, tested) = check("");
+    checked.failed_with(advice).failed_with("0 errors, 1 warning");
+    tested.failed_with("0 passed, 1 failed");
+    let (checked, tested) = check(line);
+    checked.succeeded();
+    tested.succeeded();
+}
+
+#[test]
+fn a_drive_that_would_set_out_for_no_one_is_warned_of_and_mended() {
+    let story = "{ tick = 1, senses.patient = 7, expect = 'walk' }, { tick = 2, signal = 'action_done' },
+                 { tick = 3, senses.patient = 0, expect = 'idle', for = '9s' }";
+    let robot = |keys: &str| {
+        format!("senses.patient = 'id'\n[[drive]]\nname = 'treat'\nwhen = 'patient'\ncooldown = '5s'\n{keys}")
+    };
+    let (advice, with) = ("`patient` has gone back to 0; add `forget_after", "with.to = 'patient'");
+    warns_and_mends("forget_after = '0s'", advice, &robot(&format!("until = 'done'\ndo = 'walk'\n{with}\n@")), story);
+    warns_and_mends(", when = 'patient'", advice, &robot(&format!("steps = [{{ do = 'walk', {with} @}}]")), story);
+}
+
+#[test]
+fn a_fallback_that_speaks_before_the_ticket_comes_is_warned_of_and_mended() {
+    let plan = "senses.prey = 'id'\nslot.attack.size = 1\ndrive = [
+        { name = 'bite', priority = 1, arbiter = 'none', when = 'prey', slot = 'attack' },
+        { name = 'circle', arbiter = 'none', when = 'prey', steps = [@{ emit = 'growl' }, 'prowl'] }]";
+    let story = "{ tick = 1, senses.prey = 7, expect = 'bite', within = 1, for = 9, expect_no_emit = 'growl' }";
+    warns_and_mends("{ wait = '2 ticks' }, ", "begin with `{ wait = \"2 ticks\" }`", plan, story);
+    // A wait of one tick ends, and the message goes, before the drive with the ticket is selected.
+    let too_short = plan.replace('@', "{ wait = '0s' }, @");
+    warns_and_mends("{ wait = '2 ticks' }, ", "2 ticks", &too_short, story);
 }

@@ -1,6 +1,7 @@
 //! Drives that do as the tick rules say, and so surprise their authors. docs/cookbook.md has a recipe for each.
 
 use super::never::is_always_able;
+use super::targets::{self, Trigger};
 use crate::plan::diagnostic::Report;
 use crate::plan::expr::{Condition, Term};
 use crate::plan::ids::ActionId;
@@ -44,6 +45,7 @@ pub fn lint(draft: &Draft, plan: &Plan, report: &mut Report) {
                 retries_at_once,
                 never_rests,
                 puts_a_trigger_off,
+                sets_out_for_no_one,
                 keeps_in_step,
                 follows_the_tick_rate,
                 dithers_by_chance,
@@ -186,10 +188,31 @@ fn never_rests(it: &Setting) -> Finding {
 fn puts_a_trigger_off(it: &Setting) -> Finding {
     let (written, cooldown) = (it.written, it.written.cooldown.as_ref().filter(|_| !it.drive.cooldown.is_zero())?);
     let has_chosen = written.forget_after.is_some() || written.only_if.is_some() || it.drive.arbiter == Arbiter::None;
+    // A drive that passes the id on has a warning of its own, which a `when` on the step silences.
+    let has_chosen = has_chosen || targets::trigger(it.plan, it.drive) != Trigger::NotPassedOn;
     (written.when.is_some() && it.drive.until == Condition::NEVER && it.ends_when_done() && !has_chosen).then(|| {
         let message = "is armed by any `when` during its `cooldown`, and runs afterwards even if that is long past; \
                        add `forget_after = \"0s\"`";
         (cooldown.at(), message.to_owned())
+    })
+}
+
+fn sets_out_for_no_one(it: &Setting) -> Finding {
+    let (drive, written) = (it.drive, it.written);
+    let rests = [(&written.cooldown, drive.cooldown), (&written.retry_after, drive.retry_after)];
+    let rests = rests.into_iter().chain(drive.delay.map(|delay| (&written.delay, delay)));
+    let rest = rests.filter(|(_, span)| !span.is_zero()).find_map(|(time, _)| time.as_ref())?;
+    let Trigger::Untested(id) = targets::trigger(it.plan, drive) else { return None };
+    let is_tested = [drive.only_if, drive.until].into_iter().any(|test| targets::reads(it.plan, test, id));
+    (drive.arbiter != Arbiter::None && written.forget_after.is_none() && !is_tested).then(|| {
+        let id = &it.plan.ids()[usize::from(id)].name;
+        let message = format!(
+            "stays armed while it waits, and then sets out even if {} has gone back to 0; add \
+             `forget_after = \"0s\"`, or put `when = \"{}\"` on the step that passes it",
+            quoted(id),
+            id.escape_debug(),
+        );
+        (rest.at(), message)
     })
 }
 

@@ -8,7 +8,9 @@ mod drives;
 mod expressions;
 mod names;
 mod never;
+mod slots;
 mod steps;
+mod targets;
 mod unused;
 
 use super::diagnostic::Report;
@@ -30,5 +32,6 @@ pub(super) fn lint(draft: &Draft, plan: &Plan, file_name: &str, report: &mut Rep
     if !is_lap(file_name) {
         drives::lint(draft, plan, report);
         steps::lint(draft, plan, report);
+        slots::lint(draft, plan, report);
     }
 }
