@@ -60,7 +60,8 @@ def run(command: str, folder: str, variables: dict[str, str]) -> str:
 
 
 def run_page(page: Path, variables: dict[str, str]) -> None:
-    with tempfile.TemporaryDirectory() as folder, serving("ergo serve --demo --in-memory", folder, variables) as ports:
+    serve = "ergo serve --demo=survival --in-memory"
+    with tempfile.TemporaryDirectory() as folder, serving(serve, folder, variables) as ports:
         for name in ["plans", "tests"]:
             Path(folder, name).symlink_to(ROOT / name)
         printed, variables = "", variables | {"ERGO_SERVER": ports[0]}

@@ -3,11 +3,11 @@
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
-use anyhow::bail;
+use anyhow::{Context, bail};
 use tracing_subscriber::EnvFilter;
 
 use super::output::Passed;
-use crate::lab::demo;
+use crate::lab::demo::{self, Demo};
 use crate::server::settings::LogFormat;
 use crate::server::{Findings, Prepared, Server, Settings};
 
@@ -16,9 +16,9 @@ use crate::server::{Findings, Prepared, Server, Settings};
     after_help = "Every setting can also be given in the --config file, or as a variable such as ERGO_MAX_AGENTS."
 )]
 pub(super) struct Arguments {
-    /// Also run a small game of 2,000 agents through the gRPC port
-    #[arg(long)]
-    demo: bool,
+    /// Also play a game through the gRPC port: by default, the zone
+    #[arg(long, value_name = "GAME", num_args = 0..=1, default_missing_value = "zone")]
+    demo: Option<Demo>,
     /// The gRPC address [default: 127.0.0.1:50051]
     #[arg(long, value_name = "ADDR")]
     listen: Option<String>,
@@ -94,12 +94,17 @@ pub(super) async fn run(arguments: Arguments) -> anyhow::Result<Passed> {
     // Listening for signals begins here, so that one sent during start-up is not fatal.
     let signalled = signal()?;
     let server = Server::start(prepared).await?;
+    if let Some(demo) = arguments.demo {
+        server.offer_plans(&demo.plans()).await.context("cannot store the demo's plans")?;
+    }
     say!("gRPC: {}", server.grpc_address);
     say!("Inspector: {}", server.http_url());
     tracing::info!(grpc = %server.grpc_address, http = %server.http_address, version = env!("CARGO_PKG_VERSION"), "serving");
 
-    let demo = arguments.demo.then(|| {
-        tokio::spawn(demo::play(super::remote::own_client(&server), server.demo_map.clone(), |news| say!("{news}")))
+    let demo = arguments.demo.map(|demo| {
+        tokio::spawn(demo::play(demo, super::remote::own_client(&server), server.demo_map.clone(), |news| {
+            say!("{news}")
+        }))
     });
     let shutdown = async {
         tokio::select! {
@@ -121,7 +126,7 @@ fn prepare(arguments: &Arguments) -> anyhow::Result<Prepared> {
     let settings = Settings::load(arguments.config.as_deref(), variables, &arguments.flags(), &mut findings);
     let filter = settings.as_ref().and_then(|settings| findings.passed(log_filter(&settings.log)));
     let prepared = settings.map(|settings| Prepared::new(settings, &mut findings));
-    if arguments.demo && prepared.as_ref().is_some_and(|prepared| prepared.settings.tls_cert.is_some()) {
+    if arguments.demo.is_some() && prepared.as_ref().is_some_and(|prepared| prepared.settings.tls_cert.is_some()) {
         findings.fault(ServeFault::DemoWithTls);
     }
     let (Some(prepared), Some(filter), []) = (prepared, filter, &findings.faults[..]) else {

@@ -14,5 +14,6 @@ pub(crate) mod scenario;
 pub(crate) mod trials;
 pub(crate) mod tune;
 mod upload;
+mod zone;
 
 pub(crate) use upload::put_source;

@@ -20,7 +20,8 @@ use super::runtime::settings::Settings;
 use super::runtime::{Context, Folder};
 use super::transport::net::{self, Protocol};
 use super::transport::{Peers, Service, Tokens, grpc_routes, http};
-use crate::plan::{EXAMPLE_PLANS, Plan};
+use crate::plan::source::Source;
+use crate::plan::{EXAMPLE_PLANS, Plan, PlanLimits};
 use crate::store::{Origin, Store};
 
 /// The whole server, and its one service, as the health service names them.
@@ -67,6 +68,18 @@ impl Server {
 
     pub fn http_url(&self) -> String {
         format!("{}://{}", if self.tls.is_some() { "https" } else { "http" }, from_here(self.http_address))
+    }
+
+    /// Stores those whose names are free, as it does the built-in plans, so that a designer's edits are left alone.
+    pub async fn offer_plans(&self, sources: &[Source]) -> anyhow::Result<()> {
+        let plans = &self.service.context.plans;
+        for source in sources {
+            let plan = Arc::new(Plan::from_source(source, &PlanLimits::default())?);
+            if plans.get(plan.name(), 0).await?.is_none() {
+                plans.put(plan, Origin::BuiltIn).await?;
+            }
+        }
+        Ok(())
     }
 
     /// How a client in this process reaches the gRPC port, and the best token that there is.

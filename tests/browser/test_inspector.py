@@ -76,7 +76,7 @@ class Inspector(unittest.TestCase):
         self.assertEqual([entry for entry in self.browser.get_log("browser") if entry["source"] != "network"], [])
 
     def test_from_the_world_list_to_an_agent_and_an_edit(self):
-        self.serve("--demo")
+        self.serve("--demo=survival")
         self.browser.get(self.url)
         self.until(lambda: "2,000" in self.text("table"))
         self.click("a[href='#world=demo']")
@@ -116,8 +116,20 @@ class Inspector(unittest.TestCase):
         self.until(lambda: activation() != paused)
         self.assert_no_script_failed()
 
-    def test_names_stay_text(self):
+    def test_a_click_on_the_zones_map_opens_the_character_there(self):
         self.serve("--demo")
+        self.browser.get(f"{self.url}/#world=demo")
+        plans = ["zone_villager", "zone_guard", "zone_wolf", "zone_boss"]
+        self.until(lambda: all(plan in self.text(".legend") for plan in plans))
+        self.assertIn("3,000", self.text(".figures"))
+        # The middle of the map is the well of the 13th village, and each village has 120 characters.
+        self.click("canvas.map")
+        self.until(lambda: "Running" in self.text("#drives"))
+        self.assertIn(int(self.browser.current_url.split("agent=")[1]), range(12 * 120 + 1, 13 * 120 + 1))
+        self.assert_no_script_failed()
+
+    def test_names_stay_text(self):
+        self.serve("--demo=survival")
         self.browser.get(f"{self.url}/#plan=survival")
         name = json.dumps(MARKUP)
         self.apply_plan(f"name = 'survival'\nsenses.{name} = [{name}]\n[[drive]]\nname = {name}\n")

@@ -10,17 +10,19 @@ fn json(text: &str) -> Value {
 }
 
 #[tokio::test]
-async fn the_demo_drives_2000_agents_through_the_port() {
-    let mut server = Server::prepare(&["play_token=a-token-for-the-demo"]);
-    server.settings.push("--demo".to_owned());
-    server.restart();
-    assert!(server.next_line().starts_with("demo: tick 1, 2000 agents"));
-    let worlds = json(&server.cli(&["worlds", "--json", "--token=a-token-for-the-demo"]).succeeded());
-    assert_eq!(
-        (&worlds[0]["name"], &worlds[0]["agents"], &worlds[0]["connected"]),
-        (&"demo".into(), &2000.into(), &true.into())
-    );
-    server.stop().await;
+async fn each_demo_drives_its_agents_through_the_port() {
+    for (flag, agents) in [("--demo", 3000), ("--demo=survival", 2000)] {
+        let mut server = Server::prepare(&["play_token=a-token-for-the-demo"]);
+        server.settings.push(flag.to_owned());
+        server.restart();
+        assert!(server.next_line().starts_with(&format!("demo: tick 1, {agents} agents")));
+        let worlds = json(&server.cli(&["worlds", "--json", "--token=a-token-for-the-demo"]).succeeded());
+        assert_eq!(
+            (&worlds[0]["name"], &worlds[0]["agents"], &worlds[0]["connected"]),
+            (&"demo".into(), &agents.into(), &true.into())
+        );
+        server.stop().await;
+    }
 }
 
 #[tokio::test]

@@ -7,29 +7,40 @@ import { address, card, h } from "./dom.js";
 function draw(canvas, map, shares) {
   const { pen, width, ink } = begin(canvas);
   const scale = width / map.size;
-  for (const [x, y, behaviour] of map.agents) {
-    const [drive, action] = map.behaviours[behaviour] ?? ["", ""];
-    pen.fillStyle = shares.series({ plan: map.plan, drive, action, status: "idle" }).colour;
-    pen.fillRect(x * scale - 1.5, y * scale - 1.5, 3, 3);
+  for (const { plan, behaviours, agents } of map.crowds) {
+    for (const [, x, y, behaviour] of agents) {
+      const [drive, action] = behaviours[behaviour] ?? ["", ""];
+      pen.fillStyle = shares.series({ plan, drive, action, status: "idle" }).colour;
+      pen.fillRect(x * scale - 1.5, y * scale - 1.5, 3, 3);
+    }
   }
   pen.strokeStyle = ink;
-  for (const kind of ["water", "food"]) {
-    for (const [x, y] of map[kind]) {
-      pen.beginPath();
-      pen.arc(x * scale, y * scale, 7, 0, 2 * Math.PI);
-      pen.stroke();
-      write(pen, kind, [x * scale, y * scale + (y > map.size * 0.4 ? 44 : -44)], ink, "center");
-    }
+  for (const { at, label } of map.marks) {
+    const [x, y] = at.map((metres) => metres * scale);
+    pen.beginPath();
+    pen.arc(x, y, 7, 0, 2 * Math.PI);
+    pen.stroke();
+    write(pen, label, [x, y + (y > width * 0.4 || y < 52 ? 44 : -44)], ink, "center");
+  }
+}
+
+// A page that is opened as the server starts may come before the demo's first tick.
+async function firstMap(world, signal) {
+  for (let tries = 1; ; tries++) {
+    const map = await get("map", {}, signal).catch(() => null);
+    if (map?.world || world !== "demo" || signal.aborted || tries === 60) return map;
+    await new Promise((resolve) => setTimeout(resolve, 500));
   }
 }
 
 export async function showMap(charts, world, shares, signal) {
-  let map = await get("map", {}, signal).catch(() => null);
+  let map = await firstMap(world, signal);
   if (map?.world !== world) return;
   const onclick = ({ offsetX, offsetY }) => {
     const scale = canvas.clientWidth / map.size;
-    const distances = map.agents.map(([x, y]) => Math.hypot(x * scale - offsetX, y * scale - offsetY));
-    location.hash = address({ world, agent: distances.indexOf(Math.min(...distances)) });
+    const agents = map.crowds.flatMap((crowd) => crowd.agents);
+    const distances = agents.map(([, x, y]) => Math.hypot(x * scale - offsetX, y * scale - offsetY));
+    location.hash = address({ world, agent: agents[distances.indexOf(Math.min(...distances))][0] });
   };
   const canvas = h("canvas.map", { onclick, role: "img", ariaLabel: "A map of the agents" });
   charts.className = "wide-left";
