@@ -27,3 +27,4 @@ mod saves;
 mod scenarios;
 mod script;
 mod wire;
+mod zone;
