@@ -65,7 +65,12 @@ namespace Ergo
 
         public void IdColumn(string sense, ReadOnlySpan<ulong> ids)
         {
-            NewerFeature ??= ids.IsEmpty ? null : Feature.Ids;
+            // A column without values would take another's lent floats.
+            if (ids.IsEmpty)
+            {
+                return;
+            }
+            NewerFeature ??= Feature.Ids;
             int column = writer.Begin(4, ids.Length * sizeof(ulong));
             writer.Text(1, sense);
             writer.Bytes(4, MemoryMarshal.AsBytes(ids));
