@@ -77,7 +77,7 @@ impl Packer {
         &mut self,
         by_position: impl Iterator<Item = (usize, &'a [Argument])>,
     ) -> Vec<proto::ArgumentColumn> {
-        let mut columns: BTreeMap<(&str, ValueKind), (Vec<u32>, Vec<u8>)> = BTreeMap::new();
+        let mut columns: BTreeMap<_, (Vec<u32>, Vec<u8>)> = BTreeMap::new();
         for (position, arguments) in by_position {
             for Argument { name, value } in arguments {
                 let (kind, bytes): (_, &[u8]) = match value {
@@ -85,7 +85,7 @@ impl Packer {
                     Value::Id(id) => (ValueKind::Id, &id.to_le_bytes()),
                     Value::Text(text) => (ValueKind::Text, &self.number_of(text).to_le_bytes()),
                 };
-                let (positions, values) = columns.entry((name, kind)).or_default();
+                let (positions, values) = columns.entry((&**name, kind)).or_default();
                 positions.push(position as u32);
                 values.extend_from_slice(bytes);
             }

@@ -54,6 +54,7 @@ pub(crate) fn read_frame<'a>(
     }
 }
 
+#[expect(clippy::large_enum_variant, reason = "nearly all are frames, so a box would only add an allocation")]
 enum Request<'a> {
     Open(proto::Open),
     Frame(Frame<'a>),

@@ -121,8 +121,8 @@ fn no_error_is_a_string_and_no_code_is_excused_or_only_for_tests() {
                 found.push(format!("{module} has a Result of a String"));
             }
         }
-        for words in ["allow(dead_code", "allow(unused"] {
-            found.extend(file.text.contains(words).then(|| format!("{module} has {words})")));
+        for words in ["allow ( dead_code", "allow ( unused"] {
+            found.extend(file.code.contains(words).then(|| format!("{module} has {words} )")));
         }
         found.extend(file.code.contains("# ( cfg ( test ").then(|| format!("{module} has cfg(test) inside an item")));
     }

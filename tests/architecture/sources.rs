@@ -154,7 +154,8 @@ impl File {
                 _ => self.code += &format!("{word} "),
             }
         }
-        self.paths.insert(path);
+        // No call ends a group, so a `.name` here is a field.
+        self.paths.extend((!path.starts_with('.')).then_some(path));
         self.paths.remove("");
     }
 }

@@ -28,6 +28,7 @@ pub struct Limits {
 
 /// What happens to a stream.
 #[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "each is handled at once, so a box would only add an allocation")]
 pub enum Event {
     /// From the game, with its tick. One that was sent before the game heard of a rejection is dropped.
     Frame(Arc<Frame>),

@@ -68,7 +68,7 @@ pub struct Behaviour {
     pub drive: String,
     /// Empty unless the status is [`Status::Running`].
     pub action: String,
-    /// The drive's layer. Empty for the main one.
+    /// The drive's layer. Empty for the main one, and unless the status is [`Status::Running`].
     pub layer: String,
 }
 

@@ -1,4 +1,7 @@
 //! A plan's names as constants in a game's language, so that its compiler finds a misspelt one.
+//!
+//! Invariants:
+//! - Any names give a file that compiles, or a `Clash`. The same plans give the same bytes.
 
 mod languages;
 
