@@ -132,9 +132,10 @@ pub unsafe extern "C" fn ergo_world_set_ids(
     ids: *const u64,
     count: usize,
 ) -> ErgoCode {
-    // SAFETY: the header asks for `count` of them.
     with_world(world, |world| {
-        Ok(world.set_ids(text(&plan, "plan")?, text(&sense, "sense")?, unsafe { list(ids, count, "ids") }?)?)
+        // SAFETY: the header asks for `count` of them.
+        let ids = unsafe { list(ids, count, "ids") }?;
+        Ok(world.set_ids(text(&plan, "plan")?, text(&sense, "sense")?, ids)?)
     })
 }
 
