@@ -1,6 +1,6 @@
 //! What a designer is told about ids, arguments, messages and slots.
 
-use crate::diagnostics::messages;
+use crate::diagnostics::{messages, says};
 
 #[test]
 fn each_misuse_is_an_error_that_names_its_cause() {
@@ -11,6 +11,10 @@ fn each_misuse_is_an_error_that_names_its_cause() {
         ("when = 'foe + 1'", "id"),
         ("with = { to = 'fo' }", "did you mean `foe`"),
         ("with = { line = 'halt' }", "halt"),
+        ("with = { line = 'Get him, lads!' }", "put all of it in inner quotes"),
+        ("when = 'foe != none'", "nobody is 0"),
+        ("when = 'world.dark'\n[world]\ndark = 0", "did you mean `dark`"),
+        ("when = 'hit.attacker'\n[events]\nhit.by = 'id'", "that event has `hit.by`"),
         ("with = 'foe'", "with"),
         ("with = { to = 'foe' }\nsteps = ['a']", "with"),
         ("slot = 'atack'\n[slot.attack]\nsize = 1", "did you mean `attack`"),
@@ -28,4 +32,14 @@ fn each_misuse_is_an_error_that_names_its_cause() {
         }
     }
     assert!(missed.is_empty(), "{missed:#?}");
+}
+
+#[test]
+fn two_letters_swapped_in_a_layer_or_an_argument_are_a_warning() {
+    let drive = |layer: &str, argument: &str| {
+        format!("[[drive]]\nname = '{layer}'\narbiter = 'none'\nlayer = '{layer}'\nwith = {{ {argument} = 1 }}\n")
+    };
+    let slips = format!("name = 'p'\n{}{}", drive("voice", "target"), drive("vioce", "traget"));
+    says(&slips, &["`vioce` is another layer than `voice`", "`traget` is another argument than `target`"]);
+    says(&format!("name = 'p'\n{}{}", drive("arm_l", "pos_x"), drive("arm_r", "pos_y")), &[]);
 }

@@ -6,6 +6,10 @@ use super::vocabulary::{Done, RESERVED};
 use crate::plan::source::Text;
 use crate::plan::{Sense, did_you_mean, quoted};
 
+fn is_prose(word: &str) -> bool {
+    word.starts_with(char::is_alphabetic) && !["and", "or"].contains(&word)
+}
+
 impl<'a> Parser<'_, 'a> {
     pub fn word(&mut self, word: &'a str) -> Parsed<'a> {
         let here = self.cursor.spot();
@@ -84,6 +88,21 @@ impl<'a> Parser<'_, 'a> {
         }
         if senses.clone().flat_map(|sense| &sense.choices).any(|choice| choice == name) {
             return format!("; did you mean the value '{name}', in quotes?");
+        }
+        if ["none", "null", "nil", "nobody"].contains(&&*name.to_lowercase()) && !self.vocabulary.ids.is_empty() {
+            return "; an id that names nobody is 0".to_owned();
+        }
+        if let Some((before, after)) = name.split_once('.') {
+            let fields = senses.clone().filter(|sense| sense.name.split_once('.').is_some_and(|it| it.0 == before));
+            let fields = Vec::from_iter(fields.take(8).map(|field| quoted(&field.name)));
+            if !fields.is_empty() {
+                return format!("; that event has {}", fields.join(", "));
+            } else if self.is_declared(after) {
+                return format!("; did you mean {}?", quoted(after));
+            }
+        }
+        if self.usage.is_argument && self.cursor.start == 0 && rest.split(' ').nth(1).is_some_and(is_prose) {
+            return "; to pass text, put all of it in inner quotes, as in \"'Halt, thief!'\"".to_owned();
         }
         let mut defines: Vec<&str> = self.vocabulary.defines.keys().copied().take(1024).collect();
         defines.sort_unstable();

@@ -1,6 +1,6 @@
-//! Names that are taken as actions, but look like something else.
+//! Names that are taken as actions, layers or arguments, but look like something else.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use crate::plan::Plan;
 use crate::plan::diagnostic::Report;
@@ -16,6 +16,22 @@ pub fn lint(draft: &Draft, plan: &Plan, report: &mut Report) {
     near_miss_actions(draft, plan, report);
     conditions_as_actions(draft, plan, report);
     code_as_actions(draft, plan, report);
+    swapped_letters("layer", draft.drives.iter().filter_map(|drive| drive.layer.as_ref()), report);
+    swapped_letters("argument", draft.runs().flat_map(|run| &run.with).map(|(name, _)| name), report);
+}
+
+/// Nothing declares these, so a slip makes a new one. Names such as `arm_l` and `arm_r` are one edit apart on purpose.
+fn swapped_letters<'a>(kind: &str, names: impl Iterator<Item = &'a Text>, report: &mut Report) {
+    let mut by_letters: HashMap<Vec<char>, &str> = HashMap::default();
+    for name in names.take(MOST_NAMES_COMPARED) {
+        let mut letters = Vec::from_iter(name.value.to_lowercase().chars());
+        letters.sort_unstable();
+        let first = *by_letters.entry(letters).or_insert(&name.value);
+        if first != name.value && first.len() > 3 && nearest(&name.value, [first], 1).is_some() {
+            let (name_shown, first) = (quoted(&name.value), quoted(first));
+            report.warning(name.at, format!("{name_shown} is another {kind} than {first}; is one misspelt?"));
+        }
+    }
 }
 
 fn near_miss_actions(draft: &Draft, plan: &Plan, report: &mut Report) {
