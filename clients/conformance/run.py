@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from runner import HERE, absolute, own_variables, started
 from server import Server
 
 SECONDS_A_TRACE = 120
+RUNS_AT_ONCE = 3
 KILLS_A_TRACE = 5
 # Each with its frames in flight.
 MODES = [("plain", 1), ("kills", 1), ("kills", 16), ("tls", 16), ("in-process", 1), ("in-process", 16)]
@@ -106,20 +108,28 @@ def main() -> int:
     drawn = {"random": random_trace.lines(seed=7), "random-ahead": random_trace.lines_ahead(seed=8)}
     drawn["random-saved"] = random_trace.lines_saved(seed=9)
     drawn["random-moving"] = random_trace.lines_moving(seed=10)
-    passed, failed = 0, 0
-    for name, lines in (traces | drawn).items():
-        for mode, in_flight in MODES:
-            title = f"{name} ({mode}, {in_flight})"
-            if {"kills": "! no-kills", "in-process": "! remote"}.get(mode) in lines or arguments.only not in title:
-                continue
-            try:
-                replies = play(lines, mode, in_flight, arguments.ergo.resolve(), absolute(arguments.runner))
-                if name in drawn:
-                    check_random(name, "\n".join(replies), arguments.transcripts)
-                passed += 1
-            except AssertionError as failure:
-                print(f"FAIL  {title}: {failure}")
-                failed += 1
+
+    def passes(name: str, lines: list[str], mode: str, in_flight: int) -> bool:
+        try:
+            replies = play(lines, mode, in_flight, arguments.ergo.resolve(), absolute(arguments.runner))
+            if name in drawn:
+                check_random(name, "\n".join(replies), arguments.transcripts)
+        except AssertionError as failure:
+            print(f"FAIL  {name} ({mode}, {in_flight}): {failure}")
+            return False
+        return True
+
+    # Each run has a server of its own, and spends much of its time waiting for it.
+    with ThreadPoolExecutor(RUNS_AT_ONCE) as pool:
+        runs = [
+            pool.submit(passes, name, lines, mode, in_flight)
+            for name, lines in (traces | drawn).items()
+            for mode, in_flight in MODES
+            if {"kills": "! no-kills", "in-process": "! remote"}.get(mode) not in lines
+            and arguments.only in f"{name} ({mode}, {in_flight})"
+        ]
+    passed = sum(run.result() for run in runs)
+    failed = len(runs) - passed
     print(f"traces: {passed} passed, {failed} failed")
     return 0 if passed and not failed else 1
 
