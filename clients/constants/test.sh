@@ -59,7 +59,8 @@ cat >main.py <<'END'
 from plans import ClassPlan as It
 print(It.NAME, It.Fields.HIT_BY, It.Values.MOOD_2_WILD, It.Arguments.TARGET, It.Actions.SAY_H_UE9_U1F415_U2028, sep="|", end="")
 END
-build_python() { mypy --strict --no-error-summary main.py; }
+# The cache goes by size and by whole seconds, so on a fast machine it would miss the misspelling.
+build_python() { mypy --strict --cache-dir=/dev/null --no-error-summary main.py; }
 check main.py build_python python3 -X utf8 main.py
 
 generate csharp Plans.cs
