@@ -84,7 +84,10 @@ impl Commit<'_, '_> {
     pub fn run_steps(self, entrants: &[Entrant], ways: &Ways) {
         let Commit { evaluator, status, flags, registers, .. } = self;
         let (plan, block) = (evaluator.context.plan, evaluator.block);
-        for entrant in entrants.iter().filter(|_| !(plan.scopes.is_empty() && ways.sets.is_empty())) {
+        if plan.scopes.is_empty() && ways.sets.is_empty() {
+            return;
+        }
+        for entrant in entrants {
             let (drive, declared) = (&plan.drives[entrant.drive], &plan.layout.drives[entrant.drive]);
             let state = &mut DriveStateMut { flags: &mut flags[entrant.drive], declared, registers, block };
             let mut passing = Passing::default();

@@ -3,16 +3,23 @@
 use super::signals::Signalled;
 use super::turn::DriveTurn;
 use crate::engine::api::SignalKind;
-use crate::engine::storage::{AgentMask, DriveEvent};
+use crate::engine::storage::{AgentMask, DriveEvent, DriveFlags};
 use crate::plan::model::Arbiter;
 
 #[inline]
 pub fn apply(turn: &mut DriveTurn, signalled: &Signalled) {
     let (done, tested) = (turn.happened.done, turn.running & !turn.protected());
-    let until = turn.holds(turn.drive.until_done, tested & done) | turn.holds(turn.drive.until, tested & !done);
+    let mut until = turn.holds(turn.drive.until, tested & !done);
+    if done.any() {
+        until |= turn.holds(turn.drive.until_done, tested & done);
+    }
     let by_signal = signalled.of(SignalKind::GoalReached);
     let reached = until | by_signal;
-    if reached.is_empty() {
+    // A goal that stays reached, with nothing left to undo, is the usual case.
+    let DriveFlags { armed, begun, active, urgency_flag, .. } = *turn.state.flags;
+    let is_undone =
+        (until & (armed | begun | active | urgency_flag)).is_empty() && turn.state.declared.tickets.is_none();
+    if is_undone && by_signal.is_empty() {
         return;
     }
     turn.note(DriveEvent::Goal, reached & turn.state.flags.armed);

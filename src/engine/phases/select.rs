@@ -60,8 +60,8 @@ impl<'a> Selection<'a, '_> {
                 entrants.push(self.assess(drive, undecided, protected_below, search));
             }
             let rivals = &mut entrants[first..];
-            for entrant in rivals.iter_mut().filter(|_| protected_here.any()) {
-                entrant.ahead &= entrant.protected | !protected_here;
+            if protected_here.any() {
+                rivals.iter_mut().for_each(|entrant| entrant.ahead &= entrant.protected | !protected_here);
             }
             self.settle(rivals, &mut undecided);
             if !self.evaluator.context.plan.slots.is_empty() {
@@ -168,6 +168,15 @@ impl<'a> Selection<'a, '_> {
             Some(&self.registers[register].0[block])
         };
         dispatch!(context.level, simd => {
+            // The usual case needs only one pass.
+            if let [one, other] = rivals
+                && let Some((ones, others)) = activations(one).zip(activations(other))
+            {
+                let (both, (lower, higher)) = (one.ahead & other.ahead, kernels::order(simd, ones, others));
+                one.ahead &= !(both & lower);
+                other.ahead &= !(both & higher);
+                return;
+            }
             let mut best = [0.0; BLOCK];
             for entrant in &*rivals {
                 if let Some(activations) = activations(entrant) {
@@ -180,6 +189,9 @@ impl<'a> Selection<'a, '_> {
                 }
             }
         });
+        if tied(rivals).is_empty() {
+            return;
+        }
         prefer(rivals, |drive| self.flags[drive].urgent);
         prefer(rivals, |drive| self.flags[drive].active);
         for lane in tied(rivals).lanes() {

@@ -204,7 +204,11 @@ impl<'e> Drives<'_, 'e> {
     #[inline]
     fn take_results(&mut self, search: &mut Search) {
         for drive in 0..self.flags.len() {
-            let (done, failed) = self.signalled[drive].results(self.flags[drive].instant & self.running);
+            let instant = self.flags[drive].instant & self.running;
+            if !self.has_signals && instant.is_empty() {
+                continue;
+            }
+            let (done, failed) = self.signalled[drive].results(instant);
             if (done | failed).any() {
                 results::apply(&mut self.turn(drive), done, failed);
             }
@@ -237,11 +241,12 @@ impl<'e> Drives<'_, 'e> {
             dead_ends::apply(turn, search);
             climb::apply(turn, slope, frozen);
 
-            for (event, agents) in DriveEvent::ALL.into_iter().zip(std::mem::take(turn.happened).events) {
+            for (event, agents) in DriveEvent::ALL.into_iter().zip(turn.happened.events) {
                 if agents.any() {
                     events.push(BlockEvent { block, drive: drive.into(), event, agents });
                 }
             }
+            *turn.happened = Happened::default();
         }
     }
 }

@@ -141,6 +141,18 @@ pub fn equal<S: Simd>(simd: S, left: &[f64; BLOCK], right: &[f64; BLOCK]) -> Age
     AgentMask(lanes)
 }
 
+/// The lanes in which `left` is lower, and those in which it is higher.
+#[inline(always)]
+pub fn order<S: Simd>(simd: S, left: &[f64; BLOCK], right: &[f64; BLOCK]) -> (AgentMask, AgentMask) {
+    let (width, mut lower, mut higher) = (S::f64s::LEN, 0, 0);
+    for (number, (left, right)) in left.chunks_exact(width).zip(right.chunks_exact(width)).enumerate() {
+        let (left, right) = (S::f64s::from_slice(simd, left), S::f64s::from_slice(simd, right));
+        lower |= left.simd_lt(right).to_bitmask() << (number * width);
+        higher |= left.simd_gt(right).to_bitmask() << (number * width);
+    }
+    (AgentMask(lower), AgentMask(higher))
+}
+
 /// Copies all but the NaNs, and says whether there were any.
 #[inline(always)]
 pub fn copy_numbers<S: Simd>(simd: S, senses: &mut [f32], values: &[[u8; 4]]) -> bool {
