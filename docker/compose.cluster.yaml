@@ -61,9 +61,6 @@ services:
       - ${PUBLISH_ADDRESS:-127.0.0.1}:${HTTP_PORT:-50052}:50052
     volumes:
       - ./haproxy.cfg:/usr/local/etc/haproxy/haproxy.cfg:ro
-    sysctls:
-      # Gives up on unacknowledged bytes within 2 to 4 s, so that worlds leave a replica that is cut off.
-      net.ipv4.tcp_retries2: 2
     depends_on:
       ergo:
         condition: service_healthy

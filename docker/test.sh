@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
-# Builds the image, and tests it alone, in the Compose cluster through four failures, and in the Helm chart.
+# Builds the image, and tests it alone, in the Compose cluster through failures, and in the Helm chart.
 # Usage: docker/test.sh [lint] [chart] [single] [cluster]    With none of these, it runs all.
 # IMAGE names an image to test in place of building one. SOURCES names another tree to build.
+# ALONE=1 says that nothing else is running, so that a needless failover fails the test.
 set -euo pipefail
 # shellcheck source=.ci/tools.sh
 source "$(dirname "$0")/../.ci/tools.sh"

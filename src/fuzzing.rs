@@ -150,7 +150,8 @@ fn frame_from(message: &proto::Frame) -> Frame<'_> {
     let mut frame = Frame::new();
     frame.unanswered = *unanswered;
     frame.for_tick(*tick);
-    for proto::PlanVersion { name, version, keep_running } in plans {
+    for proto::PlanVersion { name, version, keep_running, digest } in plans {
+        frame.digests.extend((*digest != 0).then_some(((name.as_str(), *version), *digest)));
         if *keep_running {
             frame.reload(name, *version)
         } else {
@@ -245,7 +246,7 @@ mod tests {
             tick: 6,
             unanswered: 3,
             plans: [false, true]
-                .map(|keep_running| proto::PlanVersion { name: name("p"), version: 7, keep_running })
+                .map(|keep_running| proto::PlanVersion { name: name("p"), version: 7, keep_running, digest: 9 })
                 .into(),
             export_agents: vec![15],
             import_agents: vec![vec![16].into(), none()],

@@ -19,6 +19,25 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} cannot write checkpoints, so its clients' replay logs are filling."
+      - alert: ErgoTicksUnsaved
+        # Keep this above checkpoint_interval, and below the time in which a client's log fills.
+        expr: ergo_oldest_unsaved_tick_seconds > 5
+        for: 15s
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} has ticks from {{ $value | humanizeDuration }} ago that are not durable."
+      - alert: ErgoGamesTurnedAway
+        expr: increase(ergo_waits_for_room_total[5m]) > 0 or increase(ergo_connections_refused_total[5m]) > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} has no room for a game's memory, agents or connection; its log says which."
+      - alert: ErgoCredentialsFaulty
+        expr: ergo_faulty_credentials > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot use its changed tokens or certificates, and keeps the old ones."
       - alert: ErgoCheckpointsSlow
         expr: histogram_quantile(0.9, rate(ergo_checkpoint_seconds_bucket[5m])) > 1
         for: 10m

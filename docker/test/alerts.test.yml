@@ -16,6 +16,10 @@ tests:
       - {series: ergo_rejections_total, values: 0 0 1x28}
       - {series: ergo_world_panics_total, values: 0x30}
       - {series: ergo_faulty_plan_files, values: 0x30}
+      - {series: ergo_oldest_unsaved_tick_seconds, values: 1.2x30}
+      - {series: ergo_waits_for_room_total, values: 0x30}
+      - {series: ergo_connections_refused_total, values: 0x30}
+      - {series: ergo_faulty_credentials, values: 0x30}
     promql_expr_test:
       - expr: count_over_time(ALERTS{alertstate="firing"}[30m])
         eval_time: 30m
@@ -36,7 +40,10 @@ tests:
       - {series: ergo_rejections_total, values: 0+1x30}
       - {series: ergo_world_panics_total, values: 0x25 1x4}
       - {series: ergo_faulty_plan_files, values: 1x30}
+      - {series: ergo_oldest_unsaved_tick_seconds, values: 0+60x30}
+      - {series: ergo_waits_for_room_total, values: 0+1x30}
+      - {series: ergo_faulty_credentials, values: 1x30}
     promql_expr_test:
       - expr: count(ALERTS{alertstate="firing"})
         eval_time: 30m
-        exp_samples: [{labels: "{}", value: 10}]
+        exp_samples: [{labels: "{}", value: 13}]

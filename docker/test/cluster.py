@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import time
 
 from containers import (
@@ -26,6 +27,8 @@ from game import Game, Players
 from monitoring import check_monitoring
 
 WORLDS = 24
+# Whether a world moves needlessly is a matter of time, so only a run with the machine to itself is held to it.
+FALSE_MOVES_ALLOWED = 0 if os.environ.get("ALONE") else WORLDS
 NO_DATABASE = "table inet cut { chain database { type filter hook output priority 0; tcp dport 5432 drop; }; }"
 # Loopback stays open, for the test to read the replica's metrics.
 CUT_OFF = """table inet cut {
@@ -52,11 +55,11 @@ def settle(players: Players) -> None:
     wait_until("every world has a new tick that is durable", lambda: players.are_durable_past(ticks))
 
 
-def report(players: Players, what: str, must_move: int) -> None:
+def report(players: Players, what: str, must_move: int, may_move: int = WORLDS) -> None:
     settle(players)
     phase = players.end_phase()
     check(
-        phase.worlds_moved >= must_move,
+        must_move <= phase.worlds_moved <= may_move,
         f"{what}: longest pause {phase.longest_pause * 1000:.0f} ms, "
         f"{phase.worlds_moved} of {WORLDS} worlds moved, load average {os.getloadavg()[0]:.1f}",
     )
@@ -103,6 +106,30 @@ def cut_off(players: Players) -> None:
     report(players, "the replica let back", 0)
 
 
+def cut_from_database(players: Players) -> None:
+    replica, worlds = busiest()
+    in_network_of(replica, "nft", NO_DATABASE)
+    wait_until("the replica has handed its games over", lambda: metrics(replica)["ergo_streams"] == 0)
+    report(players, "a replica cut off from the database alone", worlds)
+    in_network_of(replica, "nft", "delete table inet cut")
+    wait_until("the replica is ready again", lambda: metrics(replica)["ergo_cut_off"] == 0)
+
+
+def freeze(players: Players) -> None:
+    replica, worlds = busiest()
+    run("docker", "kill", "--signal=STOP", replica)
+    report(players, "a replica frozen", worlds)
+    run("docker", "kill", "--signal=CONT", replica)
+
+
+def crowd(players: Players) -> None:
+    """Any failover here would be a false one."""
+    spin = ("timeout", "15", "sh", "-c", "while :; do :; done")
+    for spinner in [subprocess.Popen(spin) for _ in range(8 * len(os.sched_getaffinity(0)))]:
+        spinner.wait()
+    report(players, "eight busy processes to a core", 0, FALSE_MOVES_ALLOWED)
+
+
 def restart_postgres(players: Players) -> None:
     [postgres] = compose.containers("postgres")
     failures = total("ergo_checkpoint_failures_total")
@@ -114,7 +141,7 @@ def restart_postgres(players: Players) -> None:
         lambda: all(now > then + 60 for now, then in zip(players.ticks(), ticks, strict=True)),
     )
     run("docker", "start", postgres)
-    report(players, "PostgreSQL restarted", 0)
+    report(players, "PostgreSQL restarted", 0, FALSE_MOVES_ALLOWED)
 
 
 def compare(games: list[Game]) -> None:
@@ -145,7 +172,7 @@ def main() -> None:
     check(all(metrics(it)["ergo_streams"] for it in compose.containers("ergo")), "every replica is given worlds")
     check("survival" in run(*fetch(compose.address("balancer", 50052) + "/api/home")), "the inspector answers")
     report(players, "nothing failing", 0)
-    for failure in (kill, roll, cut_off, restart_postgres):
+    for failure in (kill, roll, cut_off, cut_from_database, freeze, restart_postgres, crowd):
         failure(players)
     players.stop()
     restarts = [inspect(replica)["RestartCount"] for replica in compose.containers("ergo")]

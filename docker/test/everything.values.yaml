@@ -1,5 +1,5 @@
 image: {pullSecrets: [registry]}
-tokens: {existingSecret: tokens}
+tokens: {existingSecret: tokens, fileSecret: token-file}
 database: {existingSecret: database, caSecret: database-ca}
 tls: {existingSecret: tls, requireClientCertificates: true}
 settings: {max_agents: 3000000, builtin_plans: false}

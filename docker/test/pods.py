@@ -26,6 +26,7 @@ def make_files(folder: Path) -> None:
     run("openssl", "req", "-x509", *key, "-subj", "/CN=ergo", "-out", str(folder / "tls.crt"))
     (folder / "tls.key").chmod(0o644)
     shutil.copy(folder / "tls.crt", folder / "ca.crt")
+    (folder / "tokens").write_text(f"manage {MANAGE_TOKEN}\n")
     shutil.copy(DOCKER.parent / "plans/guard.toml", folder)
 
 
@@ -45,6 +46,9 @@ def check_pod(path: Path, files: Path) -> None:
         require("cannot use the database" in logs(container), logs(container))
     else:
         wait_until("it is ready", lambda: attempt("docker", "exec", container, "ergo", "health").returncode == 0, 20)
+        if path.name.startswith("embedded"):
+            for host in ("127.0.0.1", "[::1]"):
+                run("docker", "exec", container, "ergo", "health", f"--server={host}:50051")
     check("is ignored" not in logs(container), f"the server takes the settings of {path.name.partition('.')[0]}")
     run("docker", "rm", "--force", "--volumes", container)
 

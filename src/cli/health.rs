@@ -41,7 +41,8 @@ async fn ask_grpc(remote: &Remote) -> anyhow::Result<bool> {
 }
 
 async fn ask_http(address: &str) -> anyhow::Result<bool> {
-    let mut socket = TcpStream::connect(address.replace("0.0.0.0:", "127.0.0.1:").replace("[::]", "[::1]")).await?;
+    // A server that listens on [::] takes IPv4 too, and may be on a machine with no IPv6.
+    let mut socket = TcpStream::connect(address.replace("0.0.0.0:", "127.0.0.1:").replace("[::]", "127.0.0.1")).await?;
     socket.write_all(b"GET /readyz HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n").await?;
     let mut status_line = [0; 12];
     socket.read_exact(&mut status_line).await?;

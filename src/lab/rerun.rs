@@ -48,6 +48,7 @@ pub(crate) async fn play(client: Client, path: &Path, substitute: Option<Plan>, 
                     name: plan.name().to_owned(),
                     version: versions[&plan.source],
                     keep_running,
+                    digest: plan.source.digest(),
                 });
             }
             clock.tick().await;

@@ -50,6 +50,20 @@ impl Source {
     pub fn has_texts_of(&self, other: &Source) -> bool {
         self.text == other.text && self.files == other.files
     }
+
+    /// The same for the same texts, in every release. Never 0.
+    #[cfg(feature = "protocol")]
+    pub fn digest(&self) -> u64 {
+        use std::hash::Hasher;
+
+        let mut hasher = fnv::FnvHasher::default();
+        for text in self.files.iter().flat_map(|(path, text)| [path, text]).chain([&self.text]) {
+            hasher.write(text.as_bytes());
+            // No text holds this byte.
+            hasher.write_u8(0xff);
+        }
+        hasher.finish().max(1)
+    }
 }
 
 /// A client that read a file for itself may have left the byte-order mark in.

@@ -29,6 +29,7 @@ pub(crate) fn plan_info(VersionedPlan { plan, version }: &VersionedPlan) -> prot
         ids: plan.ids().iter().map(sense_info).collect(),
         layers: plan.layers().skip(1).map(str::to_owned).collect(),
         messages: plan.messages().into_iter().map(str::to_owned).collect(),
+        digest: plan.source.digest(),
     }
 }
 
@@ -43,7 +44,7 @@ fn sense_info(sense: &Sense) -> proto::SenseInfo {
 }
 
 pub(crate) fn versions(plans: impl IntoIterator<Item = (String, u64)>) -> Vec<proto::PlanVersion> {
-    plans.into_iter().map(|(name, version)| proto::PlanVersion { name, version, keep_running: false }).collect()
+    plans.into_iter().map(|(name, version)| proto::PlanVersion { name, version, ..Default::default() }).collect()
 }
 
 /// All but what only a store can say: whether the world is ephemeral, and how much of it is durable.

@@ -116,9 +116,10 @@ impl<'a> Decoder<'a> {
             match tag {
                 1 => _ = frame.for_tick(field.number()?),
                 2 => {
-                    let [name, version, keep_running] = last_fields(field.bytes()?)?;
+                    let [name, version, keep_running, digest] = last_fields(field.bytes()?)?;
                     let (name, version, keep_running) = (name.text()?, version.number()?, keep_running.number()? != 0);
                     frame.has_newer_fields |= keep_running;
+                    frame.digests.extend(Some(((name, version), digest.number()?)).filter(|(_, digest)| *digest != 0));
                     if keep_running {
                         frame.reload(name, version)
                     } else {

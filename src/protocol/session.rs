@@ -72,7 +72,8 @@ impl Session {
             OpenMode::Resume | OpenMode::ResumeOrCreate => {}
         }
         let world = self.world.get_or_insert_with(|| World::new(open.seed, open.tick_rate));
-        let opened = proto::Opened { ephemeral: true, ..reply::opened(world, &open) };
+        // There is only ever one copy of the world.
+        let opened = proto::Opened { ephemeral: true, epoch: 1, ..reply::opened(world, &open) };
         self.stream = Some(StreamState::new(open, FrameLimits::default()));
         Ok(opened)
     }

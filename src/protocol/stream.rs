@@ -1,6 +1,7 @@
 //! From one frame of an open stream to its reply.
 
 use std::convert::Infallible;
+use std::sync::Arc;
 
 use ergo_proto::v1::{self as proto, run_response::Response};
 use foldhash::HashMap;
@@ -11,7 +12,8 @@ use super::errors::StreamError;
 use super::limits::{FrameLimits, check_world_senses};
 use super::reply::{self, Form};
 use super::request::read_frame;
-use crate::engine::{Catalog, Checked, Frame, Precision, Rejected, SizeEstimate, VersionedPlan, World};
+use crate::engine::{Catalog, Checked, Frame, Precision, RejectReason, Rejected, SizeEstimate, VersionedPlan, World};
+use crate::plan::quoted;
 
 /// What a stream asked for when it opened, and what it has been told since.
 #[derive(Default)]
@@ -28,9 +30,12 @@ pub(crate) struct StreamState {
     batch_buffer: ReusedBuffer,
 }
 
-enum Refusal<E> {
+/// Why a frame is not applied.
+pub(crate) enum Refusal<E> {
     Frame(Rejected),
-    NoMemory(E),
+    /// There may be room later. A frame that is sent again must never be rejected, so the caller ends the stream.
+    #[cfg_attr(not(feature = "server"), expect(dead_code, reason = "only a server has a budget"))]
+    NoRoom(E),
 }
 
 impl StreamState {
@@ -39,20 +44,18 @@ impl StreamState {
         StreamState { open, form, limits, ..StreamState::default() }
     }
 
-    /// Ticks the world, or rejects the frame.
-    ///
-    /// `reserve` is asked for all the memory that the world will need. Its refusal is no rejection, since a frame that
-    /// is sent again must never be rejected; it is for the caller to end the stream.
+    /// Ticks the world, or rejects the frame. `reserve` is asked for the agents and bytes that the world would come to.
     pub fn answer<E>(
         &mut self,
         world: &mut World,
         frame: &Result<Frame, Rejected>,
         find: impl Fn(&str, u64) -> Option<VersionedPlan>,
-        mut reserve: impl FnMut(usize) -> Result<(), E>,
+        mut reserve: impl FnMut(usize, usize) -> Result<(), Refusal<E>>,
     ) -> Result<Response, E> {
         let admitted = frame.as_ref().map_err(|rejected| Refusal::Frame(rejected.clone())).and_then(|frame| {
             let checked = world.check(frame, find).map_err(Refusal::Frame)?;
             if !checked.retry {
+                check_digests(world, frame, &checked).map_err(Refusal::Frame)?;
                 check_world_senses(world.world_sense_bytes(frame)).map_err(Refusal::Frame)?;
                 self.admit(world, frame, &checked, Precision::UpperBound, &mut reserve)
                     .or_else(|_| self.admit(world, frame, &checked, Precision::Exact, &mut reserve))?;
@@ -62,7 +65,7 @@ impl StreamState {
         match admitted {
             Ok((frame, checked)) => Ok(Response::Decisions(self.apply(world, frame, checked))),
             Err(Refusal::Frame(rejected)) => Ok(Response::Rejected(reply::rejected(rejected, world.latest_tick()))),
-            Err(Refusal::NoMemory(error)) => Err(error),
+            Err(Refusal::NoRoom(error)) => Err(error),
         }
     }
 
@@ -75,8 +78,8 @@ impl StreamState {
         lent: &[&[u8]],
     ) -> Result<Response, StreamError> {
         let frame = read_frame(request, lent, self.limits.max_message_entries)?;
-        let Ok(mut response) =
-            self.answer(world, &frame, |name, version| catalog.find(name, version), |_| Ok::<_, Infallible>(()));
+        let find = |name: &str, version| catalog.find(name, version);
+        let Ok(mut response) = self.answer::<Infallible>(world, &frame, find, |_, _| Ok(()));
         if let Response::Decisions(decisions) = &mut response {
             self.forget_newer_plans();
             for used in world.plans() {
@@ -98,11 +101,11 @@ impl StreamState {
         frame: &Frame,
         checked: &Checked,
         precision: Precision,
-        reserve: impl FnOnce(usize) -> Result<(), E>,
+        reserve: impl FnOnce(usize, usize) -> Result<(), Refusal<E>>,
     ) -> Result<(), Refusal<E>> {
         let after = world.estimate_size(frame, checked, precision);
         self.limits.check(&after, world.agent_count(), self.open.pack_emitted).map_err(Refusal::Frame)?;
-        reserve(after.iter().map(SizeEstimate::bytes).sum()).map_err(Refusal::NoMemory)
+        reserve(after.iter().map(|part| part.agents).sum(), after.iter().map(SizeEstimate::bytes).sum())
     }
 
     fn apply(&mut self, world: &mut World, frame: &Frame, checked: Checked) -> proto::Decisions {
@@ -139,4 +142,25 @@ impl StreamState {
             }
         }
     }
+}
+
+fn check_digests(world: &World, frame: &Frame, checked: &Checked) -> Result<(), Rejected> {
+    if frame.digests.is_empty() {
+        return Ok(());
+    }
+    let wanted: HashMap<(&str, u64), u64> = frame.digests.iter().copied().collect();
+    for VersionedPlan { plan, version } in world.plans().chain(&checked.adopt) {
+        let is_replaced = |new: &VersionedPlan| new.plan.name() == plan.name() && !Arc::ptr_eq(&new.plan, plan);
+        if wanted.get(&(plan.name(), *version)).is_some_and(|digest| *digest != plan.source.digest())
+            && !checked.adopt.iter().any(is_replaced)
+        {
+            let message = format!(
+                "version {version} of the plan {} has another text than the game was given, as after a store has lost \
+                 commits; fetch the plan again",
+                quoted(plan.name())
+            );
+            return Err(Rejected::new(RejectReason::NoSuchPlan, message));
+        }
+    }
+    Ok(())
 }

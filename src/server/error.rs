@@ -23,6 +23,8 @@ pub(crate) enum ServerError {
 
     #[error("the server is shutting down")]
     ShuttingDown,
+    #[error("this replica cannot reach the store, and another can")]
+    CutOff,
     #[error("the world was opened again under the same lease")]
     Reopened,
     #[error("the client has gone")]
@@ -47,6 +49,12 @@ pub(crate) enum ServerError {
     TooManyStreams(usize),
     #[error("the world has its limit of {0} watchers (max_watchers)")]
     TooManyWatchers(usize),
+
+    #[error("the token's worlds would have more than its quota of {0} agents on this server")]
+    TooManyAgents(usize),
+    /// A kind of thing, and its name.
+    #[error("the token may not use the {} {}", .0, quoted(.1))]
+    NotAllowed(&'static str, String),
 
     #[error("the world {} has no agent {agent}", quoted(world))]
     NoAgent { world: String, agent: u64 },

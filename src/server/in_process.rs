@@ -12,17 +12,18 @@ use ergo_proto::refusal::Refusal;
 use ergo_proto::server::arbiter_service_server::ArbiterService;
 use ergo_proto::v1::{self as proto, RunRequest, RunResponse, run_request, run_response::Response};
 use prost::Message;
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, watch};
 use tokio_stream::StreamExt;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tokio_util::sync::CancellationToken;
 use tonic::{Request, Status};
 use tracing_subscriber::fmt::writer::MakeWriterExt;
 
+use super::allowance::Allowance;
 use super::inspector::{self, DemoMap};
-use super::lifecycle::{start_service, sweep};
+use super::lifecycle::start_service;
 use super::prepare::Prepared;
-use super::runtime::{transfer, worlds};
+use super::runtime::{chores, transfer, worlds};
 use super::transport::net::{self, Protocol};
 use super::transport::{Service, http};
 use crate::store::Store;
@@ -100,9 +101,9 @@ async fn serve(
     // Its store is only memory, so checkpoints gain nothing while a world runs.
     let mut settings = vec![("max_agents", &max_agents[..]), ("checkpoint_interval", "1h")];
     settings.extend(plans.as_deref().map(|folder| ("plans", folder)));
-    let Prepared { settings, tokens, .. } = Prepared::with_only(&settings)?;
-    let (service, folder) = start_service(settings, Store::in_memory()?, tokens, None).await?;
-    tokio::spawn(sweep(service.context.clone()));
+    let Prepared { settings, credentials, .. } = Prepared::with_only(&settings)?;
+    let (service, folder) = start_service(settings, Store::in_memory()?, credentials.tokens, None).await?;
+    tokio::spawn(chores::sweep(service.context.clone()));
     if let Some(folder) = folder {
         tokio::spawn(folder.watch(service.context.clone()));
     }
@@ -116,7 +117,8 @@ async fn serve(
     let listener = tokio::net::TcpListener::bind(address).await;
     let listener = listener.with_context(|| format!("cannot serve the inspector on {address}"))?;
     let url = format!("http://{}", listener.local_addr()?);
-    let connections = net::accept(listener, None, Protocol::Http, CancellationToken::new());
+    let (_, no_tls) = watch::channel(None);
+    let connections = net::accept(&service.context, (listener, Protocol::Http), no_tls, CancellationToken::new());
     tokio::spawn(http::serve(service.clone(), inspector::routes(&service, DemoMap::default()), connections));
     Ok((service, Some(url)))
 }
@@ -131,7 +133,7 @@ impl in_process::Service for InProcess {
         let ((requests, inbox), (outbox, replies)) = (mpsc::unbounded_channel(), blocking::channel());
         let _within_the_runtime = self.threads.handle.enter();
         let inbox = Box::pin(UnboundedReceiverStream::new(inbox).map(Ok));
-        let mut stream = worlds::run(&self.service.context, inbox).map_err(refusal)?;
+        let mut stream = worlds::run(&self.service.context, inbox, Allowance::default()).map_err(refusal)?;
         self.threads.handle.spawn(async move {
             while let Some(reply) = stream.next().await {
                 _ = outbox.send(reply.map_err(refusal));
@@ -144,7 +146,7 @@ impl in_process::Service for InProcess {
 async fn call(service: Service, method: String, request: Bytes) -> Result<Vec<u8>, Status> {
     fn read<T: Message + Default>(service: &Service, request: Bytes) -> Result<Request<T>, Status> {
         let message = T::decode(request).map_err(|error| Status::invalid_argument(error.to_string()))?;
-        Ok(service.tokens.admit(Request::new(()))?.map(|()| message))
+        Ok(service.gate.admit(Request::new(()))?.map(|()| message))
     }
 
     Ok(match &method[..] {
@@ -166,8 +168,8 @@ async fn call(service: Service, method: String, request: Bytes) -> Result<Vec<u8
         }
         "ImportWorld" => {
             let whole = tokio_stream::once(Ok(read(&service, request)?.into_inner()));
-            proto::ImportWorldResponse { world: Some(transfer::import(&service.context, whole, true).await?) }
-                .encode_to_vec()
+            let world = transfer::import(&service.context, whole, &Allowance::default(), true).await?;
+            proto::ImportWorldResponse { world: Some(world) }.encode_to_vec()
         }
         _ => return Err(Status::unimplemented(format!("there is no call {method:?} in-process"))),
     })

@@ -7,6 +7,8 @@
 //! - An error is a `ServerError` until `transport` turns it into a gRPC status.
 //! - Every bad setting is reported before a port is bound.
 
+mod allowance;
+mod credentials;
 mod error;
 pub(crate) mod files;
 mod host;
@@ -17,6 +19,8 @@ mod lifecycle;
 mod prepare;
 mod runtime;
 mod share;
+#[cfg(test)]
+mod simulation;
 #[cfg(test)]
 mod tests;
 mod transport;

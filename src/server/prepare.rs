@@ -2,21 +2,16 @@
 
 use std::path::PathBuf;
 
-use tokio_rustls::rustls::ServerConfig;
-use tonic::transport::ClientTlsConfig;
-
+use super::credentials::{Credentials, Files};
 use super::runtime::settings::{Findings, Settings};
-use super::transport::Tokens;
-use super::transport::tls::{self, TlsFault};
-use crate::store::{BadUrl, PostgresOptions};
+use crate::store::{BadUrl, DatabaseUrl};
 
 /// Settings, with the files that they name read and found good.
 pub(crate) struct Prepared {
     pub settings: Settings,
-    pub(super) tokens: Tokens,
-    pub(super) tls: Option<ServerConfig>,
-    pub(super) database: Option<PostgresOptions>,
-    pub(super) peer_tls: Option<ClientTlsConfig>,
+    pub(super) database: Option<DatabaseUrl>,
+    pub(super) files: Files,
+    pub(super) credentials: Credentials,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -27,23 +22,23 @@ enum StorageFault {
     TwoStores,
     #[error("database_url: {0}")]
     Url(#[from] BadUrl),
-    #[error(transparent)]
-    Tls(#[from] TlsFault),
+    #[error("database_ca and the URL's sslrootcert cannot both be set")]
+    TwoRoots,
 }
 
 impl Prepared {
     /// Fit to start only if `findings` has no faults.
     pub fn new(settings: Settings, findings: &mut Findings) -> Prepared {
-        let tokens = Tokens::load(&settings, findings);
-        let tls = findings.passed(tls::for_ports(&settings)).flatten();
         if let Some(folder) = &settings.record_dir
             && let Err(error) = std::fs::create_dir_all(folder)
         {
             findings.fault(StorageFault::RecordDir(folder.clone(), error));
         }
         let database = findings.passed(database(&settings)).flatten();
-        let peer_tls = findings.passed(tls::for_peers(&settings)).flatten();
-        Prepared { settings, tokens, tls, database, peer_tls }
+        // These come first, so that a change while the others are read is not missed.
+        let files = Files::read(&settings, database.as_ref());
+        let credentials = Credentials::read(&settings, database.as_ref(), findings);
+        Prepared { settings, database, files, credentials }
     }
 
     /// These settings and the defaults, whatever the environment says.
@@ -58,12 +53,16 @@ impl Prepared {
     }
 }
 
-fn database(settings: &Settings) -> Result<Option<PostgresOptions>, StorageFault> {
+fn database(settings: &Settings) -> Result<Option<DatabaseUrl>, StorageFault> {
     let Some(url) = &settings.database_url else { return Ok(None) };
     if settings.in_memory {
         return Err(StorageFault::TwoStores);
     }
-    let wants_tls = settings.database_ca.is_some() || PostgresOptions::asks_for_tls(&url.0);
-    let tls = wants_tls.then(|| tls::for_database(settings)).transpose()?;
-    Ok(Some(PostgresOptions::new(&url.0, tls, settings.database_pool.0, settings.database_timeout.0)?))
+    let mut url = DatabaseUrl::parse(&url.0)?;
+    match &settings.database_ca {
+        Some(_) if url.root_certificate.is_some() => return Err(StorageFault::TwoRoots),
+        Some(path) => url.trust_only(path.clone()),
+        None => {}
+    }
+    Ok(Some(url))
 }

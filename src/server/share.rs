@@ -27,7 +27,7 @@ impl Share {
     /// Changes nothing if that would take the whole gauge past `limit`.
     pub fn set_within(&mut self, amount: usize, limit: usize) -> bool {
         let before = self.amount as usize;
-        self.set(amount.min(limit + 1));
+        self.set(amount.min(before.max(limit + 1)));
         let fits = amount <= before || self.gauge.get() <= limit as i64;
         if !fits {
             self.set(before);

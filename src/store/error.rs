@@ -16,6 +16,8 @@ pub(crate) enum StoreError {
     InUse(String),
     #[error("{0}")]
     Full(String),
+    #[error("the world {0} is ephemeral, and is in another replica's memory; try again")]
+    Elsewhere(String),
     /// The lease is not the world's current one.
     #[error("{0}")]
     Superseded(String),
@@ -37,6 +39,10 @@ impl StoreError {
             "the world {} was taken over by another client, or deleted or replaced",
             quoted(name)
         ))
+    }
+
+    pub(super) fn later_format(found: u64, known: u64) -> StoreError {
+        StoreError::Damaged(format!("a later release wrote it in format {found}; this one reads format {known}"))
     }
 
     pub fn plan_in_use(plan: &str, world: &str) -> StoreError {

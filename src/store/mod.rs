@@ -3,8 +3,8 @@
 //!
 //! Invariants:
 //! - Each call is one transaction, and is durable when it answers.
-//! - An epoch or a plan version is never given out twice.
-//! - A checkpoint is refused unless its world still has the same epoch: `Store::save` in `checkpoints.rs`.
+//! - A world's epochs only rise. A plan version is never given out twice, unless the database loses commits.
+//! - A checkpoint is refused if its world has a later epoch, or its lease has ended: `Store::save` in `checkpoints.rs`.
 
 mod checkpoints;
 mod embedded;
@@ -12,6 +12,9 @@ mod error;
 mod handle;
 mod plans;
 mod postgres;
+mod servers;
+#[cfg(test)]
+pub(crate) mod simulated;
 #[cfg(test)]
 mod suite;
 mod tables;
@@ -20,7 +23,8 @@ mod worlds;
 pub(crate) use checkpoints::{Checkpoint, Saved};
 pub(crate) use error::{Result, StoreError};
 pub(crate) use handle::Store;
-pub(crate) use plans::Origin;
-pub(crate) use postgres::{BadUrl, PostgresOptions};
-pub(crate) use tables::{StoredPlan, WorldRecord};
+pub(crate) use plans::{Origin, Versions};
+pub(crate) use postgres::{BadUrl, DatabaseUrl, PostgresOptions, Trust};
+pub(crate) use servers::{server_address, server_name};
+pub(crate) use tables::{SERVER_SILENCE, StoredPlan, WorldRecord};
 pub(crate) use worlds::{OpenMode, OpenRequest, Start};

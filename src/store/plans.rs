@@ -1,8 +1,23 @@
 //! Plans and their versions.
 
+use std::time::Duration;
+
+use foldhash::HashMap;
+
 use super::tables::{Access, PlanHead, Tables, from_json};
 use super::{Result, Store, StoreError, StoredPlan, WorldRecord};
 use crate::plan::no_such_plan;
+
+/// How long a deleted or pruned version stays for the frames that have named it and are not durable.
+const KEPT_FOR_REPLAYS: Duration = Duration::from_secs(3600);
+
+/// Which versions a look-up finds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Versions {
+    Present,
+    /// For a frame that may have been applied before its plan was deleted or pruned.
+    RetiredToo,
+}
 
 /// Where a plan's text comes from, which decides whether it becomes the latest version.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,7 +82,44 @@ impl Store {
 
     pub async fn plan(&self, name: &str, version: u64) -> Result<Option<StoredPlan>> {
         let name = name.to_owned();
+        self.transact(Access::Read, move |tables| match tables.plan_head(&name)? {
+            Some(head) if version > head.retired => tables.plan(&name, version),
+            _ => Ok(None),
+        })
+        .await
+    }
+
+    /// Also finds one that has lately been deleted or pruned.
+    pub async fn plan_for_replay(&self, name: &str, version: u64) -> Result<Option<StoredPlan>> {
+        let name = name.to_owned();
         self.transact(Access::Read, move |tables| tables.plan(&name, version)).await
+    }
+
+    /// For a version that the store has had, and may have lost. Returns false if the number is not this text's any more.
+    pub async fn put_plan_back(&self, plan: StoredPlan, is_latest: bool) -> Result<bool> {
+        self.transact(Access::Write, move |tables| {
+            let mut head = tables.plan_head(&plan.name)?.unwrap_or_default();
+            let stored = tables.plan(&plan.name, plan.version)?;
+            match &stored {
+                _ if plan.version <= head.retired => return Ok(false),
+                Some(stored) if has_texts_of(stored, &plan) => return Ok(true),
+                Some(_) if head.latest > plan.version => return Ok(false),
+                // Worlds may be running either text under this number. A higher one brings them together again.
+                Some(_) => {
+                    let Some(latest) = tables.plan(&plan.name, head.latest)? else { return Ok(false) };
+                    head.highest += 1;
+                    head.latest = head.highest;
+                    tables.put_plan(&StoredPlan { version: head.latest, ..latest })?;
+                }
+                None => {
+                    tables.put_plan(&plan)?;
+                    head.highest = head.highest.max(plan.version);
+                    head.latest = if is_latest { head.latest.max(plan.version) } else { head.latest };
+                }
+            }
+            tables.put_plan_head(&plan.name, &head).map(|()| stored.is_none())
+        })
+        .await
     }
 
     pub async fn latest_version(&self, name: &str) -> Result<Option<u64>> {
@@ -88,23 +140,65 @@ impl Store {
         self.transact(Access::Write, move |tables| {
             let head = tables.plan_head(&name)?.filter(|head| head.latest != 0);
             let head = head.ok_or_else(|| StoreError::NotFound(no_such_plan(&name, 0)))?;
-            for (world, json) in tables.worlds_after("", usize::MAX)? {
-                if from_json::<WorldRecord>(&world, &json)
-                    .is_ok_and(|record| record.plans.iter().any(|(plan, _)| *plan == name))
-                {
-                    return Err(StoreError::plan_in_use(&name, &world));
-                }
+            if let Some((_, world)) = oldest_in_use(tables)?.get(&name) {
+                return Err(StoreError::plan_in_use(&name, world));
             }
-            tables.remove_plan_versions(&name)?;
-            tables.put_plan_head(&name, &PlanHead { highest: head.highest, ..PlanHead::default() })
+            let (highest, retired_at) = (head.highest, tables.now()?.as_secs());
+            tables.put_plan_head(&name, &PlanHead { highest, retired: highest, retired_at, ..PlanHead::default() })
+        })
+        .await
+    }
+
+    /// Removes the versions that were retired long enough ago, as it would once `ahead` has passed. With `keep`, it retires
+    /// all but that many of each plan's, as far as the first that is in use.
+    pub async fn prune_plans(&self, keep: Option<u64>, ahead: Duration) -> Result<()> {
+        let is_due = move |head: &PlanHead, now: Duration| match head.retired_at {
+            0 => keep.is_some_and(|keep| head.highest > head.retired.saturating_add(keep)),
+            at => now + ahead >= Duration::from_secs(at) + KEPT_FOR_REPLAYS,
+        };
+        self.transact(Access::Write, move |tables| {
+            let now = tables.now()?;
+            let due = Vec::from_iter(heads(tables)?.filter(|(_, head)| is_due(head, now)));
+            let in_use = if due.is_empty() { HashMap::default() } else { oldest_in_use(tables)? };
+            for (name, _) in due {
+                // Reading it again locks it.
+                let Some(mut head) = tables.plan_head(&name)?.filter(|head| is_due(head, now)) else { continue };
+                if std::mem::take(&mut head.retired_at) != 0 {
+                    tables.remove_plan_versions(&name, head.retired)?;
+                } else if let Some(keep) = keep {
+                    let needed = [head.latest, head.from_folder, in_use.get(&name).map_or(0, |(version, _)| *version)];
+                    let last =
+                        needed.into_iter().filter_map(|it| it.checked_sub(1)).fold(head.highest - keep, u64::min);
+                    if last <= head.retired {
+                        continue;
+                    }
+                    (head.retired, head.retired_at) = (last, now.as_secs());
+                }
+                tables.put_plan_head(&name, &head)?;
+            }
+            Ok(())
         })
         .await
     }
 }
 
+/// By plan: the lowest version that a stored world uses, and the first world that does.
+fn oldest_in_use(tables: &mut dyn Tables) -> Result<HashMap<String, (u64, String)>> {
+    let mut oldest = HashMap::<String, (u64, String)>::default();
+    for (world, json) in tables.worlds_after("", usize::MAX)? {
+        for (plan, version) in from_json::<WorldRecord>(&world, &json).unwrap_or_default().plans {
+            if oldest.get(&plan).is_none_or(|(lowest, _)| version < *lowest) {
+                oldest.insert(plan, (version, world.clone()));
+            }
+        }
+    }
+    Ok(oldest)
+}
+
 /// Prefers the plan's own number, so that a world loaded where it was saved keeps its versions.
 fn version_with_text(tables: &mut dyn Tables, plan: &StoredPlan, head: &PlanHead) -> Result<Option<u64>> {
-    first_with_text(tables, plan, [plan.version, head.latest].into_iter().chain((1..=head.highest).rev()))
+    let preferred = [plan.version, head.latest].into_iter().filter(|version| *version > head.retired);
+    first_with_text(tables, plan, preferred.chain((head.retired + 1..=head.highest).rev()))
 }
 
 fn first_with_text(
@@ -113,21 +207,25 @@ fn first_with_text(
     versions: impl IntoIterator<Item = u64>,
 ) -> Result<Option<u64>> {
     for version in versions {
-        if tables
-            .plan(&plan.name, version)?
-            .is_some_and(|stored| stored.source == plan.source && stored.files == plan.files)
-        {
+        if tables.plan(&plan.name, version)?.is_some_and(|stored| has_texts_of(&stored, plan)) {
             return Ok(Some(version));
         }
     }
     Ok(None)
 }
 
+fn has_texts_of(one: &StoredPlan, other: &StoredPlan) -> bool {
+    one.source == other.source && one.files == other.files
+}
+
 /// Leaves out a plan whose head is damaged, so that it stops no other.
-fn latest_versions(tables: &mut dyn Tables) -> Result<Vec<(String, u64)>> {
-    let heads = tables
+fn heads(tables: &mut dyn Tables) -> Result<impl Iterator<Item = (String, PlanHead)> + use<>> {
+    Ok(tables
         .plan_heads()?
         .into_iter()
-        .filter_map(|(name, json)| from_json::<PlanHead>(&name, &json).ok().map(|head| (name, head.latest)));
-    Ok(heads.filter(|(_, latest)| *latest != 0).collect())
+        .filter_map(|(name, json)| from_json(&name, &json).ok().map(|head| (name, head))))
+}
+
+fn latest_versions(tables: &mut dyn Tables) -> Result<Vec<(String, u64)>> {
+    Ok(heads(tables)?.map(|(name, head)| (name, head.latest)).filter(|(_, latest)| *latest != 0).collect())
 }

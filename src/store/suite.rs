@@ -1,6 +1,7 @@
 //! The rules that every store must keep.
 
-use super::worlds::now;
+use std::time::Duration;
+
 use super::*;
 
 macro_rules! for_each_store {
@@ -12,7 +13,15 @@ macro_rules! for_each_store {
                 super::$test(super::Store::in_folder(folder.path()).unwrap()).await;
             })*
         }
-    mod postgres {
+        mod simulated {
+            $(#[tokio::test]
+            async fn $test() {
+                let database = crate::store::simulated::Simulated::default();
+                database.lock().now = super::OVER_AN_HOUR;
+                super::$test(database.store()).await;
+            })*
+        }
+        mod postgres {
             $(#[tokio::test(flavor = "multi_thread")]
             #[ignore = "needs a PostgreSQL server: see .ci/postgres.sh"]
             async fn $test() {
@@ -30,7 +39,10 @@ async fn new_database() -> PostgresOptions {
     let schema = format!("test_{}", fastrand::u64(..));
     client.batch_execute(&format!("CREATE SCHEMA {schema}")).await.unwrap();
     let url = format!("{url}?options=-csearch_path%3D{schema}");
-    PostgresOptions::new(&url, None, 4, std::time::Duration::from_secs(30)).unwrap()
+    #[allow(deprecated, reason = "the server uses ring too")]
+    let crypto = std::sync::Arc::new(tokio_rustls::rustls::crypto::ring::default_provider());
+    let (_, trust) = tokio::sync::watch::channel(Trust { crypto, roots: Vec::new(), identity: None });
+    PostgresOptions { url: DatabaseUrl::parse(&url).unwrap(), trust, pool_size: 4, timeout: Duration::from_secs(30) }
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -45,8 +57,8 @@ async fn postgres_servers_that_start_together_share_one_store() {
     });
     let stores = starts.collect::<tokio::task::JoinSet<_>>().join_all().await;
     stores[0].note_server("server-3", false).await.unwrap();
-    assert_eq!(stores[1].servers(60).await.unwrap().len(), 7);
-    assert_eq!(stores[1].servers(0).await.unwrap().len(), 0);
+    assert_eq!(stores[1].running_servers(Duration::from_secs(60)).await.unwrap().len(), 7);
+    assert_eq!(stores[1].running_servers(Duration::ZERO).await.unwrap().len(), 0);
     assert_eq!(stores[2].latest_versions().await.unwrap(), [("p".to_owned(), 1)]);
 }
 
@@ -63,13 +75,18 @@ for_each_store!(
     worlds_are_listed_in_the_order_of_their_bytes,
     versions_follow_where_a_plan_comes_from,
     a_plan_in_use_cannot_be_deleted,
+    a_deleted_version_stays_for_an_hour_for_replays_alone,
+    old_versions_are_pruned_as_far_as_the_first_in_use,
+    a_checkpoint_puts_back_a_world_that_the_store_has_lost,
+    a_reconnect_is_never_given_another_leases_world,
+    a_lost_version_is_put_back_and_a_number_with_two_texts_is_left_behind,
 );
 
 const NO_LIMIT: usize = 1000;
 
 fn request(name: &str, lease: u64, mode: OpenMode) -> OpenRequest {
     let wanted = WorldRecord { name: name.to_owned(), lease, seed: u64::MAX, ..WorldRecord::default() };
-    OpenRequest { wanted, mode, held_epoch: None, hands_over: false, max_worlds: NO_LIMIT }
+    OpenRequest { wanted, mode, last_epoch: 0, held_epoch: None, hands_over: false, max_worlds: NO_LIMIT }
 }
 
 async fn open(store: &Store, name: &str, lease: u64) -> WorldRecord {
@@ -157,10 +174,10 @@ async fn a_new_lease_is_handed_only_the_copy_of_the_epoch_just_replaced(store: S
 async fn past_leases_are_remembered_for_an_hour_even_after_a_delete(store: Store) {
     open(&store, "w", 1).await;
     store.delete_world("w", 0).await.unwrap();
-    store.sweep_at(now() + 3500).await.unwrap();
+    store.forget_leases(Duration::from_secs(3500)).await.unwrap();
     assert!(matches!(store.open_world(request("w", 1, OpenMode::Fresh)).await, Err(StoreError::Superseded(_))));
     open(&store, "other", 1).await;
-    store.sweep_at(now() + 3700).await.unwrap();
+    store.forget_leases(Duration::from_secs(3700)).await.unwrap();
     open(&store, "w", 1).await;
 }
 
@@ -241,4 +258,75 @@ async fn a_plan_in_use_cannot_be_deleted(store: Store) {
     store.delete_plan("p").await.unwrap();
     assert_eq!((store.plan("p", 1).await.unwrap(), store.latest_version("p").await.unwrap()), (None, None));
     assert_eq!(store.put_plan(plan("p", "one"), Origin::Call, NO_LIMIT).await.unwrap().version, Some(2));
+}
+
+const OVER_AN_HOUR: Duration = Duration::from_secs(3700);
+
+/// Those of the first few versions that can be had, and those that a replay can have.
+async fn versions(store: &Store) -> [Vec<u64>; 2] {
+    let mut found = [Vec::new(), Vec::new()];
+    for version in 1..10 {
+        found[0].extend(store.plan("p", version).await.unwrap().map(|plan| plan.version));
+        found[1].extend(store.plan_for_replay("p", version).await.unwrap().map(|plan| plan.version));
+    }
+    found
+}
+
+async fn a_deleted_version_stays_for_an_hour_for_replays_alone(store: Store) {
+    store.put_plan(plan("p", "one"), Origin::Call, NO_LIMIT).await.unwrap();
+    store.delete_plan("p").await.unwrap();
+    assert_eq!(store.put_plan(plan("p", "one"), Origin::SavedWorld, NO_LIMIT).await.unwrap().version, Some(2));
+    store.prune_plans(None, Duration::from_secs(3500)).await.unwrap();
+    assert_eq!(versions(&store).await, [vec![2], vec![1, 2]]);
+    store.prune_plans(None, OVER_AN_HOUR).await.unwrap();
+    assert_eq!(versions(&store).await, [[2], [2]]);
+}
+
+async fn old_versions_are_pruned_as_far_as_the_first_in_use(store: Store) {
+    for text in ["1", "2", "3", "4", "5"] {
+        store.put_plan(plan("p", text), Origin::Call, NO_LIMIT).await.unwrap();
+    }
+    let record = WorldRecord { plans: vec![("p".to_owned(), 3)], ..open(&store, "w", 1).await };
+    store.save(vec![checkpoint(&record, 1)]).await.unwrap();
+    let prune = async |keep, ahead| {
+        store.prune_plans(keep, ahead).await.unwrap();
+        versions(&store).await
+    };
+    assert_eq!(prune(None, OVER_AN_HOUR).await[0], [1, 2, 3, 4, 5]);
+    assert_eq!(prune(Some(2), Duration::ZERO).await, [vec![3, 4, 5], vec![1, 2, 3, 4, 5]]);
+    assert_eq!(prune(Some(2), OVER_AN_HOUR).await, [[3, 4, 5]; 2]);
+    store.delete_world("w", 0).await.unwrap();
+    assert_eq!(prune(Some(2), Duration::ZERO).await[0], [4, 5]);
+}
+
+async fn a_checkpoint_puts_back_a_world_that_the_store_has_lost(store: Store) {
+    let earlier = open(&store, "w", 1).await;
+    store.save(vec![checkpoint(&earlier, 9)]).await.unwrap();
+    for name in ["w", "created"] {
+        let lost = WorldRecord { name: name.to_owned(), epoch: earlier.epoch + 1, lease: 2, ..earlier.clone() };
+        assert_eq!(store.verify(lost.clone()).await.unwrap(), Saved::Durable);
+        assert_eq!(store.save(vec![checkpoint(&lost, 3)]).await.unwrap(), [Saved::Durable]);
+        assert_eq!(store.peek(name).await.unwrap(), (WorldRecord { tick: 3, ..lost }, Start::Checkpoint(vec![3])));
+    }
+    assert!(matches!(store.open_world(request("w", 1, OpenMode::Resume)).await, Err(StoreError::Superseded(_))));
+}
+
+async fn a_reconnect_is_never_given_another_leases_world(store: Store) {
+    open(&store, "w", 1).await;
+    let stored = open(&store, "w", 1).await;
+    let reconnect = |last_epoch| store.open_world(OpenRequest { last_epoch, ..request("w", 2, OpenMode::Resume) });
+    assert!(matches!(reconnect(stored.epoch + 1).await, Err(StoreError::Damaged(_))), "its own Open was lost");
+    assert!(matches!(reconnect(stored.epoch - 1).await, Err(StoreError::Superseded(_))), "its lease was forgotten");
+}
+
+async fn a_lost_version_is_put_back_and_a_number_with_two_texts_is_left_behind(store: Store) {
+    let put_back =
+        async |version, text| store.put_plan_back(StoredPlan { version, ..plan("p", text) }, true).await.unwrap();
+    assert_eq!([put_back(2, "lost").await, put_back(2, "lost").await], [true, true]);
+    assert_eq!(store.put_plan(plan("p", "new"), Origin::Call, NO_LIMIT).await.unwrap().latest, 3);
+    assert_eq!([put_back(3, "lost too").await, put_back(3, "lost too").await], [false, false]);
+    assert_eq!(store.latest_version("p").await.unwrap(), Some(4));
+    assert_eq!(store.plan("p", 4).await.unwrap().unwrap().source, "new");
+    store.delete_plan("p").await.unwrap();
+    assert!(!put_back(4, "new").await && store.latest_version("p").await.unwrap().is_none());
 }

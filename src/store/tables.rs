@@ -1,6 +1,7 @@
 //! What a database must offer. Records are kept as JSON, so a later release can add fields.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -11,6 +12,9 @@ use crate::plan::quoted;
 /// The layout of the tables and records. A store in a later one is refused.
 pub(super) const FORMAT: u64 = 1;
 
+/// A server that has not been noted for this long is sent no calls: its address may be someone else's by now.
+pub(crate) const SERVER_SILENCE: Duration = Duration::from_secs(10);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Access {
     Read,
@@ -18,15 +22,31 @@ pub(super) enum Access {
     Write,
 }
 
+/// One transaction's work. It may be run again, if the first run was undone.
+pub(super) type Work<'a> = &'a mut dyn FnMut(&mut dyn Tables) -> Result<()>;
+
 pub(super) trait Database: Send + Sync {
-    /// May block.
-    fn begin(&self, access: Access) -> Result<Box<dyn Tables + '_>>;
+    /// Commits the work, or undoes it if it fails.
+    fn transact(&self, access: Access, work: Work) -> Result<()>;
+
+    /// Whether it waits for a disk or a network, and so needs a thread of its own.
+    fn blocks(&self) -> bool {
+        true
+    }
+
+    /// Makes the room of replaced checkpoints fit to use again, if the database is slow to do that by itself.
+    fn reclaim(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// One transaction. With [`Access::Write`], reading a world or a plan's head keeps other writers from
 /// that name until the end, whether or not it exists.
 pub(super) trait Tables {
-    fn commit(self: Box<Self>) -> Result<()>;
+    /// Since 1970, by the database's clock, which all of its servers share.
+    fn now(&mut self) -> Result<Duration>;
+    /// Changes when the database restarts or another takes its place, which is when commits can be lost.
+    fn incarnation(&mut self) -> Result<u64>;
 
     /// The JSON of each world's record.
     fn worlds(&mut self, names: &[&str]) -> Result<Vec<Option<String>>>;
@@ -38,7 +58,7 @@ pub(super) trait Tables {
     /// With its checkpoint.
     fn remove_world(&mut self, name: &str) -> Result<()>;
     fn checkpoint(&mut self, name: &str) -> Result<Option<Vec<u8>>>;
-    /// Never the same twice.
+    /// Higher than any that a running server holds, even if commits have been lost.
     fn next_epoch(&mut self) -> Result<u64>;
 
     fn retire_lease(&mut self, world: &str, lease: u64, at: u64) -> Result<()>;
@@ -46,9 +66,9 @@ pub(super) trait Tables {
     fn forget_leases(&mut self, before: u64) -> Result<()>;
 
     /// Notes that a server is running now, or that it has left.
-    fn note_server(&mut self, address: &str, is_running: bool) -> Result<()>;
-    /// The servers noted as running within this many seconds, by the database's own clock.
-    fn servers(&mut self, within_seconds: u32) -> Result<Vec<String>>;
+    fn note_server(&mut self, server: &str, is_running: bool) -> Result<()>;
+    /// The servers noted as running this recently.
+    fn servers(&mut self, within: Duration) -> Result<Vec<String>>;
 
     fn plan_head(&mut self, name: &str) -> Result<Option<PlanHead>>;
     /// Names and JSON, by name.
@@ -56,17 +76,18 @@ pub(super) trait Tables {
     fn put_plan_head(&mut self, name: &str, head: &PlanHead) -> Result<()>;
     fn plan(&mut self, name: &str, version: u64) -> Result<Option<StoredPlan>>;
     fn put_plan(&mut self, plan: &StoredPlan) -> Result<()>;
-    fn remove_plan_versions(&mut self, name: &str) -> Result<()>;
+    fn remove_plan_versions(&mut self, name: &str, up_to: u64) -> Result<()>;
 }
 
 /// All that is known of a world without reading its checkpoint.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct WorldRecord {
     pub name: String,
+    /// It rises each time that the world is opened.
     pub epoch: u64,
     /// 0 for an imported world that nobody has opened.
     pub lease: u64,
-    /// Where the server that last opened it can be reached by other servers.
+    /// The server that last opened it, as `server_name` has it.
     pub owner: String,
     pub seed: u64,
     pub tick_rate: u32,
@@ -95,6 +116,12 @@ pub(super) struct PlanHead {
     pub highest: u64,
     /// The version that a watched folder gave last.
     pub from_folder: u64,
+    /// Versions up to this one are deleted or pruned. They stay for a while, for frames that are sent again.
+    #[serde(default)]
+    pub retired: u64,
+    /// When that began, in seconds since 1970. 0 once they have been removed.
+    #[serde(default)]
+    pub retired_at: u64,
 }
 
 pub(super) fn to_json(record: &impl Serialize) -> Result<String> {
@@ -104,4 +131,11 @@ pub(super) fn to_json(record: &impl Serialize) -> Result<String> {
 pub(super) fn from_json<T: DeserializeOwned>(name: &str, json: &str) -> Result<T> {
     serde_json::from_str(json)
         .map_err(|_| StoreError::Damaged(format!("the store's record of {} is damaged", quoted(name))))
+}
+
+/// Remembers that a world's lease is over.
+pub(super) fn retire(tables: &mut dyn Tables, record: Option<&WorldRecord>) -> Result<()> {
+    let Some(record) = record.filter(|record| record.lease != 0) else { return Ok(()) };
+    let now = tables.now()?.as_secs();
+    tables.retire_lease(&record.name, record.lease, now)
 }

@@ -1,13 +1,13 @@
 //! Who may drive a world: leases and epochs. docs/durability.md gives the reasons.
 
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::Duration;
 
 use super::checkpoints::Checkpoint;
-use super::tables::{Access, Tables, from_json};
+use super::tables::{Access, SERVER_SILENCE, Tables, from_json, retire};
 use super::{Result, Store, StoreError, WorldRecord};
 use crate::plan::quoted;
 
-const LEASE_MEMORY_SECONDS: u64 = 3600;
+const LEASE_MEMORY: Duration = Duration::from_secs(3600);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum OpenMode {
@@ -21,6 +21,8 @@ pub(crate) struct OpenRequest {
     /// The name, lease and owner, and how to create the world if it comes to that.
     pub wanted: WorldRecord,
     pub mode: OpenMode,
+    /// The epoch that the client last had the world under. 0 if it has not had it, or does not say.
+    pub last_epoch: u64,
     /// The epoch of the copy that the caller has in memory.
     pub held_epoch: Option<u64>,
     /// That copy may be ahead of its checkpoint, and a new lease may go on from it, since the caller will checkpoint it
@@ -41,23 +43,28 @@ impl Store {
     /// Checks the lease, raises the epoch, and loads or creates the world, all in one transaction.
     pub async fn open_world(&self, request: OpenRequest) -> Result<(WorldRecord, Start)> {
         self.transact(Access::Write, move |tables| {
-            let OpenRequest { wanted, mode, held_epoch, hands_over, max_worlds } = request;
+            let OpenRequest { wanted, mode, last_epoch, held_epoch, hands_over, max_worlds } = request.clone();
             let stored = world(tables, &wanted.name, mode == OpenMode::Fresh)?;
             let same_lease = stored.as_ref().is_some_and(|stored| stored.lease == wanted.lease);
-            if !same_lease && tables.is_retired(&wanted.name, wanted.lease)? {
-                return Err(StoreError::superseded(&wanted.name));
-            }
             if !same_lease {
+                check_new_lease(tables, &wanted, last_epoch, stored.as_ref())?;
                 retire(tables, stored.as_ref())?;
             }
             let is_held = stored.as_ref().is_some_and(|stored| Some(stored.epoch) == held_epoch);
-            let epoch = tables.next_epoch()?;
+            let epoch = next_epoch(tables, stored.as_ref())?;
             let (record, start) = match stored {
                 // An ephemeral world exists only where it is held.
                 Some(stored) if (is_held || !stored.ephemeral) && (same_lease || mode != OpenMode::Fresh) => {
                     let from_memory = is_held && (same_lease || hands_over || stored.ephemeral);
                     let start = if from_memory { Start::Memory } else { start_from_store(tables, &stored)? };
                     (WorldRecord { epoch, lease: wanted.lease, owner: wanted.owner, ..stored }, start)
+                }
+                Some(stored)
+                    if same_lease
+                        && tables.servers(SERVER_SILENCE)?.contains(&stored.owner)
+                        && stored.owner != wanted.owner =>
+                {
+                    return Err(StoreError::Elsewhere(quoted(&wanted.name).to_string()));
                 }
                 _ if mode == OpenMode::Resume => return Err(StoreError::no_world(&wanted.name)),
                 discarded => {
@@ -133,31 +140,44 @@ impl Store {
             }
             retire(tables, stored.as_ref())?;
             make_room(tables, name, stored.is_some(), max_worlds)?;
-            let record = WorldRecord { epoch: tables.next_epoch()?, ..checkpoint.record.clone() };
+            let record = WorldRecord { epoch: next_epoch(tables, stored.as_ref())?, ..checkpoint.record.clone() };
             tables.put_worlds(&[(&record, checkpoint.bytes.as_deref())])
         })
         .await
     }
 
-    /// Forgets old leases.
-    pub async fn sweep(&self) -> Result<()> {
-        self.sweep_at(now()).await
+    /// Forgets old leases, as it would once `ahead` has passed.
+    pub async fn forget_leases(&self, ahead: Duration) -> Result<()> {
+        self.transact(Access::Write, move |tables| {
+            let before = (tables.now()? + ahead).saturating_sub(LEASE_MEMORY);
+            tables.forget_leases(before.as_secs())
+        })
+        .await
     }
+}
 
-    pub(super) async fn sweep_at(&self, time: u64) -> Result<()> {
-        self.transact(Access::Write, move |tables| tables.forget_leases(time.saturating_sub(LEASE_MEMORY_SECONDS)))
-            .await
+/// Only a client that has never had the world may bring a lease that the store does not know.
+fn check_new_lease(
+    tables: &mut dyn Tables,
+    wanted: &WorldRecord,
+    last_epoch: u64,
+    stored: Option<&WorldRecord>,
+) -> Result<()> {
+    match stored {
+        _ if tables.is_retired(&wanted.name, wanted.lease)? => Err(StoreError::superseded(&wanted.name)),
+        _ if last_epoch == 0 => Ok(()),
+        Some(stored) if stored.epoch > last_epoch => Err(StoreError::superseded(&wanted.name)),
+        Some(_) => Err(StoreError::Damaged(format!(
+            "the store has lost commits, and has an earlier world {} in place of this one",
+            quoted(&wanted.name)
+        ))),
+        None => Err(StoreError::no_world(&wanted.name)),
     }
+}
 
-    /// Removes the records of ephemeral worlds whose server has gone.
-    pub async fn remove_orphans(&self, is_gone: impl Fn(&str) -> bool) -> Result<()> {
-        for record in
-            self.worlds_after("", usize::MAX).await?.iter().filter(|record| record.ephemeral && is_gone(&record.owner))
-        {
-            self.expire_world(&record.name, record.epoch).await?;
-        }
-        Ok(())
-    }
+/// A world's own rise even if a clock is set back.
+fn next_epoch(tables: &mut dyn Tables, stored: Option<&WorldRecord>) -> Result<u64> {
+    Ok(tables.next_epoch()?.max(stored.map_or(0, |stored| stored.epoch.saturating_add(1))))
 }
 
 /// A caller that is `discarding` the world is not stopped by a damaged record.
@@ -177,12 +197,6 @@ fn start_from_store(tables: &mut dyn Tables, record: &WorldRecord) -> Result<Sta
     }
 }
 
-fn retire(tables: &mut dyn Tables, record: Option<&WorldRecord>) -> Result<()> {
-    record
-        .filter(|record| record.lease != 0)
-        .map_or(Ok(()), |record| tables.retire_lease(&record.name, record.lease, now()))
-}
-
 fn make_room(tables: &mut dyn Tables, name: &str, replacing: bool, max_worlds: usize) -> Result<()> {
     if replacing {
         tables.remove_world(name)
@@ -191,9 +205,4 @@ fn make_room(tables: &mut dyn Tables, name: &str, replacing: bool, max_worlds: u
     } else {
         Ok(())
     }
-}
-
-/// Seconds since 1970.
-pub(super) fn now() -> u64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs())
 }

@@ -15,7 +15,18 @@ const LAYERS: [(&str, &[&str]); 4] = [
     ),
     (
         "crate::server",
-        &["in_process", "lifecycle", "prepare inspector", "transport", "runtime", "host", "share json files", "error"],
+        &[
+            "in_process",
+            "lifecycle",
+            "prepare inspector",
+            "credentials",
+            "transport",
+            "runtime",
+            "host",
+            "allowance",
+            "share json files",
+            "error",
+        ],
     ),
     (
         "crate::plan",

@@ -24,7 +24,7 @@ fn guarded(settings: &[&str]) -> Server {
     server
 }
 
-async fn holder(server: &Server, token: &str) -> Client {
+pub async fn holder(server: &Server, token: &str) -> Client {
     Client::connect_with(&server.address, ConnectOptions::new().token(token)).await.unwrap()
 }
 

@@ -1,27 +1,19 @@
 //! Replicas on one PostgreSQL. `.ci/postgres.sh` runs these; docker/test.sh adds a balancer and real failures.
 
 use ergo_client::OpenOptions;
-use ergo_client::proto::{OpenMode, SurveyRequest, WatchRequest};
+use ergo_client::proto::{Open, OpenMode, RejectReason, SurveyRequest, WatchRequest};
 use tonic::Code;
 
 use crate::access::issue;
 use crate::harness::{Server, ergo, eventually, refusal, run};
+use crate::postgres::Schema;
 use crate::proxy::Proxy;
 use crate::script::{frames, guard_version};
 use crate::wire::*;
 
-/// The setting for a schema of the test's own.
-async fn database() -> String {
-    let (url, schema) = (std::env::var("TEST_DATABASE_URL").unwrap(), format!("cluster_{}", fastrand::u64(..)));
-    let (client, connection) = tokio_postgres::connect(&url, tokio_postgres::NoTls).await.unwrap();
-    tokio::spawn(connection);
-    client.batch_execute(&format!("CREATE SCHEMA {schema}")).await.unwrap();
-    format!("database_url={url}?options=-csearch_path%3D{schema}")
-}
-
 async fn replicas(settings: &[&str]) -> [Server; 2] {
-    let database = database().await;
-    [0; 2].map(|_| Server::start(&[&[database.as_str()], settings].concat()))
+    let schema = Schema::new().await;
+    [0; 2].map(|_| schema.replica(settings))
 }
 
 #[tokio::test]
@@ -141,6 +133,53 @@ async fn postgres_and_replicas_speak_tls() {
     session.tick(frame().spawn("guard", [1])).await.unwrap();
     assert_eq!(connect(&other).await.explain("w", 1).await.unwrap().tick, 1);
     run(owner.serve(ergo()).arg(format!("--set=database_ca={ca}"))).failed_with("UnknownIssuer");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs a PostgreSQL server: see .ci/postgres.sh"]
+async fn postgres_a_plan_that_is_deleted_elsewhere_can_still_be_replayed() {
+    let [mut first, second] = replicas(&["checkpoint_interval=1h"]).await;
+    let proxy = Proxy::start(&first.address).await;
+    let mut session = proxy.client().await.session("w", OpenOptions::new().on_notice(|_| {})).await.unwrap();
+    session.tick(frame().spawn("guard", [1])).await.unwrap();
+    second.client().await.delete_plan("guard").await.unwrap();
+    proxy.point_at(&second.address);
+    first.kill();
+    assert_eq!(rows(&session.tick(frame().set(1, "sees_fire", 1.0)).await.unwrap()), "1:extinguish*");
+    let late = Run::open(&second, open("v")).await.rejected(frame().version("guard", 1)).await;
+    assert_eq!(late.reason(), RejectReason::NoSuchPlan, "only a replay finds it");
+}
+
+#[tokio::test]
+#[ignore = "needs a PostgreSQL server: see .ci/postgres.sh"]
+async fn postgres_replicas_with_one_address_are_still_two() {
+    let (schema, shared) = (Schema::new().await, Proxy::bytes("").await);
+    let start = || schema.replica(&[&format!("advertise={}", shared.address), "checkpoint_interval=1h"]);
+    let owner = start();
+    let mut run = Run::open(&owner, Open { ephemeral: true, ..leased("passing", 1, OpenMode::Fresh) }).await;
+    let mut kept = Run::open(&owner, open("kept")).await;
+    kept.tick(frame().spawn("guard", [1])).await;
+    let other = start();
+    shared.point_at(&other.address);
+    assert_eq!(Run::refused(&other, leased("passing", 1, OpenMode::Resume)).await.code(), Code::Unavailable);
+    assert_eq!(run.tick(frame()).await.tick, 1);
+    assert_eq!(Run::open(&owner, leased("passing", 1, OpenMode::Resume)).await.opened.tick, 1);
+
+    let client = other.client().await;
+    let message = eventually(async || {
+        let (code, message) = refusal(client.explain("kept", 1).await);
+        (code == Code::FailedPrecondition).then_some(message)
+    });
+    assert!(message.await.contains("`advertise`"));
+    client.delete_world("kept").await.unwrap();
+}
+
+#[tokio::test]
+#[ignore = "needs a PostgreSQL server: see .ci/postgres.sh"]
+async fn postgres_a_pods_ipv6_address_needs_no_brackets() {
+    let schema = Schema::new().await;
+    let _server = schema.replica(&["advertise=fd00::1:50051"]);
+    assert_eq!(schema.number("SELECT count(*) FROM ergo_servers WHERE address LIKE '[fd00::1]:50051#%'").await, 1);
 }
 
 #[test]

@@ -220,7 +220,7 @@ async fn a_full_disk_stops_no_world_and_shows() {
 
     let tick = run.tick(frame().despawn(crowd).batch("guard", [], &[])).await.tick;
     run.close().await;
-    assert_eq!(server.metric("ergo_store_up"), 1.0);
+    server.metric_becomes("ergo_store_up", 1.0).await;
     server.restart();
     assert_eq!(Run::open(&server, open("w")).await.opened.tick, tick);
 }
@@ -250,4 +250,52 @@ async fn past_its_log_a_client_warns_and_a_crash_names_the_tick() {
         matches!(error, Error::WentBack { tick: 1, answered: 21 }) && error.to_string().contains("went back to tick 1"),
         "{error}"
     );
+}
+
+#[tokio::test]
+async fn a_game_that_dies_alone_leaves_its_last_tick_and_with_its_server_the_last_durable_one() {
+    let mut server = Server::start(&[NEVER]);
+    let proxy = Proxy::start(&server.address).await;
+    let mut dying = proxy.client().await.session("w", OpenOptions::new().on_notice(|_| {})).await.unwrap();
+    dying.tick(frame()).await.unwrap();
+    proxy.point_at("");
+    proxy.cut();
+    drop(dying);
+    let client = server.client().await;
+    eventually(async || (client.worlds().await.unwrap()[0].durable_tick == 1).then_some(())).await;
+
+    let mut run = Run::open(&server, open("w")).await;
+    assert_eq!(run.tick(frame()).await.tick, 2);
+    server.restart();
+    assert_eq!(Run::open(&server, open("w")).await.opened.tick, 1);
+}
+
+#[tokio::test]
+async fn a_game_that_is_ahead_of_a_restored_back_up_is_told_the_tick() {
+    let mut server = Server::start(&["checkpoint_interval=10ms"]);
+    let proxy = Proxy::start(&server.address).await;
+    let mut session = proxy.client().await.session("w", OpenOptions::new().on_notice(|_| {})).await.unwrap();
+    session.tick(frame()).await.unwrap();
+    let (file, back_up) = (server.path("ergo-data/ergo.redb"), server.path("back-up"));
+    for (from, to) in [(&file, &back_up), (&back_up, &file)] {
+        proxy.point_at("");
+        server.stop().await;
+        std::fs::copy(from, to).unwrap();
+        server.restart();
+        proxy.point_at(&server.address);
+        if to == &back_up {
+            eventually(async || (session.tick(frame()).await.unwrap().durable_tick > 2).then_some(())).await;
+        }
+    }
+    assert!(matches!(session.tick(frame()).await, Err(Error::WentBack { tick: 1, .. })));
+}
+
+#[tokio::test]
+async fn a_game_that_has_been_replaced_cannot_save_its_successors_world() {
+    let server = Server::start(&[]);
+    let _successor = Run::open(&server, leased("w", 2, OpenMode::Fresh)).await;
+    for (lease, code) in [(0, Code::Ok), (1, Code::Aborted), (2, Code::Ok)] {
+        let saved = stub(&server).await.export_world(ExportWorldRequest { world: "w".into(), lease }).await;
+        assert_eq!(saved.map_or_else(|status| status.code(), |_| Code::Ok), code);
+    }
 }

@@ -65,13 +65,20 @@ async fn the_default_limits_on_entries_and_agents() {
 }
 
 #[tokio::test]
-async fn a_full_server_ends_the_stream_and_rejects_no_frame() {
+async fn a_full_server_ends_the_stream_and_rejects_only_a_frame_that_could_never_fit() {
     let mut stage = Stage::with(&["max_memory_bytes=1MiB"]).await;
     let mut run = Run::open(&stage.server, leased("w", 1, OpenMode::Fresh)).await;
-    run.send(Request::Frame(frame().spawn("guard", 0..50_000)));
+    let never = run.rejected(frame().spawn("guard", 0..50_000)).await;
+    stage.names(&never.message, "whole budget of 1048576 (max_memory_bytes)").await;
+    let mut neighbour = Run::open(&stage.server, open("neighbour")).await;
+    neighbour.tick(frame().spawn("guard", 0..3000)).await;
+    run.send(Request::Frame(frame().spawn("guard", 0..3000)));
     stage
         .ends(run.ending().await, Code::ResourceExhausted, "1048576 bytes has no room for this (max_memory_bytes)")
         .await;
+    let counts = ["ergo_waits_for_room_total", "ergo_rejections_total{reason=\"over_limit\"}"];
+    assert_eq!(counts.map(|name| stage.server.metric(name)), [1.0; 2]);
+    assert_eq!(stage.server.log().matches("max_memory_bytes").count(), 2);
     let mut run = Run::open(&stage.server, leased("w", 1, OpenMode::Resume)).await;
     assert_eq!(run.tick(frame().spawn("guard", 0..1000)).await.tick, 1);
     let (code, message) = refusal(stage.server.client().await.load("big", vec![0; 3 << 20], false).await);

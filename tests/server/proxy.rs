@@ -14,6 +14,8 @@ pub const DECISIONS: u8 = 0x12;
 #[derive(Default)]
 struct State {
     upstream: String,
+    is_not_grpc: bool,
+    is_silent: bool,
     cut: CancellationToken,
     frozen: CancellationToken,
     to_lose: Vec<u8>,
@@ -21,7 +23,7 @@ struct State {
 }
 
 pub struct Proxy {
-    address: String,
+    pub address: String,
     state: Arc<Mutex<State>>,
 }
 
@@ -37,6 +39,19 @@ impl Proxy {
             }
         });
         proxy
+    }
+
+    /// For any protocol.
+    pub async fn bytes(upstream: &str) -> Proxy {
+        let proxy = Proxy::start(upstream).await;
+        proxy.state.lock().unwrap().is_not_grpc = true;
+        proxy
+    }
+
+    /// While it is silent, no connection carries anything, old or new.
+    pub fn be_silent(&self, is_silent: bool) {
+        self.state.lock().unwrap().is_silent = is_silent;
+        if is_silent { self.freeze() } else { self.cut() }
     }
 
     pub async fn client(&self) -> Client {
@@ -67,14 +82,21 @@ impl Proxy {
 }
 
 async fn relay(mut client: TcpStream, state: Arc<Mutex<State>>) -> std::io::Result<()> {
-    let (upstream, cut, frozen) = {
+    let (upstream, cut, frozen, is_not_grpc, is_silent) = {
         let state = state.lock().unwrap();
-        (state.upstream.clone(), state.cut.clone(), state.frozen.clone())
+        (state.upstream.clone(), state.cut.clone(), state.frozen.clone(), state.is_not_grpc, state.is_silent)
     };
+    if is_silent {
+        cut.cancelled().await;
+        return Ok(());
+    }
     let mut server = TcpStream::connect(upstream).await?;
     client.set_nodelay(true).and(server.set_nodelay(true))?;
     let ((mut from_client, mut to_client), (mut from_server, mut to_server)) = (client.split(), server.split());
     let replies = async {
+        if is_not_grpc {
+            return tokio::io::copy(&mut from_server, &mut to_client).await.map(drop);
+        }
         loop {
             let mut frame = vec![0; 9];
             from_server.read_exact(&mut frame).await?;

@@ -168,10 +168,10 @@ impl FrameBuilder {
         };
         let mut batches = Vec::new();
         for (number, table) in self.tables.iter_mut().enumerate().filter(is_used) {
-            let PlanInfo { name, version, .. } = &*table.plan;
+            let PlanInfo { name, version, digest, .. } = &*table.plan;
             if table.sent_plan.as_ref().is_none_or(|plan| plan.version != *version) {
                 let keep_running = self.keep_running && table.sent_plan.is_some();
-                frame.plans.push(PlanVersion { name: name.clone(), version: *version, keep_running });
+                frame.plans.push(PlanVersion { name: name.clone(), version: *version, keep_running, digest: *digest });
             }
             let (batch, sent) = table.take_batch(number);
             frame.batches.push(batch);

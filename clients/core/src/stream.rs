@@ -8,7 +8,7 @@ use ergo_proto::refusal::Refusal;
 use ergo_proto::revision::{agent_heading, newer_part};
 use ergo_proto::v1::run_request::Request;
 use ergo_proto::v1::run_response::Response;
-use ergo_proto::v1::{Decisions, Frame, Open, OpenMode, Opened, PlanVersion, RejectReason, Rejected};
+use ergo_proto::v1::{Decisions, Frame, Open, OpenMode, Opened, PlanInfo, PlanVersion, RejectReason, Rejected, Replay};
 use foldhash::HashSet;
 
 use crate::log::Log;
@@ -28,7 +28,6 @@ pub struct Limits {
 
 /// What happens to a stream.
 #[derive(Debug)]
-#[expect(clippy::large_enum_variant, reason = "each is handled at once, so a box would only add an allocation")]
 pub enum Event {
     /// From the game, with its tick. One that was sent before the game heard of a rejection is dropped.
     Frame(Arc<Frame>),
@@ -39,7 +38,7 @@ pub enum Event {
     /// The present call is over.
     Ended(Result<(), Refusal>),
     /// The answer to [`Effect::Fetch`].
-    Fetched(Result<u64, Refusal>),
+    Fetched(Result<PlanInfo, Refusal>),
 }
 
 /// What a stream wants done.
@@ -104,6 +103,8 @@ pub struct ResumableStream {
     limits: Limits,
     phase: Phase,
     has_opened: bool,
+    /// That of the latest `Opened`.
+    epoch: u64,
     is_closing: bool,
     answered: u64,
     /// The world cannot be past this tick.
@@ -134,6 +135,7 @@ impl ResumableStream {
             limits,
             phase: Phase::Pausing { until: Duration::ZERO },
             has_opened: false,
+            epoch: 0,
             is_closing: false,
             answered: 0,
             furthest_sent: 0,
@@ -169,7 +171,7 @@ impl ResumableStream {
             (Event::Ended(Ok(())), Phase::Finishing) => self.end(Ok(())),
             (Event::Ended(Ok(())), _) => self.on_break(unavailable("the server ended the stream"), now),
             (Event::Ended(Err(refusal)), _) => self.on_break(refusal, now),
-            (Event::Fetched(version), Phase::Fetching) => self.on_fetched(version, now),
+            (Event::Fetched(plan), Phase::Fetching) => self.on_fetched(plan, now),
             (Event::Fetched(_), _) => {}
         }
     }
@@ -205,7 +207,9 @@ impl ResumableStream {
             self.end(Err(Failure::Unreachable(cause)));
         } else if let Phase::Pausing { .. } = self.phase {
             (self.phase, self.silent_since) = (Phase::Opening, now);
-            self.effects.extend([Effect::Dial, Effect::Send(Request::Open(self.open.clone()))]);
+            let (epoch, answered_tick, log_bytes) = (self.epoch, self.answered, self.limits.log_bytes as u64);
+            let open = Open { replay: Some(Replay { epoch, answered_tick, log_bytes }), ..self.open.clone() };
+            self.effects.extend([Effect::Dial, Effect::Send(Request::Open(open))]);
         } else {
             self.on_break(unavailable(format!("the server has not answered for {:?}", self.limits.patience)), now);
         }
@@ -255,18 +259,18 @@ impl ResumableStream {
         frame.plans.iter().filter(|plan| plan.version == 0).map(|plan| plan.name.as_str()).chain(unnamed).next()
     }
 
-    fn on_fetched(&mut self, version: Result<u64, Refusal>, now: Duration) {
+    fn on_fetched(&mut self, plan: Result<PlanInfo, Refusal>, now: Duration) {
         self.phase = Phase::Playing;
-        match version {
-            Ok(version @ 1..) => {
+        match plan {
+            Ok(PlanInfo { version: version @ 1.., digest, .. }) => {
                 let Some(name) = self.unpinned_plan(0).map(str::to_owned) else { return };
                 let plans = &mut Arc::make_mut(&mut self.unanswered[0]).plans;
                 match plans.iter_mut().find(|plan| plan.name == name && plan.version == 0) {
-                    Some(plan) => plan.version = version,
-                    None => plans.push(PlanVersion { name, version, keep_running: false }),
+                    Some(plan) => (plan.version, plan.digest) = (version, digest),
+                    None => plans.push(PlanVersion { name, version, keep_running: false, digest }),
                 }
             }
-            Ok(0) => self.end(Err(out_of_turn())),
+            Ok(_) => self.end(Err(out_of_turn())),
             Err(Refusal { code: Refusal::NOT_FOUND, message }) => {
                 self.reject(Rejected { reason: RejectReason::NoSuchPlan.into(), message, tick: self.answered });
             }
@@ -298,7 +302,7 @@ impl ResumableStream {
     }
 
     fn on_opened(&mut self, opened: Opened) -> Result<(), Failure> {
-        (self.phase, self.is_server_old) = (Phase::Playing, opened.revision == 0);
+        (self.phase, self.is_server_old, self.epoch) = (Phase::Playing, opened.revision == 0, opened.epoch);
         let window = self.limits.max_in_flight.min(opened.max_in_flight.max(1) as usize);
         if std::mem::replace(&mut self.window, window) > 1 && window == 1 {
             self.effects.push_back(Effect::Notice(Notice::OneFrameAtATime));

@@ -112,7 +112,7 @@ namespace Ergo
         /// has seen, or else the call fails.
         /// </summary>
         public Task<byte[]> SaveAsync(string world, CancellationToken cancellation = default) => RunAsync(cancellation, wait =>
-            caller.OpenWorlds.Find(world) is { } progress ? ExactSave.AsSeen(caller, world, progress, wait) : caller.Export(world, wait).Saved);
+            caller.OpenWorlds.Find(world) is { } progress ? ExactSave.AsSeen(caller, world, progress, wait) : caller.Export(world, 0, wait).Saved);
 
         /// <summary>Stores a saved world, ready to be opened, and returns its tick. Unless it may replace one, the name must be free.</summary>
         public Task<ulong> LoadAsync(string world, ReadOnlyMemory<byte> saved, bool replace = false, CancellationToken cancellation = default) =>

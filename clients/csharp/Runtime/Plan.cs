@@ -37,6 +37,9 @@ namespace Ergo
         /// <summary>The names of the messages that it can send.</summary>
         public IReadOnlyList<string> Messages { get; internal set; } = Array.Empty<string>();
 
+        /// <summary>Stands for its texts, so that no server plays another under this version's number.</summary>
+        internal ulong Digest { get; set; }
+
         internal PlanBehaviour[] Table { get; }
 
         /// <summary>In the order of the behaviours, with repeats.</summary>

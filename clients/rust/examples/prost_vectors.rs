@@ -107,6 +107,7 @@ fn hound() -> Option<PlanInfo> {
         ids: vec![sense("prey", SenseKind::Unspecified), sense("grudge", SenseKind::Memory)],
         layers: vec!["voice".into()],
         messages: vec!["yelp".into(), "snarl".into()],
+        digest: u64::MAX,
     })
 }
 
@@ -130,6 +131,7 @@ fn requests() {
         describe_newer_plans: true,
         changes_only: true,
         pack_emitted: true,
+        replay: Some(Replay { epoch: 5, answered_tick: 6, log_bytes: 256 << 20 }),
     };
     print("open", &RunRequest { request: Some(Request::Open(open)) }.encode_to_vec());
     let files = [("../b.toml".into(), "# b".into())].into();
@@ -139,7 +141,7 @@ fn requests() {
     );
     print("get-plan", &GetPlanRequest { plan: Some(guard_version()) }.encode_to_vec());
     print("explain", &ExplainRequest { world: "w".into(), agent: 16_384 }.encode_to_vec());
-    print("export", &ExportWorldRequest { world: "w".into() }.encode_to_vec());
+    print("export", &ExportWorldRequest { world: "w".into(), lease: 3 }.encode_to_vec());
     print(
         "import",
         &ImportWorldRequest { world: "w".into(), replace: true, chunk: (0..=255).collect() }.encode_to_vec(),
@@ -190,7 +192,10 @@ fn moving_frames() {
     let (senses, ids) = ([("hit".into(), 1.0)].into(), [("grudge".into(), 1 << 63)].into());
     let frame = Frame {
         tick: 2,
-        plans: vec![PlanVersion { name: "hound".into(), version: 2, keep_running: true }, guard_version()],
+        plans: vec![
+            PlanVersion { name: "hound".into(), version: 2, keep_running: true, digest: u64::MAX },
+            guard_version(),
+        ],
         export_agents: vec![4],
         import_agents: vec![Bytes::from_static(b"agent")],
         replan: vec![Spawn { plan: "guard".into(), agents: vec![3] }],

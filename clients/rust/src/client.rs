@@ -102,7 +102,7 @@ impl Client {
 
     /// A plan's text, senses and behaviours. Version 0 means the latest.
     pub async fn get_plan(&self, name: &str, version: u64) -> Result<GetPlanResponse, Error> {
-        let plan = Some(PlanVersion { name: name.to_owned(), version, keep_running: false });
+        let plan = Some(PlanVersion { name: name.to_owned(), version, ..PlanVersion::default() });
         self.call("GetPlan", proto::GetPlanRequest { plan }).await
     }
 

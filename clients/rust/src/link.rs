@@ -1,7 +1,6 @@
 //! Where a session's frames go: to a task that talks to a server, or straight to ERGO in this process.
 
 use std::collections::VecDeque;
-use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
 use ergo_client_core::ResumableStream;
@@ -39,9 +38,7 @@ impl Link {
         options: &OpenOptions,
         progress: &Arc<Progress>,
     ) -> Result<(Link, Opened), Error> {
-        // The generator's seed comes from the clock and the thread, which two processes can share.
-        let lease = RandomState::new().hash_one(fastrand::u64(..)).max(1);
-        let open = Open { world: world.to_owned(), lease, ..options.open.clone() };
+        let open = Open { world: world.to_owned(), lease: progress.lease, ..options.open.clone() };
         let connector = match backend {
             Backend::InProcess(service) => return Link::open_in_process(&**service, open),
             Backend::Remote(connector) => connector.clone(),

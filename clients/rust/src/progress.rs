@@ -1,5 +1,6 @@
 //! How far each of a client's open worlds has come, which a save is held against.
 
+use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
@@ -7,14 +8,20 @@ use foldhash::HashMap;
 
 use crate::Error;
 
-#[derive(Default)]
 pub(crate) struct Progress {
+    pub lease: u64,
     seen_tick: AtomicU64,
     /// The final error, as soon as it is known. The game may not have been told yet.
     pub ending: OnceLock<Error>,
 }
 
 impl Progress {
+    pub fn new() -> Progress {
+        // The generator's seed comes from the clock and the thread, which two processes can share.
+        let lease = RandomState::new().hash_one(fastrand::u64(..)).max(1);
+        Progress { lease, seen_tick: AtomicU64::new(0), ending: OnceLock::new() }
+    }
+
     /// The tick of the last answer that the game has taken.
     pub fn seen_tick(&self) -> u64 {
         self.seen_tick.load(Ordering::Acquire)

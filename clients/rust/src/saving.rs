@@ -38,7 +38,7 @@ impl Client {
     pub async fn save(&self, world: &str) -> Result<Vec<u8>, Error> {
         match self.open_worlds.find(world) {
             Some(progress) => within(self.deadline, self.save_as_seen(world, &progress, false)).await,
-            None => Ok(within(self.deadline, self.export(world)).await?.bytes),
+            None => Ok(within(self.deadline, self.export(world, 0)).await?.bytes),
         }
     }
 
@@ -51,7 +51,7 @@ impl Client {
     ) -> Result<Vec<u8>, Error> {
         loop {
             let seen_before = progress.seen_tick();
-            let export = self.export(world).await;
+            let export = self.export(world, progress.lease).await;
             if let Some(ending) = progress.ending.get() {
                 return Err(ending.clone());
             }
@@ -62,14 +62,15 @@ impl Client {
                 Ok(Export { tick: Some(tick), .. }) if tick < seen_before => {}
                 Ok(export) => return Ok(export.bytes),
                 Err(Error::Refused { code: Code::Unavailable, .. }) if awaits_server => {}
+                Err(Error::Refused { code: Code::Aborted, message }) => return Err(Error::TakenOver(message)),
                 Err(error) => return Err(error),
             }
             tokio::time::sleep(PAUSE).await;
         }
     }
 
-    async fn export(&self, world: &str) -> Result<Export, Error> {
-        let request = || ExportWorldRequest { world: world.to_owned() };
+    async fn export(&self, world: &str, lease: u64) -> Result<Export, Error> {
+        let request = || ExportWorldRequest { world: world.to_owned(), lease };
         let Backend::Remote(connector) = &self.backend else {
             let mut export = Export::default();
             export.add(&self.call("ExportWorld", request()).await?);

@@ -32,7 +32,7 @@ impl std::panic::RefUnwindSafe for Session {}
 
 impl Session {
     pub(crate) async fn open(client: &Client, world: &str, options: &OpenOptions) -> Result<Session, Error> {
-        let progress = Arc::<Progress>::default();
+        let progress = Arc::new(Progress::new());
         let (link, opened) = Link::open(&client.backend, world, options, &progress).await?;
         progress.note_seen(opened.tick);
         client.open_worlds.add(world, &progress);

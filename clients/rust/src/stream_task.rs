@@ -148,5 +148,5 @@ impl Call {
 async fn fetch(connection: Connection, name: String) -> Event {
     let found =
         connection.stub().get_plan(GetPlanRequest { plan: Some(PlanVersion { name, ..PlanVersion::default() }) }).await;
-    Event::Fetched(found.map(|it| it.into_inner().plan.unwrap_or_default().version).map_err(|status| refusal(&status)))
+    Event::Fetched(found.map(|it| it.into_inner().plan.unwrap_or_default()).map_err(|status| refusal(&status)))
 }

@@ -16,6 +16,8 @@ tokens:
   manage: ""
   play: ""
   read: ""
+  # A Secret whose key tokens is a token file. Those can have limits, and a change needs no restart.
+  fileSecret: ""
 
 # With neither a Secret nor a URL, the server keeps its worlds in a volume.
 database:

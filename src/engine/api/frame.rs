@@ -22,6 +22,9 @@ pub struct Frame<'a> {
     /// It was read from a form that the first release does not know.
     #[cfg(feature = "protocol")]
     pub(crate) has_newer_fields: bool,
+    /// The plans that must have a certain text, by name and version. It is for the protocol to check.
+    #[cfg(feature = "protocol")]
+    pub(crate) digests: Vec<((&'a str, u64), u64)>,
     pub(in crate::engine) plans: Vec<PlanChoice<'a>>,
     pub(crate) export: Vec<Agents<'a>>,
     pub(crate) despawn: Vec<Agents<'a>>,

@@ -1,14 +1,12 @@
 //! What every host of one server is given.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use super::contact::{Contact, Uptime};
 use crate::engine::VersionedPlan;
 use crate::protocol::FrameLimits;
 use crate::server::share::MemoryBudget;
-
-/// The time, as how long the server has been running.
-pub type Uptime = Duration;
 
 /// The plans that can be had without asking the store.
 pub trait PlansInMemory: Send + Sync {
@@ -26,7 +24,8 @@ pub struct HostConfig {
     pub idle_timeout: Duration,
     pub max_worlds: usize,
     /// How the store names this server as a world's owner.
-    pub own_address: String,
+    pub own_name: String,
+    pub contact: Mutex<Contact>,
     pub memory: MemoryBudget,
     pub plans: Arc<dyn PlansInMemory>,
     /// Calls a piece of long work, once, where it holds up no other world.
@@ -36,6 +35,10 @@ pub struct HostConfig {
 impl HostConfig {
     /// A tick or a snapshot of fewer agents takes under about 200 µs.
     pub const LARGE_WORLD: usize = 20_000;
+
+    pub fn contact(&self) -> MutexGuard<'_, Contact> {
+        self.contact.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 
     /// Short work is done where it is, since handing it over costs about 20 µs.
     pub fn run<T>(&self, is_long: bool, work: impl FnOnce() -> T) -> T {

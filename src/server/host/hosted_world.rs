@@ -3,18 +3,21 @@
 use ergo_proto::v1::{self as proto, WorldInfo};
 
 use super::config::HostConfig;
+use super::contact::Uptime;
 use super::kept_answers::KeptAnswers;
+use super::unsaved::Unsaved;
 use crate::engine::{World, read_saved_world};
 use crate::protocol::reply;
 use crate::server::error::{Result, ServerError};
 use crate::server::share::Share;
-use crate::store::{Checkpoint, Start, WorldRecord};
+use crate::store::{Checkpoint, Start, StoreError, WorldRecord};
 
 pub struct HostedWorld {
     pub world: World,
     /// As the store has it: `tick` is the last one saved.
     pub record: WorldRecord,
     pub(super) kept_answers: KeptAnswers,
+    pub(super) unsaved: Unsaved,
     /// Its part of the memory budget.
     pub(super) memory: Share,
     /// The world's tick when its lease last changed. No stream opens until that is durable.
@@ -33,7 +36,12 @@ impl HostedWorld {
     }
 
     pub(super) fn is_saved(&self) -> bool {
-        self.record.tick == self.world.latest_tick()
+        self.record.tick == self.world.latest_tick() && self.unsaved.since().is_none()
+    }
+
+    /// When the oldest tick that a crash would lose was applied.
+    pub fn unsaved_since(&self) -> Option<Uptime> {
+        self.unsaved.since().filter(|_| !self.record.ephemeral)
     }
 
     pub fn durable_tick(&self) -> u64 {
@@ -42,10 +50,19 @@ impl HostedWorld {
 
     /// Of an ephemeral world, only the record is kept.
     pub(super) fn checkpoint(&mut self, config: &HostConfig) -> Checkpoint {
+        self.unsaved.begin_checkpoint();
         let buffer = std::mem::take(&mut self.spare_buffer);
         let save = || self.world.checkpoint_unsealed(&self.kept_answers.0, buffer);
         let bytes = (!self.record.ephemeral).then(|| config.run(self.is_large(), save));
         Checkpoint { record: describe(&self.world, self.record.clone()), bytes }
+    }
+
+    /// A save that is not yet sealed, and the tick after its last. With a lease other than 0, only under that lease.
+    pub fn export(&self, lease: u64) -> Result<(Vec<u8>, u64)> {
+        if ![0, self.record.lease].contains(&lease) {
+            return Err(StoreError::superseded(&self.record.name).into());
+        }
+        Ok((self.world.save_unsealed(Vec::new()), self.world.latest_tick() + 1))
     }
 
     pub fn info(&self, connected: bool) -> WorldInfo {
@@ -55,7 +72,8 @@ impl HostedWorld {
 
     pub(super) fn opened(&self, open: &proto::Open, config: &HostConfig) -> proto::Opened {
         let opened = config.run(open.list_agents && self.is_large(), || reply::opened(&self.world, open));
-        proto::Opened { durable_tick: self.durable_tick(), ephemeral: self.record.ephemeral, ..opened }
+        let WorldRecord { ephemeral, epoch, .. } = self.record;
+        proto::Opened { durable_tick: self.durable_tick(), ephemeral, epoch, ..opened }
     }
 }
 
@@ -100,7 +118,8 @@ pub fn restore(config: &HostConfig, record: WorldRecord, start: &Start) -> Resul
         _ => World::new(record.seed, record.tick_rate),
     };
     let record = WorldRecord { tick_rate: world.tick_rate(), ..record };
-    Ok(HostedWorld { world, record, kept_answers, memory, inherited_tick: 0, spare_buffer: Vec::new() })
+    let unsaved = Unsaved::default();
+    Ok(HostedWorld { world, record, kept_answers, unsaved, memory, inherited_tick: 0, spare_buffer: Vec::new() })
 }
 
 fn read_checkpoint(config: &HostConfig, record: &WorldRecord, bytes: &[u8], kept: &mut KeptAnswers) -> Result<World> {

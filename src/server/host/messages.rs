@@ -4,8 +4,9 @@ use bytes::Bytes;
 use ergo_proto::v1::{self as proto, run_response::Response};
 
 use crate::engine::VersionedPlan;
+use crate::server::allowance::Allowance;
 use crate::server::error::{Result, ServerError};
-use crate::store::{self, Checkpoint, OpenRequest, Saved, Start, WorldRecord};
+use crate::store::{self, Checkpoint, OpenRequest, Saved, Start, Versions, WorldRecord};
 
 /// One call of Run. The driver picks the numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -18,7 +19,7 @@ pub struct CallId(pub u64);
 #[derive(Debug)]
 pub enum Event {
     /// A stream's first request. Its lease is not 0.
-    Open(StreamId, proto::Open),
+    Open(StreamId, proto::Open, Allowance),
     /// The open stream's next request. Only while `Host::takes_requests`.
     Request(Bytes),
     /// The open stream's client has sent its last frame, and waits for it to be durable.
@@ -30,6 +31,10 @@ pub enum Event {
     Stored(StoreAnswer),
     /// The answer to an [`Effect::Fetch`]: the plans that there are, each with the version that was asked for.
     Fetched(StreamId, store::Result<Vec<(u64, VersionedPlan)>>),
+    /// The server has found that it is cut off from a store which others can reach.
+    CutOff,
+    /// The database has restarted or been replaced, and may have lost what it said was durable.
+    StoreRestarted,
     /// The server is stopping.
     Drain,
 }
@@ -65,7 +70,7 @@ pub enum Effect {
     /// To be answered with [`Event::Stored`].
     Store(StoreCall),
     /// A frame waits for these plans. Look them up in order, by name and version, as far as the first that there is not.
-    Fetch(StreamId, Vec<(String, u64)>),
+    Fetch(StreamId, Vec<(String, u64)>, Versions),
     /// The server is stopping, and the world's last ticks could not be saved.
     LeftUnsaved(store::StoreError),
 }
@@ -86,7 +91,8 @@ pub enum StoreCall {
     Expire {
         epoch: u64,
     },
-    ReadRecord,
+    /// Whether a checkpoint with this record would be refused.
+    Verify(WorldRecord),
 }
 
 #[derive(Debug)]
@@ -96,5 +102,5 @@ pub enum StoreAnswer {
     Saved(store::Result<Saved>, Vec<u8>),
     /// For `Delete`, `Import` and `Expire`, after any of which the copy in memory is out of date.
     Replaced(store::Result<()>),
-    Record(store::Result<Option<WorldRecord>>),
+    Verified(store::Result<Saved>),
 }

@@ -1,192 +1,18 @@
-//! A host driven by hand: the test is its clients, its store and its clock.
+//! The host's rules, one at a time.
 
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use ergo_proto::v1::{self as proto, run_request::Request, run_response::Response};
-use prost::Message;
+use ergo_proto::v1 as proto;
 
-use super::config::{HostConfig, PlansInMemory, Uptime};
-use super::machine::Host;
-use super::messages::{Call, CallId, Effect, Event, StoreAnswer, StoreCall, StreamId};
-use crate::engine::{VersionedPlan, seal};
-use crate::plan::Plan;
+use super::bench::{Bench, SECOND, down, plan};
+use super::messages::{Call, CallId, Event, StoreAnswer, StreamId};
 use crate::server::error::ServerError;
-use crate::server::share::MemoryBudget;
-use crate::store::{Saved, Start, StoreError, WorldRecord};
+use crate::server::share::Share;
+use crate::store::{Saved, Start, WorldRecord};
 
-const SECOND: Duration = Duration::from_secs(1);
 const NOTHING: &str = "";
 const TAKEN_OVER: &str = "the world `w` was taken over by another client, or deleted or replaced";
 const DOWN: &str = "the store is not working: down";
-
-fn down<T>() -> Result<T, StoreError> {
-    Err(StoreError::Down("down".to_owned()))
-}
-
-fn plan(version: u64) -> VersionedPlan {
-    let text = format!("name = 'p'\ndrive = [{{ name = 'v{version}' }}]");
-    VersionedPlan { plan: Arc::new(Plan::parse(&text, "").unwrap()), version }
-}
-
-/// The highest version of the one plan that is in memory.
-struct Plans(Mutex<u64>);
-
-impl PlansInMemory for Plans {
-    fn cached(&self, _: &str, version: u64) -> Option<VersionedPlan> {
-        (version <= self.generation()).then(|| plan(version))
-    }
-
-    fn latest(&self, _: &str) -> Option<u64> {
-        Some(self.generation())
-    }
-
-    fn generation(&self) -> u64 {
-        *self.0.lock().unwrap()
-    }
-}
-
-/// Each method returns the effects in words.
-struct Bench {
-    host: Host,
-    config: Arc<HostConfig>,
-    plans: Arc<Plans>,
-    now: Uptime,
-    /// The store call that is out.
-    call: Option<StoreCall>,
-    /// As the store has them.
-    record: WorldRecord,
-    checkpoint: Vec<u8>,
-}
-
-impl Bench {
-    fn new() -> Bench {
-        let plans = Arc::new(Plans(Mutex::new(1)));
-        let config = Arc::new(HostConfig {
-            limits: Default::default(),
-            checkpoint_interval: SECOND,
-            idle_timeout: 60 * SECOND,
-            max_worlds: 1,
-            own_address: String::new(),
-            memory: MemoryBudget { reserved: Default::default(), limit: 1 << 20 },
-            plans: plans.clone(),
-            run_long: |work| work(),
-        });
-        let host = Host::new("w".to_owned(), config.clone());
-        Bench {
-            host,
-            config,
-            plans,
-            now: Uptime::ZERO,
-            call: None,
-            record: WorldRecord::default(),
-            checkpoint: Vec::new(),
-        }
-    }
-
-    /// Stream 1 has the world under lease 1, with one tick that is not saved.
-    fn playing(ephemeral: bool) -> Bench {
-        let mut bench = Bench::new();
-        let open = proto::Open { lease: 1, ephemeral, describe_newer_plans: true, ..proto::Open::default() };
-        assert_eq!(bench.send(Event::Open(StreamId(1), open)), "store: open");
-        assert_eq!(bench.store_opens(Start::Empty), "loaded; 1: opened at 0 (0 durable)");
-        assert_eq!(bench.spawn(1, 1), "1: tick 1 (0 durable)");
-        bench
-    }
-
-    fn send(&mut self, event: Event) -> String {
-        self.host.handle(event, self.now);
-        self.wait(Duration::ZERO)
-    }
-
-    fn wait(&mut self, time: Duration) -> String {
-        self.now += time;
-        let mut words = Vec::new();
-        while let Some(effect) = self.host.poll(self.now) {
-            words.extend(self.describe(effect));
-        }
-        assert!(self.host.deadline().is_none_or(|deadline| deadline > self.now), "its driver would spin");
-        words.join("; ")
-    }
-
-    fn describe(&mut self, effect: Effect) -> Option<String> {
-        let outcome = |it: Result<(), ServerError>| it.map_or_else(|error| error.to_string(), |()| "ok".to_owned());
-        Some(match effect {
-            Effect::Loaded => "loaded".to_owned(),
-            Effect::Ticked { .. } => return None,
-            Effect::Reply(StreamId(id), Response::Opened(it)) => {
-                format!("{id}: opened at {} ({} durable)", it.tick, it.durable_tick)
-            }
-            Effect::Reply(StreamId(id), Response::Rejected(it)) => format!("{id}: {}", it.message),
-            Effect::Reply(StreamId(id), Response::Decisions(it)) => {
-                assert_eq!(it.newer_plans.len(), it.newer_plan_details.len());
-                let newer: String = it.newer_plans.iter().map(|plan| format!(", newer {}", plan.version)).collect();
-                format!("{id}: tick {} ({} durable){newer}", it.tick, it.durable_tick)
-            }
-            Effect::End(StreamId(id), ending) => format!("{id} ends: {}", outcome(ending)),
-            Effect::Answer(_, answer) => format!("answer: {}", outcome(answer)),
-            Effect::Fetch(_, plans) => format!("fetch {}", plans[plans.len() - 1].1),
-            Effect::LeftUnsaved(_) => "left unsaved".to_owned(),
-            Effect::Store(call) => {
-                let words = match &call {
-                    StoreCall::Open(_) => "open".to_owned(),
-                    StoreCall::Save(checkpoint) => format!("save {}", checkpoint.record.tick),
-                    StoreCall::Delete { .. } => "delete".to_owned(),
-                    StoreCall::Import { .. } => "import".to_owned(),
-                    StoreCall::Expire { .. } => "expire".to_owned(),
-                    StoreCall::ReadRecord => "read".to_owned(),
-                };
-                assert!(self.call.replace(call).is_none(), "two store calls are out");
-                format!("store: {words}")
-            }
-        })
-    }
-
-    fn open(&mut self, stream: u64, lease: u64) -> String {
-        self.send(Event::Open(StreamId(stream), proto::Open { lease, ..proto::Open::default() }))
-    }
-
-    fn frame(&mut self, frame: proto::Frame) -> String {
-        assert!(self.host.takes_requests());
-        self.send(Event::Request(proto::RunRequest { request: Some(Request::Frame(frame)) }.encode_to_vec().into()))
-    }
-
-    fn tick(&mut self) -> String {
-        self.frame(proto::Frame::default())
-    }
-
-    fn spawn(&mut self, version: u64, agents: u64) -> String {
-        let plans = vec![proto::PlanVersion { name: "p".to_owned(), version, ..Default::default() }];
-        let spawn = vec![proto::Spawn { plan: "p".to_owned(), agents: (0..agents).collect() }];
-        self.frame(proto::Frame { plans, spawn, ..proto::Frame::default() })
-    }
-
-    fn store_answers(&mut self, answer: StoreAnswer) -> String {
-        self.call = None;
-        self.send(Event::Stored(answer))
-    }
-
-    fn store_opens(&mut self, start: Start) -> String {
-        let Some(StoreCall::Open(request)) = self.call.take() else { panic!("no Open is out") };
-        assert!(start != Start::Memory || request.wanted.lease == self.record.lease || request.hands_over);
-        let (epoch, lease) = (self.record.epoch + 1, request.wanted.lease);
-        self.record =
-            WorldRecord { epoch, lease, ..if start == Start::Empty { request.wanted } else { self.record.clone() } };
-        self.store_answers(StoreAnswer::Opened(Ok((self.record.clone(), start))))
-    }
-
-    fn store_saves(&mut self) -> String {
-        let Some(StoreCall::Save(checkpoint)) = self.call.take() else { panic!("no checkpoint is out") };
-        assert_eq!(checkpoint.record.epoch, self.record.epoch, "the store would refuse it");
-        (self.record, self.checkpoint) = (checkpoint.record, checkpoint.bytes.unwrap_or_default());
-        seal(&mut self.checkpoint);
-        self.store_answers(StoreAnswer::Saved(Ok(Saved::Durable), Vec::new()))
-    }
-
-    fn store_fails_to_save(&mut self) -> String {
-        self.store_answers(StoreAnswer::Saved(down(), Vec::new()))
-    }
-}
 
 #[test]
 fn a_checkpoint_follows_a_reply_if_one_comes_in_time_and_is_tried_again_if_it_fails() {
@@ -209,7 +35,7 @@ fn a_checkpoint_follows_a_reply_if_one_comes_in_time_and_is_tried_again_if_it_fa
 fn frames_are_answered_while_anyone_elses_store_call_hangs_and_after_it_fails() {
     let checkpoint = crate::store::Checkpoint { record: WorldRecord::default(), bytes: None };
     let open = |lease, mode: proto::OpenMode| {
-        Event::Open(StreamId(2), proto::Open { lease, mode: mode.into(), ..Default::default() })
+        Event::Open(StreamId(2), proto::Open { lease, mode: mode.into(), ..Default::default() }, Default::default())
     };
     for (event, call, failure, ending) in [
         (open(1, proto::OpenMode::Resume), "open", StoreAnswer::Opened(down()), "2 ends"),
@@ -222,7 +48,7 @@ fn frames_are_answered_while_anyone_elses_store_call_hangs_and_after_it_fails() 
             StoreAnswer::Replaced(down()),
             "answer",
         ),
-        (Event::Call(CallId(1), Call::Verify), "read", StoreAnswer::Record(down()), "answer"),
+        (Event::Call(CallId(1), Call::Verify), "read", StoreAnswer::Verified(down()), "answer"),
     ] {
         let mut bench = Bench::playing(false);
         assert_eq!(bench.send(event), format!("store: {call}"));
@@ -310,10 +136,12 @@ fn a_refused_checkpoint_or_another_epoch_in_the_store_ends_the_world_in_memory()
         assert!(bench.host.is_finished());
     }
     let mut bench = Bench::playing(false);
-    for (epoch, expected) in [(1, "answer: ok".to_owned()), (2, format!("1 ends: {TAKEN_OVER}; answer: ok"))] {
+    for (outcome, expected) in [
+        (Saved::Durable, "answer: ok".to_owned()),
+        (Saved::Fenced { lease: Some(2) }, format!("1 ends: {TAKEN_OVER}; answer: ok")),
+    ] {
         bench.send(Event::Call(CallId(1), Call::Verify));
-        let stored = WorldRecord { epoch, lease: epoch, ..bench.record.clone() };
-        assert_eq!(bench.store_answers(StoreAnswer::Record(Ok(Some(stored)))), expected);
+        assert_eq!(bench.store_answers(StoreAnswer::Verified(Ok(outcome))), expected);
     }
 }
 
@@ -407,6 +235,68 @@ fn a_newer_plan_is_offered_from_the_next_tick_until_it_is_taken_up() {
 #[test]
 fn a_frame_that_the_budget_has_no_room_for_ends_the_stream_and_is_not_applied() {
     let mut bench = Bench::playing(false);
-    assert!(bench.spawn(1, 100_000).starts_with("1 ends: the server's memory budget"));
+    let _other_worlds = Share::new(&bench.config.memory.reserved, 900 << 10);
+    assert!(bench.spawn(1, 100_000).contains("more than the server's whole budget"), "it could never fit");
+    assert!(bench.spawn(1, 3000).starts_with("1 ends: the server's memory budget"));
     assert_eq!(bench.host.hosted().unwrap().world.latest_tick(), 1);
+}
+
+const REOPENED: &str = "1 ends: the world was opened again under the same lease";
+const CUT_OFF: &str = "ends: this replica cannot reach the store, and another can";
+
+#[test]
+fn a_client_that_names_the_copy_in_memory_needs_no_store() {
+    let mut bench = Bench::playing(false);
+    assert_eq!(bench.wait(2 * SECOND), "store: save 1");
+    assert_eq!(bench.reconnect(2, 1, 1000), format!("{REOPENED}; 2: opened at 1 (0 durable)"));
+    assert_eq!(bench.reconnect(3, 2, 1000), NOTHING, "it has been elsewhere since");
+}
+
+#[test]
+fn a_client_that_names_no_copy_needs_no_store_if_that_has_been_down_since_it_was_here() {
+    for (has_left_before, expected) in
+        [(false, format!("{REOPENED}; 2: opened at 1 (0 durable)")), (true, String::new())]
+    {
+        let mut bench = Bench::playing(false);
+        if has_left_before {
+            bench.send(Event::Broken(StreamId(1), ServerError::ClientGone));
+        }
+        bench.wait(2 * SECOND);
+        bench.lose_the_store(false);
+        assert_eq!(bench.open(2, 1), expected);
+    }
+}
+
+#[test]
+fn a_replica_that_is_cut_off_keeps_only_the_games_that_could_not_go_on_elsewhere() {
+    for (is_ephemeral, log_bytes, moves) in [(false, 1000, true), (false, 10, false), (true, 1000, false)] {
+        let mut bench = Bench::playing(is_ephemeral);
+        bench.reconnect(2, 1, log_bytes);
+        bench.lose_the_store(true);
+        assert_eq!(bench.send(Event::CutOff), if moves { format!("2 {CUT_OFF}") } else { String::new() });
+        assert_eq!(bench.reconnect(3, 1, log_bytes).ends_with(CUT_OFF), moves);
+        assert_eq!(bench.open(4, 2), format!("4 {CUT_OFF}"));
+    }
+}
+
+#[test]
+fn a_slow_last_checkpoint_holds_only_a_game_that_needs_it() {
+    for (log_bytes, expected) in [(1000, "2 ends: the server is shutting down"), (10, NOTHING)] {
+        let mut bench = Bench::playing(false);
+        bench.reconnect(2, 1, log_bytes);
+        assert_eq!([bench.send(Event::Drain), bench.wait(SECOND)], ["store: save 1", expected]);
+        bench.store_saves();
+        assert!(bench.host.is_finished());
+    }
+}
+
+#[test]
+fn a_saved_world_is_saved_again_when_the_database_restarts() {
+    let mut bench = Bench::playing(false);
+    assert_eq!([bench.wait(2 * SECOND), bench.store_saves()], ["store: save 1", NOTHING]);
+    assert_eq!([bench.send(Event::StoreRestarted), bench.store_fails_to_save()], ["store: save 1", NOTHING]);
+    assert_eq!(
+        [bench.wait(2 * SECOND), bench.store_saves(), bench.wait(2 * SECOND)],
+        ["store: save 1", NOTHING, NOTHING]
+    );
 }

@@ -19,10 +19,11 @@ use tonic::metadata::MetadataMap;
 use tonic::{Code, Status};
 
 use super::outline;
+use crate::engine::VersionedPlan;
 use crate::plan::source::{Source, UsedFiles};
-use crate::plan::{Plan, PlanError};
+use crate::plan::{Plan, PlanError, no_such_plan};
 use crate::server::json;
-use crate::server::transport::Service;
+use crate::server::transport::{Role, Service, require};
 
 /// Where a game in this process leaves what it last drew, as JSON.
 pub type DemoMap = Arc<Mutex<String>>;
@@ -52,6 +53,12 @@ impl FromRequestParts<Service> for Caller {
 }
 
 impl Caller {
+    /// Version 0 is the latest.
+    async fn plan(&self, name: &str, version: u64) -> Result<Option<VersionedPlan>, Status> {
+        require(&self.request(()), Role::Read)?.grant.allowance.check_plan(name)?;
+        Ok(self.service.context.plans.get(name, version).await?)
+    }
+
     fn request<T>(&self, message: T) -> tonic::Request<T> {
         tonic::Request::from_parts(
             MetadataMap::from_headers(self.parts.headers.clone()),
@@ -133,7 +140,8 @@ fn map(demo_map: &DemoMap) -> impl IntoResponse + use<> {
 }
 
 async fn plan(caller: Caller, Query(asked): Query<Asked>) -> Answer {
-    let found = caller.service.context.plan(&asked.name, asked.version).await.map_err(Status::from)?;
+    let found = caller.plan(&asked.name, asked.version).await?;
+    let found = found.ok_or_else(|| Status::not_found(no_such_plan(&asked.name, asked.version)))?;
     let plan = &found.plan;
     let outline = tokio::task::block_in_place(|| outline::of(plan));
     Ok(Json(
@@ -163,14 +171,7 @@ async fn check(caller: Caller, Json(edit): Json<Edit>) -> Answer {
 }
 
 async fn put_plan(caller: Caller, Json(edit): Json<Edit>) -> Answer {
-    let latest = caller
-        .service
-        .context
-        .plans
-        .get(&edit.name, 0)
-        .await
-        .map_err(Status::from)?
-        .map_or(edit.version, |latest| latest.version);
+    let latest = caller.plan(&edit.name, 0).await?.map_or(edit.version, |latest| latest.version);
     if latest != edit.version {
         return Err(Status::aborted(format!(
             "version {latest} has appeared since this page was opened; copy your text, and load the page again"

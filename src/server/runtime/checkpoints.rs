@@ -6,6 +6,7 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::time::Instant;
 
 use super::metrics::Metrics;
+use super::store_health::StoreHealth;
 use crate::engine::seal;
 use crate::store::{Checkpoint, Result, Saved, Store, StoreError};
 
@@ -25,9 +26,9 @@ pub struct Checkpointer {
 }
 
 impl Checkpointer {
-    pub fn start(store: Store, metrics: Arc<Metrics>) -> Checkpointer {
+    pub fn start(store: Store, metrics: Arc<Metrics>, health: Arc<StoreHealth>) -> Checkpointer {
         let (orders, queue) = mpsc::unbounded_channel();
-        tokio::spawn(write(queue, store, metrics));
+        tokio::spawn(write(queue, store, metrics, health));
         Checkpointer { orders }
     }
 
@@ -39,7 +40,12 @@ impl Checkpointer {
     }
 }
 
-async fn write(mut queue: mpsc::UnboundedReceiver<Order>, store: Store, metrics: Arc<Metrics>) {
+async fn write(
+    mut queue: mpsc::UnboundedReceiver<Order>,
+    store: Store,
+    metrics: Arc<Metrics>,
+    health: Arc<StoreHealth>,
+) {
     while let Some(first) = queue.recv().await {
         let (mut checkpoints, mut replies, mut bytes) = (Vec::new(), Vec::new(), 0);
         let mut next = Some(first);
@@ -59,7 +65,7 @@ async fn write(mut queue: mpsc::UnboundedReceiver<Order>, store: Store, metrics:
         let checkpoints = Arc::new(checkpoints);
         let outcomes = store.save(checkpoints.clone()).await;
         metrics.checkpoint_seconds.observe(began.elapsed().as_secs_f64());
-        report(&outcomes, bytes, &metrics);
+        report(&outcomes, bytes, &metrics, &health);
         let mut buffers = Arc::into_inner(checkpoints).into_iter().flatten().map(|it| it.bytes.unwrap_or_default());
         for (number, reply) in replies.into_iter().enumerate() {
             let outcome = outcomes.as_ref().map(|outcomes| outcomes[number]).map_err(Clone::clone);
@@ -68,22 +74,16 @@ async fn write(mut queue: mpsc::UnboundedReceiver<Order>, store: Store, metrics:
     }
 }
 
-fn report(outcomes: &Result<Vec<Saved>>, bytes: usize, metrics: &Metrics) {
-    let was_up = metrics.store_up.set(outcomes.is_ok().into()) == 1;
+fn report(outcomes: &Result<Vec<Saved>>, bytes: usize, metrics: &Metrics, health: &StoreHealth) {
     match outcomes {
         Ok(outcomes) => {
-            if !was_up {
-                tracing::info!("checkpoints are being written again");
-            }
             metrics.checkpoint_bytes.inc_by(bytes as u64);
             for saved in outcomes {
                 if *saved == Saved::Durable { &metrics.checkpoints } else { &metrics.checkpoints_refused }.inc();
             }
         }
         Err(error) => {
-            if was_up {
-                tracing::error!(%error, "cannot write checkpoints; worlds keep ticking, but nothing new is durable");
-            }
+            health.note_failed_checkpoint(error);
             metrics.checkpoint_failures.inc();
         }
     }

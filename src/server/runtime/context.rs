@@ -1,7 +1,7 @@
 //! What every part of a running server shares.
 
-use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
+use std::sync::{Arc, Mutex};
 
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -12,16 +12,18 @@ use super::metrics::Metrics;
 use super::plan_cache::PlanCache;
 use super::registry::Registry;
 use super::settings::Settings;
+use super::store_health::StoreHealth;
 use crate::engine::VersionedPlan;
 use crate::plan::{PlanLimits, check_name};
 use crate::server::error::{Result, ServerError};
-use crate::server::host::HostConfig;
+use crate::server::host::{Contact, HostConfig};
 use crate::server::share::{MemoryBudget, Share};
 use crate::store::Store;
 
 pub struct Context {
     pub settings: Settings,
     pub store: Store,
+    pub store_health: Arc<StoreHealth>,
     pub plans: Arc<PlanCache>,
     pub hosts: Arc<HostConfig>,
     pub worlds: Registry,
@@ -40,8 +42,8 @@ pub struct Context {
 }
 
 impl Context {
-    /// `own_address` is how other servers of the same store reach this one.
-    pub fn new(settings: Settings, store: Store, own_address: String) -> Context {
+    /// `own_name` is what the store calls this server.
+    pub fn new(settings: Settings, store: Store, own_name: String) -> Context {
         let metrics = Arc::new(Metrics::new(settings.max_memory_bytes.0));
         let plans = Arc::new(PlanCache::new(store.clone(), settings.max_plans.0));
         let hosts = HostConfig {
@@ -49,15 +51,18 @@ impl Context {
             checkpoint_interval: settings.checkpoint_interval.0,
             idle_timeout: settings.idle_timeout.0,
             max_worlds: settings.max_worlds.0,
-            own_address,
+            own_name,
+            contact: Mutex::new(Contact::new(settings.database_timeout.0)),
             memory: MemoryBudget { reserved: metrics.memory_reserved.clone(), limit: settings.max_memory_bytes.0 },
             plans: plans.clone(),
             run_long: |work| tokio::task::block_in_place(work),
         };
+        let store_health = Arc::new(StoreHealth::new(metrics.store_up.clone(), settings.checkpoint_interval.0));
         Context {
             hosts: Arc::new(hosts),
             worlds: Registry::default(),
-            checkpointer: Checkpointer::start(store.clone(), metrics.clone()),
+            checkpointer: Checkpointer::start(store.clone(), metrics.clone(), store_health.clone()),
+            store_health,
             started: Instant::now(),
             unready: CancellationToken::new(),
             draining: CancellationToken::new(),
@@ -68,6 +73,18 @@ impl Context {
             plans,
             metrics,
         }
+    }
+
+    /// Why no new game should come to this server, if that is so.
+    pub fn unready_because(&self) -> Option<ServerError> {
+        let is_cut_off = self.hosts.contact().is_cut_off();
+        self.unready.is_cancelled().then_some(ServerError::ShuttingDown).or(is_cut_off.then_some(ServerError::CutOff))
+    }
+
+    pub fn render_metrics(&self) -> String {
+        let unsaved_for = self.worlds.unsaved_since().map(|since| self.started.elapsed().saturating_sub(since));
+        self.metrics.oldest_unsaved_tick.set(unsaved_for.unwrap_or_default().as_secs_f64());
+        self.metrics.render()
     }
 
     pub async fn plan(&self, name: &str, version: u64) -> Result<VersionedPlan> {

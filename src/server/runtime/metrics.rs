@@ -28,8 +28,15 @@ pub struct Metrics {
     pub checkpoint_failures: Counter,
     pub checkpoints_refused: Counter,
     pub store_up: Gauge,
+    pub oldest_unsaved_tick: Gauge<f64, AtomicU64>,
+    pub cut_off: Gauge,
+    pub replicas: Gauge,
+    pub waits_for_room: Counter,
+    pub connections: Gauge,
+    pub connections_refused: Counter,
     pub panics: Counter,
     pub faulty_plan_files: Gauge,
+    pub faulty_credentials: Gauge,
     problems: Labelled,
     rejections: Labelled,
     cpu_seconds: Counter<f64, AtomicU64>,
@@ -80,16 +87,34 @@ impl Metrics {
                 "ergo_checkpoints_refused",
                 "Checkpoints refused because the world had been opened elsewhere",
             ),
-            store_up: add(all, "ergo_store_up", "1 if the last commit of checkpoints worked"),
+            store_up: add(all, "ergo_store_up", "1 if the store answers, and no write has failed lately"),
+            oldest_unsaved_tick: add(
+                all,
+                "ergo_oldest_unsaved_tick_seconds",
+                "Age of the oldest tick that is not durable",
+            ),
+            cut_off: add(all, "ergo_cut_off", "1 while other replicas can reach the store and this one cannot"),
+            replicas: add(all, "ergo_replicas", "Servers that share the database, as this one last saw it"),
+            waits_for_room: add(
+                all,
+                "ergo_waits_for_room",
+                "Streams ended because memory or a quota of agents was full",
+            ),
+            connections: add(all, "ergo_connections", "Connections to the gRPC port"),
+            connections_refused: add(all, "ergo_connections_refused", "Connections closed because of max_connections"),
             panics: add(all, "ergo_world_panics", "Worlds dropped from memory by a fault in the server"),
             faulty_plan_files: add(all, "ergo_faulty_plan_files", "Files in the plans folder that could not be loaded"),
+            faulty_credentials: add(
+                all,
+                "ergo_faulty_credentials",
+                "1 while changed tokens or certificates cannot be used",
+            ),
             problems: add(all, "ergo_problems", "Parts of frames that were skipped"),
             rejections: add(all, "ergo_rejections", "Frames that were rejected"),
             cpu_seconds: add(all, "process_cpu_seconds", "Processor time used"),
             resident_bytes: add(all, "process_resident_memory_bytes", "Resident memory"),
             registry,
         };
-        metrics.store_up.set(1);
         // A series that first appears at 1 shows no increase.
         (1..)
             .map_while(|kind| proto::ProblemKind::try_from(kind).ok())

@@ -6,6 +6,7 @@
 //! - Nothing here knows gRPC.
 
 mod checkpoints;
+pub(super) mod chores;
 mod context;
 mod folder;
 mod metrics;
@@ -17,6 +18,8 @@ mod registry;
 mod reply_stream;
 mod run_stream;
 pub(crate) mod settings;
+mod store_calls;
+mod store_health;
 mod task;
 pub(super) mod transfer;
 mod watch;
@@ -25,3 +28,5 @@ pub(super) mod worlds;
 pub(super) use context::Context;
 pub(super) use folder::Folder;
 pub(crate) use metrics::usage;
+#[cfg(test)]
+pub(super) use {plan_cache::PlanCache, store_calls::call_store};

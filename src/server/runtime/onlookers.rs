@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use bytes::Bytes;
-use ergo_proto::v1::run_response::Response;
+use ergo_proto::v1::{RejectReason, run_response::Response};
 
 use super::context::Context;
 use super::pulse::Pulse;
@@ -21,6 +21,7 @@ pub struct Onlookers {
     pub pulse: Arc<Pulse>,
     recorder: Option<Recorder>,
     watchers: Vec<Watcher>,
+    has_met_a_limit: bool,
     agents: Share,
     _world: Share,
 }
@@ -31,6 +32,7 @@ impl Onlookers {
             pulse: Arc::default(),
             recorder: Recorder::start(context, hosted),
             watchers: Vec::new(),
+            has_met_a_limit: false,
             agents: Share::new(&context.metrics.agents, hosted.world.agent_count()),
             _world: Share::new(&context.metrics.worlds, 1),
         }
@@ -59,7 +61,7 @@ impl Onlookers {
         }
     }
 
-    pub fn note_reply(&self, context: &Context, hosted: &HostedWorld, response: &Response, request_came: Instant) {
+    pub fn note_reply(&mut self, context: &Context, hosted: &HostedWorld, response: &Response, request_came: Instant) {
         match response {
             Response::Opened(_) => {}
             Response::Decisions(decisions) => {
@@ -68,7 +70,13 @@ impl Onlookers {
                 self.pulse.note_tick(request_came, took, decisions);
             }
             Response::Rejected(rejected) => {
-                tracing::debug!(world = ?hosted.record.name, reason = ?rejected.message, "rejected a frame");
+                let (world, reason) = (&hosted.record.name, &rejected.message);
+                // A limit is the operator's to raise, and the rest is the game's to mend. A game may repeat it on every tick.
+                if rejected.reason() == RejectReason::OverLimit && !std::mem::replace(&mut self.has_met_a_limit, true) {
+                    tracing::warn!(?world, ?reason, "rejected a frame");
+                } else {
+                    tracing::debug!(?world, ?reason, "rejected a frame");
+                }
                 context.metrics.count_rejections(rejected.reason(), 1);
                 self.pulse.note_rejection(rejected);
             }

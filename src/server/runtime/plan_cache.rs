@@ -2,14 +2,19 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
 use dashmap::DashMap;
+use tokio::time::timeout;
 
 use crate::engine::{SavedPlan, VersionedPlan};
 use crate::plan::source::Source;
 use crate::plan::{Plan, quoted};
 use crate::server::host::PlansInMemory;
-use crate::store::{Origin, Result, Store, StoreError, StoredPlan};
+use crate::store::{Origin, Result, Store, StoreError, StoredPlan, Versions};
+
+/// How long a tick waits to hear of a later version than the latest in memory.
+const LATEST_WAIT: Duration = Duration::from_millis(200);
 
 pub struct PlanCache {
     store: Store,
@@ -23,6 +28,13 @@ pub struct PlanCache {
 fn stored(plan: &Plan, version: u64) -> StoredPlan {
     let Source { file_name, text, files } = plan.source.clone();
     StoredPlan { name: plan.name().to_owned(), version, file_name, source: text, files }
+}
+
+fn compile(StoredPlan { name, version, file_name, source, files }: StoredPlan) -> Result<VersionedPlan> {
+    let saved = SavedPlan { name, version, source: Source { file_name, text: source, files } };
+    tokio::task::block_in_place(|| saved.compile()).map_err(|_| {
+        StoreError::Damaged(format!("version {version} of the plan {} is damaged in the store", quoted(&saved.name)))
+    })
 }
 
 impl PlanCache {
@@ -72,8 +84,11 @@ impl PlanCache {
             return Ok(None);
         }
         if version == 0 {
-            let known =
-                self.store.latest_version(name).await.or_else(|error| self.latest(name).map(Some).ok_or(error))?;
+            let asking = self.store.latest_version(name);
+            let known = match self.latest(name) {
+                Some(known) => timeout(LATEST_WAIT, asking).await.ok().and_then(Result::ok).unwrap_or(Some(known)),
+                None => asking.await?,
+            };
             let Some(latest) = known else { return Ok(None) };
             self.note_latest(name, latest).await?;
             version = latest;
@@ -85,32 +100,52 @@ impl PlanCache {
         if let Some(plan) = self.cached(name, version) {
             return Ok(Some(plan));
         }
-        let Some(stored) = self.store.plan(name, version).await? else { return Ok(None) };
-        let source = Source { file_name: stored.file_name, text: stored.source, files: stored.files };
-        let saved = SavedPlan { name: name.to_owned(), version, source };
-        let compiled = tokio::task::block_in_place(|| saved.compile());
-        let compiled = compiled.map_err(|_| {
-            StoreError::Damaged(format!("version {version} of the plan {} is damaged in the store", quoted(name)))
-        })?;
-        Ok(Some(self.keep(compiled.plan, version)))
+        let stored = self.store.plan(name, version).await?;
+        Ok(stored.map(compile).transpose()?.map(|plan| self.keep(plan.plan, version)))
     }
 
     /// As `get` for each in turn, as far as the first that there is not. Each comes with the version asked for.
-    pub async fn get_each(&self, wanted: Vec<(String, u64)>) -> Result<Vec<(u64, VersionedPlan)>> {
+    pub async fn get_each(&self, wanted: Vec<(String, u64)>, versions: Versions) -> Result<Vec<(u64, VersionedPlan)>> {
         let mut found = Vec::new();
         for (name, version) in wanted {
-            let Some(plan) = self.get(&name, version).await? else { break };
+            let mut plan = self.get(&name, version).await?;
+            if plan.is_none() && versions == Versions::RetiredToo && !name.contains('\0') {
+                plan = self.store.plan_for_replay(&name, version).await?.map(compile).transpose()?;
+            }
+            let Some(plan) = plan else { break };
             found.push((version, plan));
         }
         Ok(found)
     }
 
+    /// For what the store has just said, which overrules what it said before it lost commits.
     fn keep(&self, plan: Arc<Plan>, version: u64) -> VersionedPlan {
-        VersionedPlan { plan: self.compiled.entry((plan.name().to_owned(), version)).or_insert(plan).clone(), version }
+        let mut kept = self.compiled.entry((plan.name().to_owned(), version)).or_insert(plan.clone());
+        if !kept.source.has_texts_of(&plan.source) {
+            *kept = plan;
+        }
+        VersionedPlan { plan: kept.clone(), version }
+    }
+
+    /// Gives the store the versions in memory that it has lost, of one plan or of all, and forgets those whose numbers it
+    /// has given to other texts.
+    pub async fn put_back(&self, only: Option<&str>) -> Result<()> {
+        let wanted = self.compiled.iter().filter(|entry| only.is_none_or(|name| name == entry.key().0));
+        let mut held = Vec::from_iter(wanted.map(|entry| (entry.key().clone(), entry.value().clone())));
+        held.sort_by(|(one, _), (other, _)| one.cmp(other));
+        for (key, plan) in held {
+            let is_latest = self.latest(&key.0) == Some(key.1);
+            if !self.store.put_plan_back(stored(&plan, key.1), is_latest).await? {
+                self.compiled.remove(&key);
+            }
+        }
+        Ok(())
     }
 
     /// Returns the version that has this text, or for a built-in plan that was not needed, the latest.
     pub async fn put(&self, plan: Arc<Plan>, origin: Origin) -> Result<u64> {
+        // This server may not yet have noticed that the store has lost a version, whose number it would give out again.
+        self.put_back(Some(plan.name())).await?;
         let put = self.store.put_plan(stored(&plan, 0), origin, self.max_plans).await?;
         if put.is_new {
             tracing::info!(plan = ?plan.name(), version = put.version, ?origin, "stored a plan");

@@ -9,12 +9,15 @@ use tokio::sync::{mpsc, oneshot};
 use super::pulse::Pulse;
 use super::run_stream::RunStream;
 use super::watch::Watcher;
-use crate::engine::{Directory, World};
+use crate::engine::Directory;
+use crate::server::allowance::Allowance;
 use crate::server::error::Result;
-use crate::server::host::Call;
+use crate::server::host::{Call, Event, HostedWorld, Uptime};
 
 pub enum Command {
-    Open(proto::Open, Box<RunStream>),
+    Open(proto::Open, Allowance, Box<RunStream>),
+    /// What has befallen the whole server.
+    Tell(fn() -> Event),
     Call(Call, oneshot::Sender<Result<()>>),
     /// Runs between two ticks, with the world if it is in memory.
     Visit(Visitor),
@@ -22,7 +25,7 @@ pub enum Command {
     Watch(Watcher, oneshot::Sender<Result<bool>>),
 }
 
-type Visitor = Box<dyn FnOnce(Option<&World>) + Send>;
+type Visitor = Box<dyn FnOnce(Option<&HostedWorld>) + Send>;
 
 /// `None` while the world is not in memory.
 #[derive(Default)]
@@ -32,6 +35,7 @@ pub struct Status {
     pub info: WorldInfo,
     pub directory: Arc<Directory>,
     pub pulse: Arc<Pulse>,
+    pub unsaved_since: Option<Uptime>,
 }
 
 impl PublishedStatus {
@@ -62,6 +66,15 @@ impl Registry {
 
     pub fn directory(&self, name: &str) -> Option<Arc<Directory>> {
         self.status(name, |status| status.directory.clone())
+    }
+
+    pub fn tell_all(&self, event: fn() -> Event) {
+        self.tasks.iter().for_each(|task| _ = task.commands.send(Command::Tell(event)));
+    }
+
+    /// When the oldest tick that is not durable was applied, in any world.
+    pub fn unsaved_since(&self) -> Option<Uptime> {
+        self.tasks.iter().filter_map(|task| task.status.lock().as_ref()?.unsaved_since).min()
     }
 
     /// A world in memory that uses the plan.

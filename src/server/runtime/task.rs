@@ -3,6 +3,7 @@
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use ergo_proto::v1::run_response::Response;
 use foldhash::HashMap;
@@ -13,9 +14,13 @@ use super::context::Context;
 use super::onlookers::Onlookers;
 use super::registry::{Command, Handle, PublishedStatus, Status};
 use super::run_stream::RunStream;
+use super::store_calls::call_store;
 use crate::server::error::{Result, ServerError};
-use crate::server::host::{CallId, Effect, Event, Host, StoreAnswer, StoreCall, StreamId};
+use crate::server::host::{CallId, Effect, Event, Host, StoreAnswer, StreamId};
 use crate::store::Start;
+
+/// A world that takes longer than this for an event has it handled where that holds up no other world or connection.
+const SLOW: Duration = Duration::from_micros(500);
 
 /// Fields drop in this order, so after a panic the metrics are right before any client hears of it.
 struct Task {
@@ -32,6 +37,8 @@ struct Task {
     /// Store calls and plan fetches, each of which ends in an event.
     in_flight: JoinSet<Event>,
     request_came: std::time::Instant,
+    /// The longest that an event has taken lately. No count of agents could tell, since plans differ so much.
+    recent_cost: Duration,
 }
 
 pub fn spawn(context: &Arc<Context>, name: &str) -> Handle {
@@ -47,6 +54,7 @@ pub fn spawn(context: &Arc<Context>, name: &str) -> Handle {
         last_id: 0,
         in_flight: JoinSet::new(),
         request_came: std::time::Instant::now(),
+        recent_cost: Duration::ZERO,
     };
     context.tasks.spawn(task.run(inbox));
     Handle { commands, status }
@@ -86,7 +94,11 @@ impl Task {
                 Some(event) = read_stream(&self.host, &mut self.streams) => Some(event),
             };
             has_drained |= matches!(event, Some(Event::Drain));
-            self.advance(event);
+            if self.recent_cost > SLOW {
+                tokio::task::block_in_place(|| self.advance(event));
+            } else {
+                self.advance(event);
+            }
             // Commands are sent under the map's lock, so none can arrive once this has seen the inbox empty.
             if self.host.is_finished()
                 && self.context.worlds.tasks.remove_if(&self.name, |_, _| inbox.is_empty()).is_some()
@@ -101,16 +113,17 @@ impl Task {
         self.last_id += 1;
         let hosted = self.host.hosted();
         match command {
-            Command::Open(open, stream) => {
+            Command::Tell(event) => return Some(event()),
+            Command::Open(open, allowance, stream) => {
                 self.streams.insert(StreamId(self.last_id), stream);
-                return Some(Event::Open(StreamId(self.last_id), open));
+                return Some(Event::Open(StreamId(self.last_id), open, allowance));
             }
             Command::Call(call, caller) => {
                 self.callers.insert(CallId(self.last_id), caller);
                 return Some(Event::Call(CallId(self.last_id), call));
             }
             Command::Visit(look) => {
-                self.context.hosts.run(hosted.is_some_and(|it| it.is_large()), || look(hosted.map(|it| &it.world)));
+                self.context.hosts.run(hosted.is_some_and(|it| it.is_large()), || look(hosted));
             }
             Command::Watch(watcher, caller) => {
                 let limit = self.context.settings.max_watchers.0;
@@ -123,9 +136,9 @@ impl Task {
     }
 
     fn advance(&mut self, event: Option<Event>) {
-        let is_request = matches!(event, Some(Event::Request(_)));
+        let (began, is_request) = (std::time::Instant::now(), matches!(event, Some(Event::Request(_))));
         if is_request {
-            self.request_came = std::time::Instant::now();
+            self.request_came = began;
         }
         // The status keeps the old copy's agents alive, and they must go before the new copy is loaded.
         if matches!(&event, Some(Event::Stored(StoreAnswer::Opened(Ok((_, start))))) if *start != Start::Memory) {
@@ -146,6 +159,7 @@ impl Task {
         if !is_request {
             self.publish();
         }
+        self.recent_cost = began.elapsed().max(self.recent_cost - self.recent_cost / 16);
     }
 
     fn carry_out(&mut self, effect: Effect) {
@@ -158,6 +172,10 @@ impl Task {
             }
             Effect::Reply(id, response) => self.reply(id, response),
             Effect::End(id, ending) => {
+                if let Err(error @ (ServerError::OutOfMemory(_) | ServerError::TooManyAgents(_))) = &ending {
+                    tracing::warn!(world = ?self.name, %error, "a game must wait for room");
+                    self.context.metrics.waits_for_room.inc();
+                }
                 self.publish();
                 if let Some(stream) = self.streams.remove(&id) {
                     stream.end(ending);
@@ -171,11 +189,14 @@ impl Task {
             }
             Effect::Store(call) => {
                 let (context, name) = (self.context.clone(), self.name.clone());
-                self.in_flight.spawn(async move { Event::Stored(call_store(&context, &name, call).await) });
+                self.in_flight.spawn(async move {
+                    let save = |checkpoint| context.checkpointer.write(checkpoint);
+                    Event::Stored(call_store(&context.store, &context.hosts, &name, call, save).await)
+                });
             }
-            Effect::Fetch(id, wanted) => {
+            Effect::Fetch(id, wanted, versions) => {
                 let plans = self.context.plans.clone();
-                self.in_flight.spawn(async move { Event::Fetched(id, plans.get_each(wanted).await) });
+                self.in_flight.spawn(async move { Event::Fetched(id, plans.get_each(wanted, versions).await) });
             }
             Effect::LeftUnsaved(error) => {
                 tracing::error!(world = ?self.name, %error, "cannot write a last checkpoint");
@@ -209,13 +230,16 @@ impl Task {
             info: hosted.info(self.host.open_stream().is_some()),
             directory: hosted.world.directory(),
             pulse: onlookers.pulse.clone(),
+            unsaved_since: hosted.unsaved_since(),
         });
     }
 
     /// As `publish`, with no allocation, for a tick that changed no plan.
     fn publish_tick(&self) {
-        if let (Some(Status { info, .. }), Some(hosted)) = (&mut *self.status.lock(), self.host.hosted()) {
+        if let (Some(Status { info, unsaved_since, .. }), Some(hosted)) = (&mut *self.status.lock(), self.host.hosted())
+        {
             (info.tick, info.agent_count) = (hosted.world.latest_tick(), hosted.world.agent_count() as u64);
+            *unsaved_since = hosted.unsaved_since();
         }
     }
 }
@@ -233,21 +257,4 @@ async fn read_stream(host: &Host, streams: &mut HashMap<StreamId, Box<RunStream>
         Ok(None) => Event::Closing,
         Err(error) => Event::Broken(id, error),
     })
-}
-
-async fn call_store(context: &Context, name: &str, call: StoreCall) -> StoreAnswer {
-    let store = &context.store;
-    match call {
-        StoreCall::Open(request) => StoreAnswer::Opened(store.open_world(request).await),
-        StoreCall::Save(checkpoint) => {
-            let (outcome, buffer) = context.checkpointer.write(checkpoint).await;
-            StoreAnswer::Saved(outcome, buffer)
-        }
-        StoreCall::Delete { lease } => StoreAnswer::Replaced(store.delete_world(name, lease).await),
-        StoreCall::Import { checkpoint, replace } => {
-            StoreAnswer::Replaced(store.import_world(checkpoint, replace, context.hosts.max_worlds).await)
-        }
-        StoreCall::Expire { epoch } => StoreAnswer::Replaced(store.expire_world(name, epoch).await),
-        StoreCall::ReadRecord => StoreAnswer::Record(store.world(name).await),
-    }
 }

@@ -8,9 +8,10 @@ use tokio::task::block_in_place;
 use tokio_stream::{Stream, StreamExt};
 
 use super::context::Context;
-use super::worlds::{call, visit};
+use super::worlds::{call, visit_hosted};
 use crate::engine::{LoadError, SavedPlan, VersionedPlan, World, read_saved_world, seal};
 use crate::plan::Plan;
+use crate::server::allowance::Allowance;
 use crate::server::error::{Result, ServerError};
 use crate::server::host::{Call, describe, stored_world_info};
 use crate::server::share::Share;
@@ -18,10 +19,14 @@ use crate::store::{Checkpoint, Origin, StoreError, WorldRecord};
 
 const CHUNK_BYTES: usize = 1 << 20;
 
-pub async fn export(context: &Arc<Context>, name: &str) -> Result<impl Iterator<Item = ExportWorldResponse> + use<>> {
+/// With a lease other than 0, only under that lease.
+pub async fn export(
+    context: &Arc<Context>,
+    name: &str,
+    lease: u64,
+) -> Result<impl Iterator<Item = ExportWorldResponse> + use<>> {
     let slot = context.stream_slot()?;
-    let (mut saved, next_tick) =
-        visit(context, name, |world| (world.save_unsealed(Vec::new()), world.latest_tick() + 1)).await?;
+    let (mut saved, next_tick) = visit_hosted(context, name, move |hosted| hosted.export(lease)).await??;
     block_in_place(|| seal(&mut saved));
     let mut memory = context.hosts.memory.empty_share();
     context.hosts.memory.reserve(&mut memory, saved.len())?;
@@ -36,12 +41,14 @@ pub async fn export(context: &Arc<Context>, name: &str) -> Result<impl Iterator<
 pub async fn import(
     context: &Arc<Context>,
     mut parts: impl Stream<Item = Result<ImportWorldRequest>> + Unpin,
+    allowance: &Allowance,
     may_add_plans: bool,
 ) -> Result<WorldInfo> {
     let _slot = context.stream_slot()?;
     let mut memory = context.hosts.memory.empty_share();
     let heading = next_part(context, &mut parts).await?.unwrap_or_default();
     context.check_world_name(&heading.world)?;
+    allowance.check_world(&heading.world)?;
     let mut bytes = heading.chunk.to_vec();
     while let Some(part) = next_part(context, &mut parts).await? {
         context.hosts.memory.reserve(&mut memory, bytes.len() + part.chunk.len())?;
@@ -55,6 +62,7 @@ pub async fn import(
     let mut world = block_in_place(|| read(context, &bytes, &mut memory))?;
     let mut stored_plans = Vec::new();
     for plan in world.plans() {
+        allowance.check_plan(plan.plan.name())?;
         let stored = context.plans.find_text(plan).await?;
         if stored.is_none() && !may_add_plans {
             return Err(ServerError::SaveBringsPlan(plan.plan.name().to_owned()));

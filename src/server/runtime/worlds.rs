@@ -13,8 +13,9 @@ use super::task;
 use super::watch::Watcher;
 use crate::engine::{self, World};
 use crate::protocol::{inspection, read_open};
+use crate::server::allowance::Allowance;
 use crate::server::error::{Result, ServerError};
-use crate::server::host::{Call, HostConfig, restore, stored_world_info};
+use crate::server::host::{Call, HostConfig, HostedWorld, restore, stored_world_info};
 use crate::store::StoreError;
 
 /// Sends under the map's lock, which a task takes to retire, so that no command goes unread.
@@ -39,6 +40,15 @@ pub(super) async fn visit<T: Send + 'static>(
     name: &str,
     look: impl Fn(&World) -> T + Clone + Send + 'static,
 ) -> Result<T> {
+    visit_hosted(context, name, move |hosted| look(&hosted.world)).await
+}
+
+/// As `visit`, with the world's record.
+pub(super) async fn visit_hosted<T: Send + 'static>(
+    context: &Arc<Context>,
+    name: &str,
+    look: impl Fn(&HostedWorld) -> T + Clone + Send + 'static,
+) -> Result<T> {
     let in_memory = look.clone();
     let question =
         |caller: oneshot::Sender<_>| Command::Visit(Box::new(move |world| _ = caller.send(world.map(in_memory))));
@@ -46,29 +56,30 @@ pub(super) async fn visit<T: Send + 'static>(
         return Ok(seen);
     }
     let (record, start) = context.store.peek(name).await?;
-    tokio::task::block_in_place(|| restore(&context.hosts, record, &start).map(|hosted| look(&hosted.world)))
+    tokio::task::block_in_place(|| restore(&context.hosts, record, &start).map(|hosted| look(&hosted)))
 }
 
 /// Returns at once: a client may wait for the response's headers before it sends its Open.
-pub fn run(context: &Arc<Context>, requests: Requests) -> Result<ReplyStream<RunResponse>> {
+pub fn run(context: &Arc<Context>, requests: Requests, allowance: Allowance) -> Result<ReplyStream<RunResponse>> {
     let (mut stream, replies) = RunStream::new(requests, context.stream_slot()?, context.settings.read_timeout.0);
     let context = context.clone();
     context.clone().tasks.spawn(async move {
-        let open = context.draining.run_until_cancelled(await_open(&context, &mut stream)).await;
+        let open = context.draining.run_until_cancelled(await_open(&context, &mut stream, &allowance)).await;
         match open.unwrap_or(Err(ServerError::ShuttingDown)) {
-            Ok(Some(open)) => send(&context, &open.world.clone(), Command::Open(open, Box::new(stream))),
+            Ok(Some(open)) => send(&context, &open.world.clone(), Command::Open(open, allowance, Box::new(stream))),
             ending => stream.end(ending.map(drop)),
         }
     });
     Ok(replies)
 }
 
-async fn await_open(context: &Context, stream: &mut RunStream) -> Result<Option<proto::Open>> {
+async fn await_open(context: &Context, stream: &mut RunStream, allowance: &Allowance) -> Result<Option<proto::Open>> {
     let wait = context.settings.open_timeout.0;
     let first = tokio::time::timeout(wait, stream.next_request()).await.map_err(|_| ServerError::OpenTimeout(wait))?;
     let Some(request) = first? else { return Ok(None) };
     let mut open = read_open(&request)?;
     context.check_world_name(&open.world)?;
+    allowance.check_world(&open.world)?;
     if open.lease == 0 {
         open.lease = fastrand::u64(1..);
     }

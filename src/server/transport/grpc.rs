@@ -18,8 +18,8 @@ pub(crate) fn grpc_builder() -> tonic::transport::Server {
 
 pub fn grpc_routes(service: &Service) -> Result<tonic::transport::server::Router, tonic_reflection::server::Error> {
     let settings = &service.context.settings;
-    let tokens = service.tokens.clone();
-    let admit = move |request| tokens.admit(request);
+    let gate = service.gate.clone();
+    let admit = move |request| gate.admit(request);
     let arbiter = ArbiterServiceServer::new(service.clone()).max_decoding_message_size(settings.max_message_bytes.0);
     let reflection = || {
         tonic_reflection::server::Builder::configure()

@@ -7,16 +7,22 @@
 
 mod auth;
 mod framing;
+mod grant;
 mod grpc;
+mod guarded_socket;
 pub(super) mod http;
 pub(super) mod net;
 mod peers;
+pub(super) mod readiness;
 mod service;
 mod status;
 pub(super) mod tls;
+mod tokens;
 
-pub(super) use auth::Tokens;
+pub(super) use auth::{Gate, require};
+pub(super) use grant::Role;
 pub(crate) use grpc::grpc_builder;
 pub(super) use grpc::grpc_routes;
 pub(super) use peers::Peers;
 pub(super) use service::Service;
+pub(super) use tokens::Tokens;

@@ -1,16 +1,20 @@
 //! Listening, for both ports: plain TCP or TLS.
 
 use std::io;
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::io::{AsyncRead, AsyncWrite};
+use prometheus_client::metrics::gauge::Gauge;
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, watch};
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::ServerConfig;
 use tokio_util::sync::CancellationToken;
+
+use super::guarded_socket::{GuardedSocket, PREFACE_BYTES, Socket};
+use crate::server::runtime::Context;
+use crate::server::share::Share;
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 /// The first byte of every TLS handshake.
@@ -25,7 +29,14 @@ pub enum BindError {
 }
 
 pub async fn bind(address: SocketAddr, flag: &'static str) -> Result<TcpListener, BindError> {
-    TcpListener::bind(address).await.map_err(|error| match error.kind() {
+    let bound = match TcpListener::bind(address).await {
+        // So that one setting for every address serves a machine with no IPv6 too.
+        Err(error) if address.ip() == Ipv6Addr::UNSPECIFIED && error.kind() != io::ErrorKind::AddrInUse => {
+            TcpListener::bind((Ipv4Addr::UNSPECIFIED, address.port())).await
+        }
+        bound => bound,
+    };
+    bound.map_err(|error| match error.kind() {
         io::ErrorKind::AddrInUse => BindError::InUse { address, flag },
         _ => BindError::Other(address, error),
     })
@@ -38,34 +49,45 @@ pub enum Protocol {
     Http,
 }
 
-pub trait Socket: AsyncRead + AsyncWrite + Send + Unpin {}
-impl<T: AsyncRead + AsyncWrite + Send + Unpin> Socket for T {}
-
-impl tonic::transport::server::Connected for Box<dyn Socket> {
-    type ConnectInfo = ();
-
-    fn connect_info(&self) {}
-}
+/// The certificates as they are now. `None` is no TLS.
+pub type PortTls = watch::Receiver<Option<ServerConfig>>;
 
 pub struct Connection {
-    pub socket: Box<dyn Socket>,
+    pub socket: GuardedSocket,
     /// It came with no TLS to a port that has it.
     pub probes_only: bool,
 }
 
+/// Raises the process's limit on open files as far as it may.
+pub fn allow_most_files() {
+    if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
+        tracing::warn!(%error, "cannot raise the limit on open files");
+    }
+}
+
+/// Games must leave files for the probes, and both for the store.
+fn most_connections(context: &Context, protocol: Protocol) -> usize {
+    // Asking for none raises nothing, and gives the limit.
+    let files = rlimit::increase_nofile_limit(0).ok().filter(|files| *files > 0).unwrap_or(u64::MAX);
+    let eighth = usize::try_from(files / 8).unwrap_or(usize::MAX / 8);
+    match protocol {
+        Protocol::Grpc => context.settings.max_connections.0.min(6 * eighth),
+        Protocol::Http => eighth,
+    }
+}
+
 /// Accepts until `stop`, and then frees the port. A slow handshake holds up no other.
 pub fn accept(
-    listener: TcpListener,
-    tls: Option<ServerConfig>,
-    protocol: Protocol,
+    context: &Context,
+    (listener, protocol): (TcpListener, Protocol),
+    tls: PortTls,
     stop: CancellationToken,
 ) -> mpsc::Receiver<Connection> {
-    let acceptor = tls.map(|mut config| {
-        config.alpn_protocols = vec![if protocol == Protocol::Grpc { "h2" } else { "http/1.1" }.into()];
-        TlsAcceptor::from(Arc::new(config))
-    });
-    let (sender, connections) = mpsc::channel(64);
+    let (limit, patience) = (most_connections(context, protocol), context.settings.open_timeout.0);
+    let open = if protocol == Protocol::Grpc { context.metrics.connections.clone() } else { Gauge::default() };
+    let (refused, (sender, connections)) = (context.metrics.connections_refused.clone(), mpsc::channel(64));
     tokio::spawn(async move {
+        let mut was_full = false;
         while let Some(accepted) = stop.run_until_cancelled(listener.accept()).await {
             let (socket, peer) = match accepted {
                 Ok(accepted) => accepted,
@@ -75,13 +97,27 @@ pub fn accept(
                     continue;
                 }
             };
-            let (sender, acceptor) = (sender.clone(), acceptor.clone());
+            let mut place = Share::new(&open, 0);
+            let is_full = !place.set_within(1, limit);
+            if !std::mem::replace(&mut was_full, is_full) && is_full {
+                tracing::warn!(
+                    limit,
+                    "closing new connections: a port has its limit (max_connections, or of open files)"
+                );
+            }
+            if is_full {
+                refused.inc();
+                continue;
+            }
+            let (sender, tls) = (sender.clone(), tls.borrow().clone());
             tokio::spawn(async move {
-                match tokio::time::timeout(HANDSHAKE_TIMEOUT, greet(socket, acceptor, protocol))
-                    .await
-                    .unwrap_or_else(|late| Err(late.into()))
-                {
-                    Ok(connection) => _ = sender.send(connection).await,
+                let greeted = tokio::time::timeout(HANDSHAKE_TIMEOUT, greet(socket, tls, protocol)).await;
+                match greeted.unwrap_or_else(|late| Err(late.into())) {
+                    Ok((socket, probes_only)) => {
+                        let awaited = if protocol == Protocol::Grpc { PREFACE_BYTES } else { 0 };
+                        let socket = GuardedSocket::new(socket, place, awaited, patience);
+                        _ = sender.send(Connection { socket, probes_only }).await;
+                    }
                     Err(error) if error.kind() == io::ErrorKind::InvalidData => {
                         tracing::info!(%peer, %error, "refused a TLS handshake")
                     }
@@ -93,12 +129,18 @@ pub fn accept(
     connections
 }
 
-async fn greet(socket: TcpStream, acceptor: Option<TlsAcceptor>, protocol: Protocol) -> io::Result<Connection> {
+/// Also returns whether it came with no TLS to a port that has it.
+async fn greet(
+    socket: TcpStream,
+    tls: Option<ServerConfig>,
+    protocol: Protocol,
+) -> io::Result<(Box<dyn Socket>, bool)> {
     socket.set_nodelay(true)?;
-    let Some(acceptor) = acceptor else { return Ok(Connection { socket: Box::new(socket), probes_only: false }) };
+    let Some(mut tls) = tls else { return Ok((Box::new(socket), false)) };
     let mut first = [0];
     if protocol == Protocol::Http && socket.peek(&mut first).await? > 0 && first != [TLS_RECORD] {
-        return Ok(Connection { socket: Box::new(socket), probes_only: true });
+        return Ok((Box::new(socket), true));
     }
-    Ok(Connection { socket: Box::new(acceptor.accept(socket).await?), probes_only: false })
+    tls.alpn_protocols = vec![if protocol == Protocol::Grpc { "h2" } else { "http/1.1" }.into()];
+    Ok((Box::new(TlsAcceptor::from(Arc::new(tls)).accept(socket).await?), false))
 }

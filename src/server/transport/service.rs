@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use ergo_proto::server::arbiter_service_server::ArbiterService;
 use ergo_proto::v1 as proto;
+use tokio::time::Instant;
 use tokio_stream::{Stream, StreamExt};
 use tonic::codegen::BoxStream;
 use tonic::{Request, Response, Status, Streaming};
 
-use super::auth::{Role, Tokens, require};
+use super::auth::{Gate, require};
 use super::framing::Requests;
+use super::grant::Role;
 use super::peers::{Peer, Peers};
 use super::status::from_transport;
 use crate::engine::VersionedPlan;
@@ -28,22 +30,24 @@ type Reply<T> = Result<Response<T>, Status>;
 #[derive(Clone)]
 pub struct Service {
     pub context: Arc<Context>,
-    pub tokens: Arc<Tokens>,
+    pub gate: Arc<Gate>,
     /// The other servers of a shared store.
     pub peers: Option<Arc<Peers>>,
 }
 
 impl Service {
-    /// The answer of the replica that has the world, or `None` if this one should answer.
+    /// Checks the caller. Then gives the answer of the replica that has the world, or `None` if this one should answer.
     async fn ask_owner<T: Clone, R, F: Future<Output = Reply<R>>>(
         &self,
         request: &Request<T>,
-        world: &str,
+        (role, world): (Role, &str),
         call: impl FnOnce(Peer, Request<T>) -> F,
     ) -> Result<Option<Response<R>>, Status> {
+        require(request, role)?.grant.allowance.check_world(world)?;
         self.context.check_stored_name(world)?;
         let Some(peers) = &self.peers else { return Ok(None) };
-        peers.forward(&self.context, request, world, call).await.transpose()
+        // The store alone can delete a world, but only its replica can say how it is now.
+        peers.forward(&self.context, request, (world, role == Role::Read), call).await.transpose()
     }
 }
 
@@ -54,13 +58,14 @@ impl ArbiterService for Service {
     type ExportWorldStream = BoxStream<proto::ExportWorldResponse>;
 
     async fn put_plan(&self, request: Request<proto::PutPlanRequest>) -> Reply<proto::PutPlanResponse> {
-        require(&request, Role::Manage)?;
+        let pass = require(&request, Role::Manage)?;
         let source = inspection::source(request.into_inner());
         if source.file_name.len() > FILE_NAME_BYTES {
             return Err(Status::invalid_argument(format!("the file name is longer than {FILE_NAME_BYTES} bytes")));
         }
         let plan = tokio::task::block_in_place(|| Plan::from_source(&source, &self.context.settings.plan_limits()));
         let plan = Arc::new(plan.map_err(ServerError::BadPlan)?);
+        pass.grant.allowance.check_plan(plan.name())?;
         let warnings = plan.warnings().iter().map(ToString::to_string).collect();
         let version = self.context.plans.put(plan.clone(), Origin::Call).await?;
         Ok(Response::new(proto::PutPlanResponse {
@@ -70,19 +75,22 @@ impl ArbiterService for Service {
     }
 
     async fn get_plan(&self, request: Request<proto::GetPlanRequest>) -> Reply<proto::GetPlanResponse> {
-        require(&request, Role::Read)?;
+        let pass = require(&request, Role::Read)?;
         let wanted = request.into_inner().plan.unwrap_or_default();
+        pass.grant.allowance.check_plan(&wanted.name)?;
         Ok(Response::new(inspection::plan(&self.context.plan(&wanted.name, wanted.version).await?)))
     }
 
     async fn list_plans(&self, request: Request<proto::ListPlansRequest>) -> Reply<proto::ListPlansResponse> {
-        require(&request, Role::Read)?;
-        Ok(Response::new(proto::ListPlansResponse { plans: reply::versions(self.context.plans.refresh().await?) }))
+        let pass = require(&request, Role::Read)?;
+        let mut plans = self.context.plans.refresh().await?;
+        plans.retain(|(name, _)| pass.grant.allowance.plans.has(name));
+        Ok(Response::new(proto::ListPlansResponse { plans: reply::versions(plans) }))
     }
 
     async fn delete_plan(&self, request: Request<proto::DeletePlanRequest>) -> Reply<proto::DeletePlanResponse> {
-        require(&request, Role::Manage)?;
-        let name = request.into_inner().name;
+        let (pass, name) = (require(&request, Role::Manage)?, request.into_inner().name);
+        pass.grant.allowance.check_plan(&name)?;
         if name.contains('\0') {
             return Err(ServerError::NoPlan { name, version: 0 }.into());
         }
@@ -94,17 +102,25 @@ impl ArbiterService for Service {
     }
 
     async fn run(&self, request: Request<Streaming<proto::RunRequest>>) -> Reply<Self::RunStream> {
-        require(&request, Role::Play)?;
-        let requests = Requests::of(request, self.context.settings.max_message_bytes.0)?;
-        let requests = Box::pin(requests.map(|request| request.map_err(from_transport)));
-        Ok(streamed(worlds::run(&self.context, requests)?))
+        let pass = require(&request, Role::Play)?;
+        let (grant, requests) = (pass.grant.clone(), Requests::of(request, self.context.settings.max_message_bytes.0)?);
+        let allowance = grant.allowance.clone();
+        let requests = self.gate.guard(pass, requests).then(move |request| {
+            let wait = grant.pace.as_ref().map(|pace| pace.count(Instant::now())).filter(|wait| !wait.is_zero());
+            async move {
+                if let Some(wait) = wait {
+                    tokio::time::sleep(wait).await;
+                }
+                request.map_err(from_transport)
+            }
+        });
+        Ok(streamed(worlds::run(&self.context, Box::pin(requests), allowance)?))
     }
 
     async fn explain(&self, request: Request<proto::ExplainRequest>) -> Reply<proto::ExplainResponse> {
-        require(&request, Role::Read)?;
         let proto::ExplainRequest { world, agent } = request.get_ref();
         if let Some(reply) =
-            self.ask_owner(&request, world, async |mut peer, request| peer.explain(request).await).await?
+            self.ask_owner(&request, (Role::Read, world), async |mut peer, request| peer.explain(request).await).await?
         {
             return Ok(reply);
         }
@@ -112,10 +128,10 @@ impl ArbiterService for Service {
     }
 
     async fn delete_world(&self, request: Request<proto::DeleteWorldRequest>) -> Reply<proto::DeleteWorldResponse> {
-        require(&request, Role::Manage)?;
         let proto::DeleteWorldRequest { world, lease } = request.get_ref();
-        if let Some(reply) =
-            self.ask_owner(&request, world, async |mut peer, request| peer.delete_world(request).await).await?
+        if let Some(reply) = self
+            .ask_owner(&request, (Role::Manage, world), async |mut peer, request| peer.delete_world(request).await)
+            .await?
         {
             return Ok(reply);
         }
@@ -124,13 +140,17 @@ impl ArbiterService for Service {
     }
 
     async fn list_worlds(&self, request: Request<proto::ListWorldsRequest>) -> Reply<proto::ListWorldsResponse> {
-        require(&request, Role::Read)?;
+        let pass = require(&request, Role::Read)?;
         let proto::ListWorldsRequest { page_size, page_token } = request.get_ref();
         if page_token.contains('\0') {
             return Err(Status::invalid_argument("the page token is not one that this server gave"));
         }
         let page_size = if *page_size == 0 { PAGE_SIZE } else { PAGE_SIZE.min(*page_size as usize) };
-        let mut records = self.context.store.worlds_after(page_token, page_size + 1).await?;
+        let names = &pass.grant.allowance.worlds;
+        // Even a page's token must not give away another's world.
+        let most = if names.0.is_some() { usize::MAX } else { page_size + 1 };
+        let mut records = self.context.store.worlds_after(page_token, most).await?;
+        records.retain(|record| names.has(&record.name));
         let next_page_token =
             if records.len() > page_size { records[page_size - 1].name.clone() } else { String::new() };
         records.truncate(page_size);
@@ -139,7 +159,7 @@ impl ArbiterService for Service {
             None => Default::default(),
         };
         let worlds = records.into_iter().map(|record| {
-            let live = if record.owner == self.context.hosts.own_address {
+            let live = if record.owner == self.context.hosts.own_name {
                 self.context.worlds.info(&record.name)
             } else {
                 remote.remove(&record.name)
@@ -150,14 +170,14 @@ impl ArbiterService for Service {
     }
 
     async fn export_world(&self, request: Request<proto::ExportWorldRequest>) -> Reply<Self::ExportWorldStream> {
-        require(&request, Role::Read)?;
-        let world = &request.get_ref().world;
-        if let Some(reply) =
-            self.ask_owner(&request, world, async |mut peer, request| peer.export_world(request).await).await?
+        let proto::ExportWorldRequest { world, lease } = request.get_ref();
+        if let Some(reply) = self
+            .ask_owner(&request, (Role::Read, world), async |mut peer, request| peer.export_world(request).await)
+            .await?
         {
             return Ok(reply.map(|stream| Box::pin(stream) as _));
         }
-        let chunks = transfer::export(&self.context, world).await?;
+        let chunks = transfer::export(&self.context, world, *lease).await?;
         Ok(Response::new(Box::pin(tokio_stream::iter(chunks.map(Ok)))))
     }
 
@@ -165,28 +185,27 @@ impl ArbiterService for Service {
         &self,
         request: Request<Streaming<proto::ImportWorldRequest>>,
     ) -> Reply<proto::ImportWorldResponse> {
-        let role = require(&request, Role::Play)?;
+        let grant = require(&request, Role::Play)?.grant;
         let parts = request.into_inner().map(|part| part.map_err(from_transport));
-        let world = transfer::import(&self.context, parts, role >= Role::Manage).await?;
+        let world = transfer::import(&self.context, parts, &grant.allowance, grant.role >= Role::Manage).await?;
         Ok(Response::new(proto::ImportWorldResponse { world: Some(world) }))
     }
 
     async fn watch(&self, request: Request<proto::WatchRequest>) -> Reply<Self::WatchStream> {
-        require(&request, Role::Read)?;
         let proto::WatchRequest { world, agent } = request.get_ref();
         if let Some(reply) =
-            self.ask_owner(&request, world, async |mut peer, request| peer.watch(request).await).await?
+            self.ask_owner(&request, (Role::Read, world), async |mut peer, request| peer.watch(request).await).await?
         {
             return Ok(reply.map(|stream| Box::pin(stream) as _));
         }
-        Ok(streamed(worlds::watch(&self.context, world, *agent).await?))
+        let samples = streamed(worlds::watch(&self.context, world, *agent).await?).into_inner();
+        Ok(Response::new(Box::pin(self.gate.guard(require(&request, Role::Read)?, samples))))
     }
 
     async fn survey(&self, request: Request<proto::SurveyRequest>) -> Reply<proto::SurveyResponse> {
-        require(&request, Role::Read)?;
         let world = &request.get_ref().world;
         if let Some(reply) =
-            self.ask_owner(&request, world, async |mut peer, request| peer.survey(request).await).await?
+            self.ask_owner(&request, (Role::Read, world), async |mut peer, request| peer.survey(request).await).await?
         {
             return Ok(reply);
         }

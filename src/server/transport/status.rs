@@ -18,15 +18,15 @@ impl From<ServerError> for Status {
             Protocol(_) | BadName(_) | UnusableSave(_) | SaveHasTooManyPlans(_) | SaveHasTooManyAgents(_) => {
                 Code::InvalidArgument
             }
-            ShuttingDown | Reopened | TaskEnded | NotRunning => Code::Unavailable,
+            ShuttingDown | CutOff | Reopened | TaskEnded | NotRunning => Code::Unavailable,
             ClientGone => Code::Cancelled,
             Panicked => Code::Internal,
             OpenTimeout(_) | ReplyTimeout(_) | ChunkTimeout(_) => Code::DeadlineExceeded,
-            OutOfMemory(_) | TooManyStreams(_) | TooManyWatchers(_) => Code::ResourceExhausted,
+            OutOfMemory(_) | TooManyStreams(_) | TooManyWatchers(_) | TooManyAgents(_) => Code::ResourceExhausted,
             NoAgent { .. } | NoPlan { .. } => Code::NotFound,
             UnusableCheckpoint { error: LoadError::NewerFormat(_), .. } => Code::FailedPrecondition,
             UnusableCheckpoint { .. } => Code::DataLoss,
-            SaveBringsPlan(_) => Code::PermissionDenied,
+            SaveBringsPlan(_) | NotAllowed(..) => Code::PermissionDenied,
         };
         Status::new(code, error.to_string())
     }
@@ -35,7 +35,7 @@ impl From<ServerError> for Status {
 impl From<StoreError> for Status {
     fn from(error: StoreError) -> Status {
         let code = match error {
-            StoreError::Down(_) => Code::Unavailable,
+            StoreError::Down(_) | StoreError::Elsewhere(_) => Code::Unavailable,
             StoreError::Damaged(_) => Code::DataLoss,
             StoreError::NotFound(_) => Code::NotFound,
             StoreError::Exists(_) => Code::AlreadyExists,

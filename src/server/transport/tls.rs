@@ -7,11 +7,13 @@ use tokio_rustls::rustls::crypto::CryptoProvider;
 use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio_rustls::rustls::server::{VerifierBuilderError, WebPkiClientVerifier};
-use tokio_rustls::rustls::{self, ClientConfig, RootCertStore, ServerConfig};
+use tokio_rustls::rustls::sign::CertifiedKey;
+use tokio_rustls::rustls::{self, RootCertStore, ServerConfig};
 use tonic::transport::{Certificate, ClientTlsConfig, Identity};
 
 use crate::server::files::{FileError, read_pem};
 use crate::server::runtime::settings::Settings;
+use crate::store::{DatabaseUrl, Trust};
 
 /// A `&str` here is the setting at fault.
 #[derive(Debug, thiserror::Error)]
@@ -22,10 +24,10 @@ pub enum TlsFault {
     File(&'static str, FileError),
     #[error("{}: {} holds no PEM certificate", .0, .1.display())]
     NoCertificate(&'static str, PathBuf),
-    #[error("tls_key: {} holds no unencrypted PEM private key", .0.display())]
-    NoKey(PathBuf),
-    #[error("tls_key does not go with tls_cert: {0}")]
-    KeyMismatch(rustls::Error),
+    #[error("{}: {} holds no unencrypted PEM private key", .0, .1.display())]
+    NoKey(&'static str, PathBuf),
+    #[error("{0} does not go with {1}: {2}")]
+    KeyMismatch(&'static str, &'static str, rustls::Error),
     #[error("tls_client_ca: {0}")]
     ClientAuthority(#[from] VerifierBuilderError),
     #[error("peer_name: with TLS, replicas need the name that is in one another's certificate")]
@@ -40,9 +42,7 @@ pub fn for_ports(settings: &Settings) -> Result<Option<ServerConfig>, TlsFault> 
         (None, None) if settings.tls_client_ca.is_none() => return Ok(None),
         _ => return Err(TlsFault::Incomplete),
     };
-    let chain = certificates("tls_cert", certificate)?;
-    let key =
-        PrivateKeyDer::from_pem_slice(pem("tls_key", key)?.as_bytes()).map_err(|_| TlsFault::NoKey(key.clone()))?;
+    let (chain, key) = (certificates("tls_cert", certificate)?, private_key("tls_key", key)?);
     let builder = ServerConfig::builder_with_provider(crypto()).with_safe_default_protocol_versions()?;
     let builder = match &settings.tls_client_ca {
         None => builder.with_no_client_auth(),
@@ -51,17 +51,19 @@ pub fn for_ports(settings: &Settings) -> Result<Option<ServerConfig>, TlsFault> 
             builder.with_client_cert_verifier(WebPkiClientVerifier::builder_with_provider(roots, crypto()).build()?)
         }
     };
-    builder.with_single_cert(chain, key).map(Some).map_err(TlsFault::KeyMismatch)
+    builder.with_single_cert(chain, key).map(Some).map_err(|error| TlsFault::KeyMismatch("tls_key", "tls_cert", error))
 }
 
-/// Trusts the certificates in `database_ca`, or else the system's.
-pub fn for_database(settings: &Settings) -> Result<ClientConfig, TlsFault> {
-    let trusted = match &settings.database_ca {
-        Some(path) => certificates("database_ca", path)?,
+pub fn for_database(settings: &Settings, url: &DatabaseUrl) -> Result<Trust, TlsFault> {
+    let roots = match &url.root_certificate {
+        Some(path) => certificates(if settings.database_ca.is_some() { "database_ca" } else { "sslrootcert" }, path)?,
         None => rustls_native_certs::load_native_certs().certs,
     };
-    let builder = ClientConfig::builder_with_provider(crypto()).with_safe_default_protocol_versions()?;
-    Ok(builder.with_root_certificates(trusting(trusted)).with_no_client_auth())
+    let identity = url.identity.as_ref().map(|(certificate, key)| {
+        CertifiedKey::from_der(certificates("sslcert", certificate)?, private_key("sslkey", key)?, &crypto())
+            .map_err(|error| TlsFault::KeyMismatch("sslkey", "sslcert", error))
+    });
+    Ok(Trust { crypto: crypto(), roots, identity: identity.transpose()?.map(Arc::new) })
 }
 
 /// With TLS, replicas check one another's certificate and show their own.
@@ -88,6 +90,10 @@ fn crypto() -> Arc<CryptoProvider> {
 
 fn pem(setting: &'static str, path: &Path) -> Result<String, TlsFault> {
     read_pem(path).map_err(|error| TlsFault::File(setting, error))
+}
+
+fn private_key(setting: &'static str, path: &Path) -> Result<PrivateKeyDer<'static>, TlsFault> {
+    PrivateKeyDer::from_pem_slice(pem(setting, path)?.as_bytes()).map_err(|_| TlsFault::NoKey(setting, path.to_owned()))
 }
 
 fn certificates(setting: &'static str, path: &Path) -> Result<Vec<CertificateDer<'static>>, TlsFault> {

@@ -1,5 +1,7 @@
 //! The tables, in SQL. Unsigned numbers are stored with the same bits as signed ones.
 
+use std::time::Duration;
+
 use foldhash::HashMap;
 
 use super::transaction::{PLAN_LOCK, Parameters, Transaction, WORLD_LOCK};
@@ -26,8 +28,12 @@ impl Transaction<'_> {
 }
 
 impl Tables for Transaction<'_> {
-    fn commit(mut self: Box<Self>) -> Result<()> {
-        self.finish("COMMIT")
+    fn now(&mut self) -> Result<Duration> {
+        self.number("SELECT (extract(epoch FROM clock_timestamp()) * 1e6)::bigint", &[]).map(Duration::from_micros)
+    }
+
+    fn incarnation(&mut self) -> Result<u64> {
+        self.number("SELECT (extract(epoch FROM pg_postmaster_start_time()) * 1e6)::bigint", &[])
     }
 
     fn worlds(&mut self, names: &[&str]) -> Result<Vec<Option<String>>> {
@@ -40,7 +46,7 @@ impl Tables for Transaction<'_> {
     fn worlds_after(&mut self, name: &str, limit: usize) -> Result<Vec<(String, String)>> {
         self.pairs(
             "SELECT name, record FROM ergo_worlds WHERE name > $1 ORDER BY name LIMIT $2",
-            &[&name, &i64::try_from(limit).ok()],
+            &[&name, &i64::try_from(limit).unwrap_or(i64::MAX)],
         )
     }
 
@@ -67,8 +73,9 @@ impl Tables for Transaction<'_> {
         Ok(self.column("SELECT checkpoint FROM ergo_worlds WHERE name = $1", &[&name])?.pop().flatten())
     }
 
+    /// A time, since the first release's sequence goes back with lost commits.
     fn next_epoch(&mut self) -> Result<u64> {
-        self.number("SELECT nextval('ergo_epochs')", &[])
+        Ok(self.now()?.as_micros() as u64)
     }
 
     fn retire_lease(&mut self, world: &str, lease: u64, at: u64) -> Result<()> {
@@ -89,24 +96,24 @@ impl Tables for Transaction<'_> {
         self.execute("DELETE FROM ergo_retired_leases WHERE retired_at < $1", &[&(before as i64)])
     }
 
-    fn note_server(&mut self, address: &str, is_running: bool) -> Result<()> {
+    fn note_server(&mut self, server: &str, is_running: bool) -> Result<()> {
         if is_running {
             self.execute(
                 "INSERT INTO ergo_servers VALUES ($1, now()) ON CONFLICT (address) DO UPDATE SET seen_at = now()",
-                &[&address],
+                &[&server],
             )
         } else {
             self.execute(
                 "DELETE FROM ergo_servers WHERE address = $1 OR seen_at < now() - interval '1 day'",
-                &[&address],
+                &[&server],
             )
         }
     }
 
-    fn servers(&mut self, within_seconds: u32) -> Result<Vec<String>> {
+    fn servers(&mut self, within: Duration) -> Result<Vec<String>> {
         self.column(
             "SELECT address FROM ergo_servers WHERE seen_at > now() - make_interval(secs => $1)",
-            &[&f64::from(within_seconds)],
+            &[&within.as_secs_f64()],
         )
     }
 
@@ -146,7 +153,7 @@ impl Tables for Transaction<'_> {
         )
     }
 
-    fn remove_plan_versions(&mut self, name: &str) -> Result<()> {
-        self.execute("DELETE FROM ergo_plans WHERE name = $1", &[&name])
+    fn remove_plan_versions(&mut self, name: &str, up_to: u64) -> Result<()> {
+        self.execute("DELETE FROM ergo_plans WHERE name = $1 AND version <= $2", &[&name, &(up_to as i64)])
     }
 }

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use deadpool_postgres::{Object, Pool};
+use deadpool::managed::{Object, Pool};
 use tokio::runtime::Handle;
-use tokio_postgres::Row;
-use tokio_postgres::types::ToSql;
+use tokio_postgres::types::{ToSql, Type};
+use tokio_postgres::{Client, Row};
 
+use super::connector::{Connector, root_cause};
 use crate::store::tables::Access;
 use crate::store::{Result, StoreError};
 
@@ -16,13 +17,13 @@ pub const WORLD_LOCK: i32 = 0x4552_4731;
 pub const PLAN_LOCK: i32 = 0x4552_4732;
 
 pub struct Postgres {
-    pub pool: Pool,
+    pub pool: Pool<Connector>,
     pub runtime: Handle,
     pub timeout: Duration,
 }
 
 pub fn down(error: &dyn std::error::Error) -> StoreError {
-    error.source().map_or_else(|| StoreError::Down(error.to_string()), down)
+    StoreError::Down(root_cause(error))
 }
 
 impl Postgres {
@@ -36,8 +37,13 @@ impl Postgres {
         }
     }
 
+    /// A connection on which no transaction has begun.
+    pub fn connection(&self, access: Access) -> Result<Transaction<'_>> {
+        Ok(Transaction { postgres: self, access, connection: Some(self.wait(self.pool.get())?) })
+    }
+
     pub fn transaction(&self, access: Access) -> Result<Transaction<'_>> {
-        let mut transaction = Transaction { postgres: self, access, connection: Some(self.wait(self.pool.get())?) };
+        let mut transaction = self.connection(access)?;
         let mode = if access == Access::Read { "REPEATABLE READ READ ONLY" } else { "READ COMMITTED" };
         // A server that is cut off in the middle of a transaction must not keep its locks.
         let millis = self.timeout.as_millis();
@@ -52,20 +58,44 @@ pub struct Transaction<'a> {
     postgres: &'a Postgres,
     pub access: Access,
     /// `None` once it has been given back, or has failed.
-    connection: Option<Object>,
+    connection: Option<Object<Connector>>,
 }
 
-pub type Parameters<'a> = &'a [&'a (dyn ToSql + Sync)];
+/// A value that names its type, so that no statement need be prepared. PgBouncer would lose one between transactions.
+pub trait Parameter: ToSql + Sync {
+    fn sql_type(&self) -> Type;
+}
+
+macro_rules! parameters {
+    ($($rust:ty => $sql:ident),*) => {$(
+        impl Parameter for $rust {
+            fn sql_type(&self) -> Type {
+                Type::$sql
+            }
+        }
+    )*};
+}
+
+parameters! {
+    i32 => INT4, i64 => INT8, f64 => FLOAT8, &str => TEXT, String => TEXT,
+    &[&str] => TEXT_ARRAY, Vec<&str> => TEXT_ARRAY, Vec<String> => TEXT_ARRAY, Vec<Option<&[u8]>> => BYTEA_ARRAY
+}
+
+pub type Parameters<'a> = &'a [&'a dyn Parameter];
 
 impl Transaction<'_> {
     /// A connection that fails is in an unknown state, and does not go back to the pool.
     fn with<T>(
         &mut self,
-        work: impl AsyncFnOnce(&Object) -> std::result::Result<T, tokio_postgres::Error>,
+        work: impl AsyncFnOnce(&Client) -> std::result::Result<T, tokio_postgres::Error>,
     ) -> Result<T> {
         let connection =
             self.connection.as_ref().ok_or_else(|| StoreError::Down("the transaction has ended".to_owned()))?;
-        self.postgres.wait(work(connection)).inspect_err(|_| drop(self.connection.take().map(Object::take)))
+        self.postgres.wait(work(&connection.client)).inspect_err(|_| {
+            drop(self.connection.take().map(Object::take));
+            // After a failover the idle ones are as dead, and each would cost another call its whole timeout.
+            self.postgres.pool.retain(|_, _| false);
+        })
     }
 
     pub fn script(&mut self, sql: &str) -> Result<()> {
@@ -73,7 +103,8 @@ impl Transaction<'_> {
     }
 
     pub fn query(&mut self, sql: &str, parameters: Parameters) -> Result<Vec<Row>> {
-        self.with(async |connection| connection.query(&connection.prepare_cached(sql).await?, parameters).await)
+        let typed = Vec::from_iter(parameters.iter().map(|it| (*it as &(dyn ToSql + Sync), it.sql_type())));
+        self.with(async |connection| connection.query_typed(sql, &typed).await)
     }
 
     pub fn column<T: for<'a> tokio_postgres::types::FromSql<'a>>(

@@ -121,7 +121,7 @@ impl Pair {
             _ if self.is_silent => return,
             _ if self.refusing.is_some() => Event::Ended(Err(Refusal::new(self.refusing.unwrap(), "refused"))),
             Effect::Finish => Event::Ended(Ok(())),
-            Effect::Fetch(plan) if plan == "p" => Event::Fetched(Ok(7)),
+            Effect::Fetch(plan) if plan == "p" => Event::Fetched(Ok(PlanInfo { version: 7, ..PlanInfo::default() })),
             Effect::Fetch(_) => Event::Fetched(Err(Refusal::new(Refusal::NOT_FOUND, "no such plan"))),
             Effect::Send(Request::Open(_)) => Event::Response(Response::Opened(Opened {
                 tick: self.world.tick,

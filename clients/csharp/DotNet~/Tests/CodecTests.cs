@@ -16,11 +16,11 @@ internal static class CodecTests
     public static void RequestsAreProstsBytes()
     {
         var options = new OpenOptions { Mode = OpenMode.Fresh, Seed = ulong.MaxValue, TickRate = 128, Ephemeral = true };
-        Matches("open", Requests.Open("世界", options, 1UL << 63, reconnecting: false));
+        Matches("open", Requests.Open("世界", options, 1UL << 63, reconnecting: false, epoch: 5, answered: 6));
         Matches("put-plan", Requests.PutPlan(string.Concat(Enumerable.Repeat("# 🔥\n", 30)), "a.toml", new Dictionary<string, string> { ["../b.toml"] = "# b" }));
         Matches("get-plan", Requests.GetPlan("guard", 7));
         Matches("explain", Requests.Explain("w", 16_384));
-        Matches("export", Requests.Export("w"));
+        Matches("export", Requests.Export("w", 3));
         Matches("import", Requests.Import("w", replace: true, EveryByte()));
     }
 
@@ -56,7 +56,7 @@ internal static class CodecTests
         builder.Spawn(hounds, new ulong[] { 1, 2, 3, 4 });
         builder.TakeFrame(1);
 
-        hounds.Follow(new Plan("hound", 2, hound.Senses.ToArray(), hound.Table) { Ids = hound.Ids }, builder.Pending);
+        hounds.Follow(new Plan("hound", 2, hound.Senses.ToArray(), hound.Table) { Ids = hound.Ids, Digest = hound.Digest }, builder.Pending);
         builder.Moves.Export(new ulong[] { 4 });
         builder.Moves.Replan(guards, 3);
         builder.Moves.Import(hounds, 300, Encoding.UTF8.GetBytes("agent"));

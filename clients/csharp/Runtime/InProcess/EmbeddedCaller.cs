@@ -16,9 +16,9 @@ namespace Ergo
 
         public override ReadOnlyMemory<byte> Unary(string method, ReadOnlyMemory<byte> request, Wait wait) => Native.Call(client, method, request);
 
-        public override (byte[] Saved, ulong? Tick) Export(string world, Wait wait)
+        public override (byte[] Saved, ulong? Tick) Export(string world, ulong lease, Wait wait)
         {
-            ReadOnlyMemory<byte> response = Native.Call(client, "ExportWorld", Requests.Export(world));
+            ReadOnlyMemory<byte> response = Native.Call(client, "ExportWorld", Requests.Export(world, lease));
             return (Responses.ExportedChunk(response).ToArray(), Responses.ExportedTick(response));
         }
 

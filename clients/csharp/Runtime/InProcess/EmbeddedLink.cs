@@ -18,7 +18,7 @@ namespace Ergo
             try
             {
                 var reply = new Growable<byte>();
-                Native.Answer(run, Requests.Open(world, options, Requests.NewLease(), reconnecting: false), lent.Items, 0, reply);
+                Native.Answer(run, Requests.Open(world, options, Progress.Lease, reconnecting: false), lent.Items, 0, reply);
                 Opened = new RunResponse(reply.Memory).AsOpened();
                 answered = Opened.Tick;
             }

@@ -10,6 +10,8 @@ namespace Ergo
         private long seenTick;
         private volatile ErgoException? ending;
 
+        public ulong Lease { get; } = Requests.NewLease();
+
         /// <summary>The tick of the last answer that the game has taken.</summary>
         public ulong SeenTick { get => (ulong)Interlocked.Read(ref seenTick); set => Interlocked.Exchange(ref seenTick, (long)value); }
 

@@ -41,7 +41,7 @@ namespace Ergo
         /// <summary>A call that is safe to repeat, by its name in the protocol.</summary>
         public abstract ReadOnlyMemory<byte> Unary(string method, ReadOnlyMemory<byte> request, Wait wait);
 
-        public abstract (byte[] Saved, ulong? Tick) Export(string world, Wait wait);
+        public abstract (byte[] Saved, ulong? Tick) Export(string world, ulong lease, Wait wait);
 
         /// <summary>Returns the world's tick.</summary>
         public abstract ulong Import(string world, ReadOnlyMemory<byte> saved, bool replace, Wait wait);

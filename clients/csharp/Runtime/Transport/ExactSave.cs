@@ -11,11 +11,11 @@ namespace Ergo
 
         /// <summary>For the client's call, during which the game may go on ticking.</summary>
         public static byte[] AsSeen(Caller caller, string world, Progress progress, Wait wait) =>
-            Save(world, progress, () => progress.SeenTick, () => caller.Export(world, wait), wait);
+            Save(world, progress, () => progress.SeenTick, () => caller.Export(world, progress.Lease, wait), wait);
 
         /// <summary>For the world's call, which waits for a server that is away.</summary>
         public static byte[] AtTick(Caller caller, string world, Progress progress, ulong tick, Wait wait) =>
-            Save(world, progress, () => tick, () => ExportUnlessAway(caller, world, wait), wait);
+            Save(world, progress, () => tick, () => ExportUnlessAway(caller, world, progress.Lease, wait), wait);
 
         public static ErgoException FramesInFlight(string world) => ErgoException.Mistake(
             $"the world \"{world}\" has frames in flight, so a save would hold ticks that the game has not seen; "
@@ -56,13 +56,17 @@ namespace Ergo
             {
                 throw ending;
             }
+            catch (ErgoException error) when (error.Code == GrpcStatus.Aborted)
+            {
+                throw error.AsFinal();
+            }
         }
 
-        private static (byte[]?, ulong?) ExportUnlessAway(Caller caller, string world, Wait wait)
+        private static (byte[]?, ulong?) ExportUnlessAway(Caller caller, string world, ulong lease, Wait wait)
         {
             try
             {
-                return caller.Export(world, wait);
+                return caller.Export(world, lease, wait);
             }
             catch (ErgoException error)
                 when (error.Kind == ErrorKind.Unreachable || error.Code is GrpcStatus.Unavailable or GrpcStatus.Unknown or GrpcStatus.Cancelled)

@@ -20,7 +20,7 @@ namespace Ergo
         {
             left = new Queue<(Exchange, ulong)>(options.MaxInFlight);
             noteReply = NoteReply;
-            resumable = new ResumableStream(connection, world, options, wakeup, Notify);
+            resumable = new ResumableStream(connection, world, options, Progress.Lease, wakeup, Notify);
             try
             {
                 using (wait.Cancellation.Register(Abandon))

@@ -33,8 +33,8 @@ namespace Ergo
         public override ReadOnlyMemory<byte> Unary(string method, ReadOnlyMemory<byte> request, Wait wait) =>
             Repeatable(Connection.Service + method, request, wait, Only);
 
-        public override (byte[] Saved, ulong? Tick) Export(string world, Wait wait) =>
-            Repeatable(Connection.Service + "ExportWorld", Requests.Export(world), wait, Download);
+        public override (byte[] Saved, ulong? Tick) Export(string world, ulong lease, Wait wait) =>
+            Repeatable(Connection.Service + "ExportWorld", Requests.Export(world, lease), wait, Download);
 
         public override ulong Import(string world, ReadOnlyMemory<byte> saved, bool replace, Wait wait)
         {

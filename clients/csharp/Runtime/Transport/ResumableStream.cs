@@ -16,7 +16,7 @@ namespace Ergo
         private readonly string world;
         private readonly OpenOptions options;
         private readonly Action<Notice> notify;
-        private readonly ulong lease = Requests.NewLease();
+        private readonly ulong lease;
         private readonly Random jitter;
         private readonly Wakeup wakeup;
 
@@ -33,6 +33,9 @@ namespace Ergo
         private ReplayLog? log;
         private ulong answered;
 
+        /// <summary>That of the latest Opened.</summary>
+        private ulong epoch;
+
         /// <summary>The world cannot be past this tick.</summary>
         private ulong furthestSent;
 
@@ -42,9 +45,9 @@ namespace Ergo
         private int attempts;
         private int internalErrors;
 
-        public ResumableStream(Connection connection, string world, OpenOptions options, Wakeup wakeup, Action<Notice> notify)
+        public ResumableStream(Connection connection, string world, OpenOptions options, ulong lease, Wakeup wakeup, Action<Notice> notify)
         {
-            (this.connection, this.world, this.options, this.wakeup, this.notify) = (connection, world, options, wakeup, notify);
+            (this.connection, this.world, this.options, this.lease, this.wakeup, this.notify) = (connection, world, options, lease, wakeup, notify);
             (jitter, window, unanswered) = (new Random((int)lease), options.MaxInFlight, new List<Exchange>(options.MaxInFlight));
         }
 
@@ -215,13 +218,13 @@ namespace Ergo
         private Opened Dial(Deadline deadline, bool reconnecting)
         {
             stream = new Call(connection, Connection.Service + "Run", wakeup);
-            stream.Send(Requests.Open(world, options, lease, reconnecting));
+            stream.Send(Requests.Open(world, options, lease, reconnecting, epoch, answered));
             Opened opened = new RunResponse(stream.Expect(deadline)).AsOpened();
             if (window > 1 && opened.MaxInFlight == 1)
             {
                 notify(Notice.OneFrameAtATime());
             }
-            (window, isServerOld) = (Math.Min(options.MaxInFlight, opened.MaxInFlight), opened.IsServerOld);
+            (window, isServerOld, epoch) = (Math.Min(options.MaxInFlight, opened.MaxInFlight), opened.IsServerOld, opened.Epoch);
             return opened;
         }
 

@@ -28,7 +28,7 @@ namespace Ergo
             writer.Number(1, tick);
         }
 
-        public void UsePlan(Plan plan, bool keepRunning) => Requests.PlanVersion(writer, 2, plan.Name, plan.Version, keepRunning);
+        public void UsePlan(Plan plan, bool keepRunning) => Requests.PlanVersion(writer, 2, plan.Name, plan.Version, keepRunning, plan.Digest);
 
         public void Despawn(ReadOnlySpan<ulong> agents) => writer.Packed(3, agents);
 

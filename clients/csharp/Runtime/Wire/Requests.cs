@@ -16,7 +16,7 @@ namespace Ergo
         }
 
         /// <summary>It always asks for changes only, and for packed messages.</summary>
-        public static ReadOnlyMemory<byte> Open(string world, OpenOptions options, ulong lease, bool reconnecting) => Encode(writer =>
+        public static ReadOnlyMemory<byte> Open(string world, OpenOptions options, ulong lease, bool reconnecting, ulong epoch = 0, ulong answered = 0) => Encode(writer =>
         {
             int open = writer.Begin(1);
             writer.Text(1, world);
@@ -29,6 +29,11 @@ namespace Ergo
             writer.Flag(8, !reconnecting);
             writer.Flag(9, options.FollowPlans);
             writer.Flag(10, true);
+            int replay = writer.Begin(11);
+            writer.Number(1, epoch);
+            writer.Number(2, answered);
+            writer.Number(3, (ulong)options.LogBytes);
+            writer.End(replay);
             writer.End(open);
         });
 
@@ -53,7 +58,11 @@ namespace Ergo
             writer.Number(2, agent);
         });
 
-        public static ReadOnlyMemory<byte> Export(string world) => Encode(writer => writer.Text(1, world));
+        public static ReadOnlyMemory<byte> Export(string world, ulong lease = 0) => Encode(writer =>
+        {
+            writer.Text(1, world);
+            writer.Number(2, lease);
+        });
 
         public static ReadOnlyMemory<byte> Import(string world, bool replace, ReadOnlyMemory<byte> chunk) => Encode(writer =>
         {
@@ -62,12 +71,13 @@ namespace Ergo
             writer.Bytes(3, chunk.Span);
         });
 
-        public static void PlanVersion(Writer writer, int field, string name, ulong version, bool keepRunning = false)
+        public static void PlanVersion(Writer writer, int field, string name, ulong version, bool keepRunning = false, ulong digest = 0)
         {
             int start = writer.Begin(field);
             writer.Text(1, name);
             writer.Number(2, version);
             writer.Flag(3, keepRunning);
+            writer.Number(4, digest);
             writer.End(start);
         }
 

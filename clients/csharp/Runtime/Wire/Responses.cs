@@ -15,6 +15,7 @@ namespace Ergo
                 Ids = Array.AsReadOnly(Each(info, 5, Sense)),
                 Layers = Array.AsReadOnly(Texts(info, 6)),
                 Messages = Array.AsReadOnly(Texts(info, 7)),
+                Digest = NumberOf(info, 8),
             };
 
         public static Plan GetPlan(ReadOnlyMemory<byte> response) => PlanInfo(BytesOf(response, 1));

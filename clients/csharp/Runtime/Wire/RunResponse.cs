@@ -45,6 +45,7 @@ namespace Ergo
             TickRate = (uint)NumberOf(body, 7);
             MaxInFlight = (int)Math.Clamp(NumberOf(body, 8), 1, int.MaxValue);
             IsServerOld = NumberOf(body, 9) == 0;
+            Epoch = NumberOf(body, 10);
             Populations = Responses.Each(body, 6, population =>
                 (Responses.PlanInfo(BytesOf(population, 1)), MemoryMarshal.Cast<byte, ulong>(BytesOf(population, 2).ToArray()).ToArray()));
         }
@@ -52,6 +53,8 @@ namespace Ergo
         public ulong Tick { get; }
 
         public ulong DurableTick { get; }
+
+        public ulong Epoch { get; }
 
         public bool Ephemeral { get; }
 

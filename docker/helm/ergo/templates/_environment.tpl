@@ -6,6 +6,9 @@
 {{- if not $settings.http_hosts -}}
 {{- $_ := set $settings "http_hosts" (list "localhost" $name $host (printf "%s.svc" $host) (printf "%s.svc.cluster.local" $host)) -}}
 {{- end -}}
+{{- /* These take IPv4 too. */ -}}
+{{- $settings = merge $settings (dict "listen" "[::]:50051" "http" "[::]:50052") -}}
+{{- if .Values.tokens.fileSecret }}{{ $_ := set $settings "token_file" "/tokens/tokens" }}{{ end -}}
 {{- $_ := set $settings "shutdown_timeout" (printf "%ds" (int .Values.drain.timeoutSeconds)) -}}
 {{- if $shared -}}
 {{- $_ := set $settings "shutdown_delay" (printf "%ds" (int .Values.drain.delaySeconds)) -}}
@@ -37,6 +40,14 @@
 - name: ERGO_{{ upper . }}_TOKEN
   valueFrom:
     secretKeyRef: {name: {{ $.Values.tokens.existingSecret | default $name | quote }}, key: {{ . }}, optional: true}
+{{- end }}
+{{- if and $shared (not $settings.advertise) }}
+{{- /* Behind a database's sidecar, the server would take its address to be 127.0.0.1. */}}
+- name: POD_IP
+  valueFrom:
+    fieldRef: {fieldPath: status.podIP}
+- name: ERGO_ADVERTISE
+  value: "$(POD_IP):50051"
 {{- end }}
 {{- if $shared }}
 - name: ERGO_DATABASE_URL

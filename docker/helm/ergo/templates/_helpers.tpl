@@ -23,7 +23,7 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- fail "several replicas cannot share the embedded store: set database.existingSecret or database.url, or keep to one replica with no autoscaling" -}}
 {{- end -}}
 {{- with .Values.tokens -}}
-{{- if not (or .existingSecret .manage .play .read) -}}
+{{- if not (or .existingSecret .fileSecret .manage .play .read) -}}
 {{- fail "there is no token: set tokens.existingSecret, or set tokens.manage to the output of `openssl rand -hex 32`" -}}
 {{- end -}}
 {{- end -}}

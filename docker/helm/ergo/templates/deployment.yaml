@@ -25,7 +25,7 @@ spec:
     metadata:
       labels: {{- include "ergo.labels" . | nindent 8 }}
       annotations:
-        # Servers read their secrets once, so a change must replace them.
+        # Servers read their variables once, so a change must replace them.
         checksum/secret: {{ list .Values.tokens .Values.database | toJson | sha256sum | quote }}
         {{- with .Values.podAnnotations }}{{ toYaml . | nindent 8 }}{{ end }}
     spec:
@@ -73,6 +73,9 @@ spec:
             {{- if .Values.tls.existingSecret }}
             - {name: tls, mountPath: /tls, readOnly: true}
             {{- end }}
+            {{- if .Values.tokens.fileSecret }}
+            - {name: tokens, mountPath: /tokens, readOnly: true}
+            {{- end }}
             {{- if .Values.database.caSecret }}
             - {name: database, mountPath: /database, readOnly: true}
             {{- end }}
@@ -89,6 +92,10 @@ spec:
         {{- end }}
         {{- with .Values.tls.existingSecret }}
         - name: tls
+          secret: {secretName: {{ quote . }}}
+        {{- end }}
+        {{- with .Values.tokens.fileSecret }}
+        - name: tokens
           secret: {secretName: {{ quote . }}}
         {{- end }}
         {{- with .Values.database.caSecret }}
