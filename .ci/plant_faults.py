@@ -18,8 +18,8 @@ FAULTS = [
     (
         "a reconnect waits for the store",
         "server/host/machine.rs",
-        "self.is_current(hosted, &open, now)",
-        "self.is_current(hosted, &open, now) && false",
+        "is_last_driven(hosted, &open)",
+        "is_last_driven(hosted, &open) && false",
     ),
     (
         "a deleted plan cannot be replayed",

@@ -70,6 +70,8 @@ fn judge(tables: &mut dyn Tables, record: &WorldRecord, stored: &Result<Option<W
     let Ok(stored) = stored else { return Ok(Saved::Fenced { lease: None }) };
     let is_taken = match stored {
         Some(stored) if stored.epoch >= record.epoch => stored.epoch == record.epoch && stored.lease == record.lease,
+        // Its client may have been told that this is durable.
+        Some(stored) if stored.lease == record.lease && stored.tick > record.tick => false,
         // If nobody has ended the lease, the store has lost the commit that opened the world.
         _ => !tables.is_retired(&record.name, record.lease)?,
     };

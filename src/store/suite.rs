@@ -191,6 +191,8 @@ async fn an_ephemeral_world_exists_only_where_it_is_held(store: Store) {
         .await
         .unwrap();
     assert_eq!(start, Start::Memory);
+    let again = OpenRequest { held_epoch: Some(second.epoch), ..request("w", 2, OpenMode::Resume) };
+    assert_eq!(store.open_world(again).await.unwrap(), (second.clone(), Start::Memory), "it keeps its epoch");
     store.expire_world("w", first.epoch).await.unwrap();
     assert_eq!(store.world("w").await.unwrap(), Some(second));
     store.remove_orphans(|_| true).await.unwrap();
@@ -302,6 +304,8 @@ async fn old_versions_are_pruned_as_far_as_the_first_in_use(store: Store) {
 async fn a_checkpoint_puts_back_a_world_that_the_store_has_lost(store: Store) {
     let earlier = open(&store, "w", 1).await;
     store.save(vec![checkpoint(&earlier, 9)]).await.unwrap();
+    let behind = WorldRecord { epoch: earlier.epoch + 1, ..earlier.clone() };
+    assert_eq!(store.save(vec![checkpoint(&behind, 8)]).await.unwrap(), [Saved::Fenced { lease: Some(1) }]);
     for name in ["w", "created"] {
         let lost = WorldRecord { name: name.to_owned(), epoch: earlier.epoch + 1, lease: 2, ..earlier.clone() };
         assert_eq!(store.verify(lost.clone()).await.unwrap(), Saved::Durable);

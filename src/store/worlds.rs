@@ -51,6 +51,10 @@ impl Store {
                 retire(tables, stored.as_ref())?;
             }
             let is_held = stored.as_ref().is_some_and(|stored| Some(stored.epoch) == held_epoch);
+            // If the answer were lost, a new epoch would leave the only copy of an ephemeral world looking stale.
+            if let Some(stored) = stored.as_ref().filter(|stored| stored.ephemeral && same_lease && is_held) {
+                return Ok((stored.clone(), Start::Memory));
+            }
             let epoch = next_epoch(tables, stored.as_ref())?;
             let (record, start) = match stored {
                 // An ephemeral world exists only where it is held.

@@ -73,7 +73,7 @@ async fn postgres_games_tick_and_reconnect_through_an_outage_for_everyone() {
     let balancer = Proxy::start(&server.address).await;
     let mut session = balancer.client().await.session("w", OpenOptions::new().on_notice(|_| {})).await.unwrap();
     session.tick(frame().spawn("guard", [1])).await.unwrap();
-    let released = Run::open(&server, leased("released", 7, OpenMode::Fresh)).await;
+    let mut unpinned = Run::open(&server, open("unpinned")).await;
     server.metric_becomes("ergo_replicas", 2.0).await;
 
     line.be_silent(true);
@@ -86,9 +86,7 @@ async fn postgres_games_tick_and_reconnect_through_an_outage_for_everyone() {
     assert_eq!(session.tick(frame()).await.unwrap().tick, 2);
     balancer.cut();
     assert_eq!(rows(&session.tick(frame().spawn("survival", [2])).await.unwrap()), "1:patrol 2:explore*");
-    drop(released);
-    let mut released = Run::open(&server, leased("released", 7, OpenMode::Resume)).await;
-    assert_eq!(rows(&released.tick(frame().spawn("guard", [1])).await), "1:patrol*");
+    assert_eq!(rows(&unpinned.tick(frame().spawn("guard", [1])).await), "1:patrol*");
 
     eventually(async || (server.metric("ergo_oldest_unsaved_tick_seconds") > 1.0).then_some(())).await;
     assert_eq!((server.metric("ergo_cut_off"), server.http("GET /readyz", "").0), (0.0, 200));

@@ -6,8 +6,8 @@ use std::time::Duration;
 use ergo_proto::v1::{self as proto, run_request::Request, run_response::Response};
 use prost::Message;
 
-use super::config::{HostConfig, PlansInMemory};
-use super::contact::{Contact, Uptime};
+use super::config::{HostConfig, PlansInMemory, Uptime};
+use super::contact::Contact;
 use super::messages::{Effect, Event, StoreAnswer, StoreCall, StreamId};
 use super::state::Host;
 use crate::engine::{VersionedPlan, seal};
@@ -154,11 +154,10 @@ impl Bench {
         ))
     }
 
-    /// It answers once more, and then no longer.
-    pub fn lose_the_store(&mut self, others_have_it: bool) {
+    pub fn cut_off(&mut self) {
         let mut contact = self.config.contact();
-        (0..20).for_each(|_| contact.note_round(1, self.now));
-        contact.note_others(others_have_it);
+        (0..20).for_each(|_| contact.note_round(0));
+        contact.note_others(true);
     }
 
     pub fn frame(&mut self, frame: proto::Frame) -> String {

@@ -3,10 +3,13 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use super::contact::{Contact, Uptime};
+use super::contact::Contact;
 use crate::engine::VersionedPlan;
 use crate::protocol::FrameLimits;
 use crate::server::share::MemoryBudget;
+
+/// The time, as how long the server has been running.
+pub type Uptime = Duration;
 
 /// The plans that can be had without asking the store.
 pub trait PlansInMemory: Send + Sync {

@@ -4,9 +4,6 @@
 
 use std::time::Duration;
 
-/// The time, as how long the server has been running.
-pub type Uptime = Duration;
-
 /// A store that has not answered for this many rounds is silent. It is probed every other round.
 const SILENT: u32 = 6;
 /// After this many the other replicas are asked. If the store has gone for all, they have found it silent by then.
@@ -17,13 +14,10 @@ pub struct Contact {
     /// gives each of them time to give up its hanging calls and try again.
     rounds_to_steady: u32,
     answers: u64,
-    answered_at: Uptime,
     silent_rounds: u32,
     steady_rounds: u32,
     incarnation: Option<u64>,
     is_cut_off: bool,
-    /// At any time in the present silence.
-    was_cut_off: bool,
 }
 
 impl Contact {
@@ -35,21 +29,19 @@ impl Contact {
         Contact {
             rounds_to_steady,
             answers: 0,
-            answered_at: Uptime::ZERO,
             silent_rounds: 0,
             steady_rounds: rounds_to_steady,
             incarnation: None,
             is_cut_off: false,
-            was_cut_off: false,
         }
     }
 
     /// Once a round, with how many calls the store has answered so far.
-    pub fn note_round(&mut self, answers: u64, now: Uptime) {
+    pub fn note_round(&mut self, answers: u64) {
         if std::mem::replace(&mut self.answers, answers) == answers {
             self.silent_rounds = self.silent_rounds.saturating_add(1);
         } else {
-            (self.silent_rounds, self.answered_at, self.is_cut_off, self.was_cut_off) = (0, now, false, false);
+            (self.silent_rounds, self.is_cut_off) = (0, false);
         }
         self.steady_rounds = if self.is_silent() { 0 } else { self.steady_rounds.saturating_add(1) };
     }
@@ -68,7 +60,6 @@ impl Contact {
     /// With whether any other replica is steady. Returns whether this one has just found itself cut off.
     pub fn note_others(&mut self, any_is_steady: bool) -> bool {
         let is_cut_off = any_is_steady && self.should_ask_others();
-        self.was_cut_off |= is_cut_off;
         !std::mem::replace(&mut self.is_cut_off, is_cut_off) && is_cut_off
     }
 
@@ -83,11 +74,6 @@ impl Contact {
     pub fn is_cut_off(&self) -> bool {
         self.is_cut_off
     }
-
-    /// Whether, as far as anyone here knows, no server has reached the store since then.
-    pub fn has_been_down_since(&self, time: Uptime) -> bool {
-        self.is_silent() && !self.was_cut_off && self.answered_at <= time + 2 * Contact::ROUND
-    }
 }
 
 #[cfg(test)]
@@ -95,7 +81,7 @@ mod tests {
     use super::*;
 
     fn rounds(contact: &mut Contact, count: u32, is_answered: bool) {
-        (0..count).for_each(|_| contact.note_round(contact.answers + u64::from(is_answered), Uptime::ZERO));
+        (0..count).for_each(|_| contact.note_round(contact.answers + u64::from(is_answered)));
     }
 
     #[test]
@@ -106,7 +92,7 @@ mod tests {
         rounds(&mut contact, 1, false);
         assert_eq!([false, true, true].map(|steady| contact.note_others(steady)), [false, true, false]);
         contact.note_others(false);
-        assert!(!contact.is_cut_off() && !contact.has_been_down_since(Uptime::ZERO));
+        assert!(!contact.is_cut_off());
     }
 
     #[test]

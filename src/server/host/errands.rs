@@ -2,7 +2,7 @@
 
 use ergo_proto::v1 as proto;
 
-use super::contact::Uptime;
+use super::config::Uptime;
 use super::hosted_world::HostedWorld;
 use super::messages::{Call, Effect, StoreAnswer, StoreCall};
 use super::open_stream::Phase;

@@ -2,8 +2,7 @@
 
 use ergo_proto::v1::{self as proto, WorldInfo};
 
-use super::config::HostConfig;
-use super::contact::Uptime;
+use super::config::{HostConfig, Uptime};
 use super::kept_answers::KeptAnswers;
 use super::unsaved::Unsaved;
 use crate::engine::{World, read_saved_world};

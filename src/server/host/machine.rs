@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use ergo_proto::v1 as proto;
 
-use super::contact::Uptime;
+use super::config::Uptime;
 use super::hosted_world::HostedWorld;
 use super::messages::{Effect, Event, StreamId};
 use super::open_stream::{Phase, can_move};
@@ -76,30 +76,20 @@ impl Host {
 
     fn on_open(&mut self, stream: StreamId, open: proto::Open, allowance: Allowance, now: Uptime) {
         let is_cut_off = self.config.contact().is_cut_off();
-        let in_memory =
-            self.hosted.as_ref().filter(|hosted| self.draining.is_none() && self.is_current(hosted, &open, now));
-        match (open_mode(&open), in_memory) {
-            (Err(error), _) => self.effects.push_back(Effect::End(stream, Err(error.into()))),
-            (Ok(_), Some(hosted)) if !(is_cut_off && can_move(hosted, &open)) => {
+        let needs_no_store =
+            self.draining.is_none() && self.hosted.as_ref().is_some_and(|it| is_last_driven(it, &open));
+        match open_mode(&open) {
+            Err(error) => self.effects.push_back(Effect::End(stream, Err(error.into()))),
+            Ok(_) if needs_no_store => {
                 self.end_stream(Err(ServerError::Reopened), now);
                 self.begin_stream(stream, (open, allowance), now);
             }
-            (Ok(_), _) if is_cut_off => self.effects.push_back(Effect::End(stream, Err(ServerError::CutOff))),
-            (Ok(mode), _) => {
+            Ok(_) if is_cut_off => self.effects.push_back(Effect::End(stream, Err(ServerError::CutOff))),
+            Ok(mode) => {
                 let asker = (open, allowance);
                 self.errands.push_back(Errand::Open { stream, asker, mode, has_waited_for_a_checkpoint: false });
             }
         }
-    }
-
-    /// Whether this is the copy that the client last drove, which it can go on with and need no store.
-    fn is_current(&self, hosted: &HostedWorld, open: &proto::Open, now: Uptime) -> bool {
-        let last_here = if self.stream.is_some() { now } else { self.idle_since };
-        hosted.record.lease == open.lease
-            && match open.replay {
-                Some(replay) => replay.epoch == hosted.record.epoch,
-                None => self.config.contact().has_been_down_since(last_here),
-            }
     }
 
     /// Sends games to the replicas that can reach the store. One that could not replay its ticks there is better off here.
@@ -149,4 +139,9 @@ impl Host {
             self.refuse_errand(place, error);
         }
     }
+}
+
+/// If so, the client can go on with it and needs no store. One that does not say may have been elsewhere since.
+fn is_last_driven(hosted: &HostedWorld, open: &proto::Open) -> bool {
+    hosted.record.lease == open.lease && open.replay.is_some_and(|replay| replay.epoch == hosted.record.epoch)
 }

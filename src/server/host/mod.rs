@@ -27,8 +27,8 @@ mod state;
 mod tests;
 mod unsaved;
 
-pub(super) use config::{HostConfig, PlansInMemory};
-pub(super) use contact::{Contact, Uptime};
+pub(super) use config::{HostConfig, PlansInMemory, Uptime};
+pub(super) use contact::Contact;
 pub(super) use hosted_world::{HostedWorld, describe, restore, stored_world_info};
 pub(super) use messages::{Call, CallId, Effect, Event, StoreAnswer, StoreCall, StreamId};
 pub(super) use state::Host;

@@ -4,8 +4,7 @@ use std::collections::VecDeque;
 
 use ergo_proto::v1::{self as proto, run_response::Response};
 
-use super::config::HostConfig;
-use super::contact::Uptime;
+use super::config::{HostConfig, Uptime};
 use super::hosted_world::HostedWorld;
 use super::messages::{Effect, StreamId};
 use super::pending_frame::PendingFrame;

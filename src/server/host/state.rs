@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use ergo_proto::v1::{self as proto, run_response::Response};
 
-use super::config::HostConfig;
-use super::contact::Uptime;
+use super::config::{HostConfig, Uptime};
 use super::hosted_world::HostedWorld;
 use super::messages::{Call, CallId, Effect, StreamId};
-use super::open_stream::{OpenStream, Phase};
+use super::open_stream::{OpenStream, Phase, can_move};
 use crate::protocol::OpenMode;
 use crate::server::allowance::Allowance;
 use crate::server::error::{Result, ServerError};
@@ -94,7 +93,12 @@ impl Host {
     /// For a world that is in memory, and has no stream.
     pub(super) fn begin_stream(&mut self, id: StreamId, asker: Asker, now: Uptime) {
         let Some(hosted) = &self.hosted else { return };
-        match OpenStream::new(id, asker, &hosted.world, &self.config) {
+        let belongs_elsewhere = self.config.contact().is_cut_off() && can_move(hosted, &asker.0);
+        match if belongs_elsewhere {
+            Err(ServerError::CutOff)
+        } else {
+            OpenStream::new(id, asker, &hosted.world, &self.config)
+        } {
             Ok(stream) => self.stream = Some(stream),
             Err(error) => self.effects.push_back(Effect::End(id, Err(error))),
         }

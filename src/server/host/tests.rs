@@ -250,21 +250,7 @@ fn a_client_that_names_the_copy_in_memory_needs_no_store() {
     assert_eq!(bench.wait(2 * SECOND), "store: save 1");
     assert_eq!(bench.reconnect(2, 1, 1000), format!("{REOPENED}; 2: opened at 1 (0 durable)"));
     assert_eq!(bench.reconnect(3, 2, 1000), NOTHING, "it has been elsewhere since");
-}
-
-#[test]
-fn a_client_that_names_no_copy_needs_no_store_if_that_has_been_down_since_it_was_here() {
-    for (has_left_before, expected) in
-        [(false, format!("{REOPENED}; 2: opened at 1 (0 durable)")), (true, String::new())]
-    {
-        let mut bench = Bench::playing(false);
-        if has_left_before {
-            bench.send(Event::Broken(StreamId(1), ServerError::ClientGone));
-        }
-        bench.wait(2 * SECOND);
-        bench.lose_the_store(false);
-        assert_eq!(bench.open(2, 1), expected);
-    }
+    assert_eq!(bench.open(4, 1), NOTHING, "it does not say where it has been");
 }
 
 #[test]
@@ -272,7 +258,7 @@ fn a_replica_that_is_cut_off_keeps_only_the_games_that_could_not_go_on_elsewhere
     for (is_ephemeral, log_bytes, moves) in [(false, 1000, true), (false, 10, false), (true, 1000, false)] {
         let mut bench = Bench::playing(is_ephemeral);
         bench.reconnect(2, 1, log_bytes);
-        bench.lose_the_store(true);
+        bench.cut_off();
         assert_eq!(bench.send(Event::CutOff), if moves { format!("2 {CUT_OFF}") } else { String::new() });
         assert_eq!(bench.reconnect(3, 1, log_bytes).ends_with(CUT_OFF), moves);
         assert_eq!(bench.open(4, 2), format!("4 {CUT_OFF}"));

@@ -1,6 +1,6 @@
 //! The ticks of a world that only its client could give back after a crash.
 
-use super::contact::Uptime;
+use super::config::Uptime;
 
 /// A client's log counts at most this much for a frame, on top of its bytes.
 const LOGGED_BYTES: usize = 512;

@@ -78,7 +78,7 @@ impl Game {
     }
 
     pub fn step(&mut self, replicas: &[&Replica], stage: &mut Stage) {
-        self.review_excuses(replicas, stage);
+        self.review_home(replicas, stage);
         self.drive(None, replicas, stage);
         while let Some(event) = self.link.and_then(|id| stage.links.get_mut(&id)?.responses.receive(stage.now)) {
             self.drive(Some(event), replicas, stage);
@@ -150,6 +150,9 @@ impl Game {
                     self.excuses.versions_named.extend(frame.plans.iter().map(|it| (it.name.clone(), it.version)));
                     assert!(world.take_decisions(decisions));
                     world.take_notices();
+                    let stored = stage.database.lock().data.worlds.get(&self.open.world).cloned();
+                    let stored = stored.filter(|stored| stored.lease == self.open.lease);
+                    self.excuses.lost_tick.take_if(|lost| stored.is_some_and(|stored| stored.tick >= *lost));
                     stage.tally.note("ticks checked", stage.now);
                 }
                 Effect::Answer(Err(rejected)) => {
@@ -174,12 +177,8 @@ impl Game {
         }
     }
 
-    fn review_excuses(&mut self, replicas: &[&Replica], stage: &Stage) {
+    fn review_home(&mut self, replicas: &[&Replica], stage: &Stage) {
         let (database, excuses) = (stage.database.lock(), &mut self.excuses);
-        let stored = database.data.worlds.get(&self.open.world).filter(|stored| stored.lease == self.open.lease);
-        // An answer that is on its way may tell of the time before.
-        let is_settled = self.link.is_some_and(|id| stage.links[&id].responses.is_empty());
-        excuses.lost_tick.take_if(|lost| is_settled && stored.is_some_and(|stored| stored.tick >= *lost));
         if let Some(home) = &excuses.home {
             let is_running = replicas.iter().any(|replica| replica.name() == home && replica.stopping_since.is_none());
             let is_listed = database.data.servers.get(home).is_some_and(|at| *at + SERVER_SILENCE > stage.now + ms(20));

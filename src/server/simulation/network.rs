@@ -15,10 +15,6 @@ impl<T> Pipe<T> {
         self.0.push_back((arrival, message));
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     pub fn receive(&mut self, now: Duration) -> Option<T> {
         self.0.front().filter(|(arrival, _)| *arrival <= now)?;
         self.0.pop_front().map(|(_, message)| message)

@@ -36,6 +36,8 @@ pub struct Replica {
     /// Each with when it is due, and its world.
     errands: Vec<(Duration, String, Errand)>,
     rounds: u64,
+    /// From the store, as of the last round.
+    answers: u64,
     may_have_lost_plans: bool,
 }
 
@@ -77,6 +79,7 @@ impl Replica {
             stopping_since: None,
             errands: Vec::new(),
             rounds: 0,
+            answers: 0,
             may_have_lost_plans: false,
         })
     }
@@ -120,9 +123,9 @@ impl Replica {
         }
         let is_any_steady =
             self.answers(stage.now) && steady.iter().any(|it| it != self.name() && self.known.contains(it));
-        let is_alone = is_any_steady && !self.reach_database(stage);
+        let is_alone = is_any_steady && std::mem::replace(&mut self.answers, self.store.answers()) == self.answers;
         self.alone_since = is_alone.then(|| self.alone_since.unwrap_or(stage.now));
-        self.config.contact().note_round(self.store.answers(), stage.now);
+        self.config.contact().note_round(self.store.answers());
         if self.config.contact().note_others(is_any_steady) {
             stage.note("hand-overs", self.name());
             self.tell_all(|| Event::CutOff, stage);
@@ -245,6 +248,8 @@ impl Replica {
             (self.store.save(vec![checkpoint]).await.map(|outcomes| outcomes[0]), Vec::new())
         };
         let answer = at_once(call_store(&self.store, &self.config, world, call, save));
+        let stored = stage.database.lock().data.worlds.get(world).map(|it| (it.epoch, it.tick));
+        stage.trace("a store call leaves the epoch and tick at", (self.name(), world, stored));
         if stage.now >= stage.slow_until || stage.chance.u32(..4) > 0 {
             return Event::Stored(answer);
         }

@@ -56,6 +56,10 @@ impl Stage {
 
     pub fn note(&mut self, what: &'static str, details: impl std::fmt::Debug) {
         self.tally.note(what, self.now);
+        self.trace(what, details);
+    }
+
+    pub fn trace(&self, what: &str, details: impl std::fmt::Debug) {
         if self.is_traced {
             println!("{:>8.2?} {what}: {details:?}", self.now);
         }

@@ -28,13 +28,13 @@ pub async fn follow_contact(service: Service, health: HealthReporter) {
     let mut reported = (false, true);
     loop {
         tokio::time::sleep(Contact::ROUND).await;
-        context.hosts.contact().note_round(context.store.answers(), context.started.elapsed());
+        context.hosts.contact().note_round(context.store.answers());
         if context.hosts.contact().should_ask_others() {
             context.store_health.note_failure("the store is not answering", Duration::ZERO);
             let is_any_steady = peers.is_any_steady().await;
             let mut contact = context.hosts.contact();
             // The store may have answered meanwhile.
-            contact.note_round(context.store.answers(), context.started.elapsed());
+            contact.note_round(context.store.answers());
             if contact.note_others(is_any_steady) {
                 tracing::error!("other replicas can reach the store and this one cannot; handing its games over");
                 context.worlds.tell_all(|| Event::CutOff);
