@@ -43,8 +43,8 @@ FAULTS = [
     (
         "replicas keep the versions that the store has lost to themselves",
         "server/runtime/plan_cache.rs",
-        "for (key, plan) in held {",
-        "for (key, plan) in held.into_iter().take(0) {",
+        "for (key, plan) in doubted {",
+        "for (key, plan) in doubted.into_iter().take(0) {",
     ),
     (
         "a reconnect is given an earlier lease's world",
@@ -63,8 +63,9 @@ FAULTS = [
 
 def failure() -> str | None:
     """What the simulation says, if it fails."""
-    command = ("cargo", "test", "--lib", "--config=profile.dev.opt-level=1", "no_living_game")
-    variables = os.environ | {"ERGO_STORMS": "2000", "RUSTFLAGS": "-Awarnings"}
+    optimised = "--config=profile.dev.package.ergo-arbiter.opt-level=1"
+    command = ("cargo", "test", "--workspace", "--lib", optimised, "no_living_game")
+    variables = os.environ | {"ERGO_STORMS": "3000", "CARGO_TARGET_DIR": str(ROOT / "target")}
     done = subprocess.run(command, cwd=COPY, env=variables, capture_output=True, text=True)
     if done.returncode == 0:
         return None

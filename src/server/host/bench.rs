@@ -39,6 +39,8 @@ impl PlansInMemory for Plans {
         Some(self.generation())
     }
 
+    fn vouch_for(&self, _: &VersionedPlan) {}
+
     fn generation(&self) -> u64 {
         *self.0.lock().unwrap()
     }

@@ -17,6 +17,8 @@ pub trait PlansInMemory: Send + Sync {
     fn cached(&self, name: &str, version: u64) -> Option<VersionedPlan>;
     /// The latest version that has been heard of. It is in memory, unless it is damaged.
     fn latest(&self, name: &str) -> Option<u64>;
+    /// Has a version that a world uses put back, if the store turns out to have lost it.
+    fn vouch_for(&self, plan: &VersionedPlan);
     /// Changes whenever `latest` does for any plan, so that a tick need only compare one number.
     fn generation(&self) -> u64;
 }

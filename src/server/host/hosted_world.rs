@@ -127,7 +127,7 @@ fn read_checkpoint(config: &HostConfig, record: &WorldRecord, bytes: &[u8], kept
         let plans = saved.plans.iter().map(|plan| {
             let shared =
                 config.plans.cached(&plan.name, plan.version).filter(|it| it.plan.source.has_texts_of(&plan.source));
-            shared.map_or_else(|| plan.compile(), Ok)
+            shared.map_or_else(|| plan.compile().inspect(|own| config.plans.vouch_for(own)), Ok)
         });
         let plans = plans.collect::<std::result::Result<_, _>>()?;
         World::restore(saved, plans, usize::MAX)

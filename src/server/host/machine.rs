@@ -53,6 +53,7 @@ impl Host {
             Event::StoreRestarted => {
                 if let Some(hosted) = &mut self.hosted {
                     hosted.unsaved.doubt(now);
+                    hosted.world.plans().for_each(|plan| self.config.plans.vouch_for(plan));
                 }
                 self.schedule_checkpoint(now);
                 self.save_soon(now);

@@ -15,7 +15,6 @@ const RECLAIM_EVERY: u32 = 3;
 /// Keeps asking the store something, so that its silence shows, and mends what it has lost. `on_servers` is given those
 /// that share it.
 pub async fn probe(context: Arc<Context>, on_servers: impl Fn(&[String])) {
-    let mut may_have_lost_plans = false;
     loop {
         if let Ok((incarnation, servers)) = context.store.probe().await {
             context.store_health.note_answer();
@@ -26,9 +25,9 @@ pub async fn probe(context: Arc<Context>, on_servers: impl Fn(&[String])) {
                     "the database has restarted or been replaced; saving every world and plan in memory again"
                 );
                 context.worlds.tell_all(|| Event::StoreRestarted);
-                may_have_lost_plans = true;
+                context.plans.doubt(None);
+                _ = context.plans.refresh().await;
             }
-            may_have_lost_plans = may_have_lost_plans && context.plans.put_back(None).await.is_err();
         }
         sleep(2 * Contact::ROUND).await;
     }

@@ -1,7 +1,8 @@
 //! The store's plans, compiled and cached.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use dashmap::DashMap;
@@ -22,8 +23,12 @@ pub struct PlanCache {
     latest: DashMap<String, u64>,
     /// The latest versions, and others for as long as a world uses them.
     compiled: DashMap<(String, u64), Arc<Plan>>,
+    /// Versions that the store has had, and may have lost. By name, version and digest.
+    doubted: Mutex<Doubted>,
     generation: AtomicU64,
 }
+
+type Doubted = BTreeMap<(String, u64, u64), Arc<Plan>>;
 
 fn stored(plan: &Plan, version: u64) -> StoredPlan {
     let Source { file_name, text, files } = plan.source.clone();
@@ -39,7 +44,8 @@ fn compile(StoredPlan { name, version, file_name, source, files }: StoredPlan) -
 
 impl PlanCache {
     pub fn new(store: Store, max_plans: usize) -> PlanCache {
-        PlanCache { store, max_plans, latest: DashMap::new(), compiled: DashMap::new(), generation: AtomicU64::new(1) }
+        let (latest, compiled, doubted) = Default::default();
+        PlanCache { store, max_plans, latest, compiled, doubted, generation: AtomicU64::new(1) }
     }
 
     /// Loads the version first, so that worlds can be told of it at once. Versions only rise, so an answer that was slow
@@ -60,6 +66,7 @@ impl PlanCache {
 
     /// Reads the latest versions, which another server may have changed, and lets go of unused ones.
     pub async fn refresh(&self) -> Result<Vec<(String, u64)>> {
+        self.put_back().await?;
         let before: Vec<(String, u64)> =
             self.latest.iter().map(|entry| (entry.key().clone(), *entry.value())).collect();
         let versions = self.store.latest_versions().await?;
@@ -127,17 +134,31 @@ impl PlanCache {
         VersionedPlan { plan: kept.clone(), version }
     }
 
-    /// Gives the store the versions in memory that it has lost, of one plan or of all, and forgets those whose numbers it
-    /// has given to other texts.
-    pub async fn put_back(&self, only: Option<&str>) -> Result<()> {
-        let wanted = self.compiled.iter().filter(|entry| only.is_none_or(|name| name == entry.key().0));
-        let mut held = Vec::from_iter(wanted.map(|entry| (entry.key().clone(), entry.value().clone())));
-        held.sort_by(|(one, _), (other, _)| one.cmp(other));
-        for (key, plan) in held {
-            let is_latest = self.latest(&key.0) == Some(key.1);
-            if !self.store.put_plan_back(stored(&plan, key.1), is_latest).await? {
-                self.compiled.remove(&key);
+    fn doubted(&self) -> MutexGuard<'_, Doubted> {
+        self.doubted.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Has the next refresh make sure of the versions in memory, of one plan or of all.
+    pub fn doubt(&self, only: Option<&str>) {
+        for entry in self.compiled.iter().filter(|entry| only.is_none_or(|name| name == entry.key().0)) {
+            self.vouch_for(&VersionedPlan { plan: entry.value().clone(), version: entry.key().1 });
+        }
+    }
+
+    /// Gives the store those that it has lost, and forgets those whose numbers it has given to other texts.
+    async fn put_back(&self) -> Result<()> {
+        let doubted = self.doubted().clone();
+        for (key, plan) in doubted {
+            let (name, version) = (key.0.clone(), key.1);
+            match self.store.put_plan_back(stored(&plan, version), self.latest(&name) == Some(version)).await {
+                // A damaged one must hold up no other plan.
+                Ok(true) | Err(StoreError::Damaged(_)) => {}
+                Ok(false) => {
+                    _ = self.compiled.remove_if(&(name, version), |_, kept| kept.source.has_texts_of(&plan.source))
+                }
+                Err(error) => return Err(error),
             }
+            self.doubted().remove(&key);
         }
         Ok(())
     }
@@ -145,7 +166,8 @@ impl PlanCache {
     /// Returns the version that has this text, or for a built-in plan that was not needed, the latest.
     pub async fn put(&self, plan: Arc<Plan>, origin: Origin) -> Result<u64> {
         // This server may not yet have noticed that the store has lost a version, whose number it would give out again.
-        self.put_back(Some(plan.name())).await?;
+        self.doubt(Some(plan.name()));
+        self.put_back().await?;
         let put = self.store.put_plan(stored(&plan, 0), origin, self.max_plans).await?;
         if put.is_new {
             tracing::info!(plan = ?plan.name(), version = put.version, ?origin, "stored a plan");
@@ -175,6 +197,10 @@ impl PlanCache {
 impl PlansInMemory for PlanCache {
     fn cached(&self, name: &str, version: u64) -> Option<VersionedPlan> {
         self.compiled.get(&(name.to_owned(), version)).map(|plan| VersionedPlan { plan: plan.clone(), version })
+    }
+
+    fn vouch_for(&self, VersionedPlan { plan, version }: &VersionedPlan) {
+        self.doubted().insert((plan.name().to_owned(), *version, plan.source.digest()), plan.clone());
     }
 
     fn generation(&self) -> u64 {

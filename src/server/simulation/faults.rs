@@ -80,12 +80,10 @@ fn lose_commits(Storm { stage, games, .. }: &mut Storm) -> Option<()> {
     for Game { open, excuses, .. } in games {
         let (before, now) = (had.worlds.get(&open.world), database.data.worlds.get(&open.world));
         excuses.has_seen_lost_commits = true;
-        if before != now {
-            // A game that had been replaced or deleted was owed nothing more.
-            let own = before.filter(|before| before.lease == open.lease).map(|before| before.tick);
-            excuses.lost_tick =
-                excuses.lost_tick.max(own.or(stage.contested.contains(&open.world).then_some(u64::MAX)));
-        }
+        let own = before.filter(|before| before.lease == open.lease && Some(*before) != now).map(|before| before.tick);
+        // A game that had been replaced or deleted was owed nothing more.
+        let was_over = had.retired.contains_key(&(open.world.clone(), open.lease));
+        excuses.lost_tick = excuses.lost_tick.max(own).max(was_over.then_some(u64::MAX));
     }
     Some(())
 }

@@ -26,7 +26,7 @@ fn run(seed: u64) -> Tally {
 fn no_living_game_loses_its_world() {
     let number = |name| std::env::var(name).ok().map(|it| it.parse::<u64>().unwrap());
     let seeds = number("ERGO_STORM").map_or(0..number("ERGO_STORMS").unwrap_or(16), |seed| seed..seed + 1);
-    let tally = seeds.into_par_iter().map(run).reduce(Tally::default, Tally::add);
+    let tally = seeds.into_par_iter().panic_fuse().map(run).reduce(Tally::default, Tally::add);
     println!("{tally}");
     assert!(tally.count("ticks checked") > 0 && tally.count("games that closed") > 0);
 }

@@ -38,7 +38,6 @@ pub struct Replica {
     rounds: u64,
     /// From the store, as of the last round.
     answers: u64,
-    may_have_lost_plans: bool,
 }
 
 #[expect(clippy::large_enum_variant, reason = "there are few")]
@@ -80,7 +79,6 @@ impl Replica {
             errands: Vec::new(),
             rounds: 0,
             answers: 0,
-            may_have_lost_plans: false,
         })
     }
 
@@ -114,9 +112,9 @@ impl Replica {
             self.known = servers;
             if self.config.contact().note_incarnation(incarnation) {
                 self.tell_all(|| Event::StoreRestarted, stage);
-                self.may_have_lost_plans = true;
+                self.plans.doubt(None);
+                _ = at_once(self.plans.refresh());
             }
-            self.may_have_lost_plans = self.may_have_lost_plans && at_once(self.plans.put_back(None)).is_err();
         }
         if self.rounds.is_multiple_of(5) {
             _ = at_once(self.plans.refresh()).and_then(|_| at_once(self.store.note_server(self.name(), true)));

@@ -113,21 +113,35 @@ impl Storm {
         let tick_of = |game: &Game| game.playing.as_ref().map_or(0, |(world, _)| world.latest_tick());
         let before: BTreeMap<u64, u64> = self.games.iter().map(|game| (game.open.lease, tick_of(game))).collect();
         let deadline = self.stage.now + RECOVERY;
-        self.run_until(deadline, "every game goes on, with the latest text of its plan", |storm| {
-            let latest = storm.replicas.iter().map(|replica| {
-                let plans = &replica.as_ref()?.plans;
-                Some(plans.cached(MAIN_PLAN, plans.latest(MAIN_PLAN)?)?.plan.source.digest())
-            });
-            let played = storm.games.iter().map(|game| {
-                let (world, _) = game.playing.as_ref()?;
-                let reached = if game.excuses.home.is_some() { world.latest_tick() } else { world.durable_tick() };
-                Some(world.plan(MAIN_PLAN)?.digest).filter(|_| reached > before[&game.open.lease] + 40)
-            });
-            let digests = Vec::from_iter(latest.chain(played));
-            digests.iter().all(|digest| digest.is_some() && *digest == digests[0])
+        self.run_until(deadline, "every game goes on", |storm| {
+            storm.games.iter().all(|game| {
+                let durable = game.playing.as_ref().map_or(0, |(world, _)| world.durable_tick());
+                (if game.open.ephemeral { tick_of(game) } else { durable }) > before[&game.open.lease] + 40
+            })
         });
+        self.run_until(
+            deadline,
+            "every replica and game has the store's latest text, or a later one",
+            Storm::agrees_on_plans,
+        );
         self.games.iter_mut().for_each(|game| game.close(&self.stage));
         self.run_until(self.stage.now + RECOVERY, "every game closes", |storm| storm.games.is_empty());
+    }
+
+    fn agrees_on_plans(&self) -> bool {
+        let store = self.stage.database.store();
+        let latest = at_once(store.latest_version(MAIN_PLAN)).unwrap().unwrap();
+        let is_stored = |version, digest| {
+            let stored = at_once(store.plan(MAIN_PLAN, version)).unwrap();
+            version >= latest && stored.is_some_and(|stored| stored.source == self.stage.texts[&digest].source())
+        };
+        let mut offered = self.replicas.iter().map(|replica| {
+            let plans = &replica.as_ref()?.plans;
+            plans.cached(MAIN_PLAN, plans.latest(MAIN_PLAN)?)
+        });
+        let mut played = self.games.iter().map(|game| game.playing.as_ref()?.0.plan(MAIN_PLAN));
+        offered.all(|it| it.is_some_and(|it| is_stored(it.version, it.plan.source.digest())))
+            && played.all(|it| it.is_some_and(|it| is_stored(it.version, it.digest)))
     }
 
     fn run_until(&mut self, deadline: Duration, what: &str, is_done: impl Fn(&Storm) -> bool) {
