@@ -149,3 +149,17 @@ fn each_folder_opens_with_its_job_and_its_invariants() {
     let silent: Vec<&String> = silent.map(|(module, _)| module).collect();
     assert!(silent.is_empty(), "{silent:#?}");
 }
+
+#[test]
+fn each_case_of_durability_names_a_test_that_exists() {
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
+    let files = std::fs::read_dir(root.join("tests/server")).unwrap().map(|entry| entry.unwrap().path());
+    let files = files.chain(["src/store/suite.rs", "src/server/tests.rs"].map(|file| root.join(file)));
+    let code = String::from_iter(files.map(|file| std::fs::read_to_string(file).unwrap()));
+    let rows = include_str!("../../docs/durability.md").lines().filter(|line| line.starts_with("| "));
+    let tests = Vec::from_iter(rows.filter_map(|row| row.rsplit('|').nth(1)).filter(|cell| *cell != " Test "));
+    assert!(tests.len() > 10);
+    for test in tests {
+        assert!(code.contains(&format!("fn {}(", test.trim_matches([' ', '`']))), "{test}");
+    }
+}

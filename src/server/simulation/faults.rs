@@ -26,8 +26,8 @@ pub const FAULTS: [Fault; 15] = [
     ("fault: a world deleted", delete_world),
     ("fault: a reload", reload),
     ("fault: a plan deleted", delete_plan),
-    ("fault: a game at rest", rest),
-    ("fault: a save", save),
+    ("rests", rest),
+    ("saves asked for", save),
 ];
 
 fn crash(storm: &mut Storm) -> Option<()> {

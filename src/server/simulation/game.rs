@@ -206,7 +206,7 @@ impl Game {
         } else if went_back && *has_overrun_its_log {
             Some("games that overran their log, and then lost their server")
         } else {
-            (is_missing && *has_lost_its_home).then_some("ephemeral worlds that ended with their server")
+            ((is_missing || went_back) && *has_lost_its_home).then_some("ephemeral worlds that ended with their server")
         }
     }
 
