@@ -55,6 +55,8 @@ async fn a_token_reaches_only_its_own_worlds_and_plans() {
     ] {
         assert!(code == Code::PermissionDenied && message.contains("the token may not use"), "{code}: {message}");
     }
+    blue.tick(frame().spawn("survival", [2])).await.unwrap();
+    assert_eq!(refusal(red.delete_plan("survival").await).1, "a world uses the plan `survival`");
     let borrowed = own.tick(frame().version("guard", 1).spawn("guard", [3])).await;
     assert!(
         matches!(borrowed, Err(Error::Rejected { message, .. }) if message.contains("may not use the plan `guard`"))
@@ -65,7 +67,7 @@ async fn a_token_reaches_only_its_own_worlds_and_plans() {
     }
     let (_, home) = http(&server, RED, "/api/home");
     assert!(home.contains("red-wolf") && !home.contains("\"guard\"") && !home.contains("blue"), "{home}");
-    assert_eq!(blue.tick(frame()).await.unwrap().tick, 2);
+    assert_eq!(blue.tick(frame()).await.unwrap().tick, 3);
 }
 
 #[tokio::test]

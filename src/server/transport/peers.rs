@@ -18,7 +18,7 @@ use tonic_health::pb::{HealthCheckRequest, health_client::HealthClient};
 
 use crate::server::runtime::settings::Settings;
 use crate::server::runtime::{Context, worlds};
-use crate::store::{SERVER_SILENCE, WorldRecord, server_address, server_name};
+use crate::store::{SERVER_SILENCE, StoreError, WorldRecord, server_address, server_name};
 
 /// Marks a call that has been passed on once, and must not be again. It names the server that it is meant for.
 const FORWARDED: &str = "ergo-forwarded";
@@ -102,14 +102,18 @@ impl Peers {
         if let Some(meant_for) = request.metadata().get(FORWARDED) {
             return self.refuse_if_astray(context, meant_for.to_str().ok()?, needs_the_owner).await.map(Err);
         }
-        if context.hosts.contact().is_silent() {
-            // The store cannot say who has the world, but a copy here that no game drives may be from the past.
-            let is_driven = context.worlds.info(world).is_some_and(|world| world.connected);
-            return (!is_driven).then(|| Err(Status::unavailable("the store is not answering")));
-        }
-        let owner = match context.store.world(world).await {
-            Ok(record) => record.map(|record| record.owner).unwrap_or_default(),
-            Err(_) => return None,
+        let is_silent = context.hosts.contact().is_silent();
+        let record = if is_silent {
+            Err(StoreError::Down("it does not answer".to_owned()))
+        } else {
+            context.store.world(world).await
+        };
+        let owner = match record {
+            // The store cannot say who has the world, and a copy here that no game drives may be from the past.
+            Err(error @ StoreError::Down(_)) => {
+                return context.worlds.info(world).is_none_or(|world| !world.connected).then(|| Err(error.into()));
+            }
+            record => record.ok()?.map(|record| record.owner).unwrap_or_default(),
         };
         if owner == self.own_name {
             return None;

@@ -15,7 +15,7 @@ use super::grant::Role;
 use super::peers::{Peer, Peers};
 use super::status::from_transport;
 use crate::engine::VersionedPlan;
-use crate::plan::Plan;
+use crate::plan::{Plan, quoted};
 use crate::protocol::{inspection, reply};
 use crate::server::error::ServerError;
 use crate::server::host::{Call, stored_world_info};
@@ -94,10 +94,17 @@ impl ArbiterService for Service {
         if name.contains('\0') {
             return Err(ServerError::NoPlan { name, version: 0 }.into());
         }
-        if let Some(world) = self.context.worlds.user_of(&name) {
-            return Err(StoreError::plan_in_use(&name, &world).into());
-        }
-        self.context.plans.delete(&name).await?;
+        let deleted = match self.context.worlds.user_of(&name) {
+            Some(world) => Err(StoreError::plan_in_use(&name, &world)),
+            None => self.context.plans.delete(&name).await,
+        };
+        deleted.map_err(|error| match error {
+            // The world may be another game's.
+            StoreError::InUse(_) if pass.grant.allowance.worlds.0.is_some() => {
+                StoreError::InUse(format!("a world uses the plan {}", quoted(&name)))
+            }
+            error => error,
+        })?;
         Ok(Response::new(proto::DeletePlanResponse {}))
     }
 
