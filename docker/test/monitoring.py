@@ -8,8 +8,8 @@ from urllib.parse import urlencode
 
 from containers import DOCKER, Compose, fetch, metrics, require, run, wait_until
 
-# Labels, ranges, groupings and the names of functions: what is left of a query is metrics and numbers.
-NOT_METRICS = re.compile(r"\{[^}]*\}|\[[^]]*\]|\w+ by \([^)]*\)|\w+\(")
+# Labels, ranges, groupings, operators and the names of functions: what is left of a query is metrics and numbers.
+NOT_METRICS = re.compile(r"\{[^}]*\}|\[[^]]*\]|\w+ by \([^)]*\)|\b(?:and|or|unless)\b|\w+\(")
 
 
 def names_in(query: str) -> set[str]:

@@ -38,6 +38,8 @@ def check_pod(path: Path, files: Path) -> None:
     variables = {it["name"]: it.get("value", secrets.get(it["name"], "")) for it in ergo["env"]}
     options = [f"--env={name}={value}" for name, value in variables.items()]
     options += [f"--volume={files}:{it['mountPath']}:ro" for it in ergo["volumeMounts"] if it.get("readOnly")]
+    # Docker turns IPv6 off, even on loopback.
+    options.append("--sysctl=net.ipv6.conf.all.disable_ipv6=0")
     container = run("docker", "run", "--detach", *CONFINED, "--network=none", *options, IMAGE)
 
     if "ERGO_DATABASE_URL" in variables:

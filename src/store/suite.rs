@@ -62,6 +62,28 @@ async fn postgres_servers_that_start_together_share_one_store() {
     assert_eq!(stores[2].latest_versions().await.unwrap(), [("p".to_owned(), 1)]);
 }
 
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs a PostgreSQL server: see .ci/postgres.sh"]
+async fn postgres_a_server_that_freezes_in_a_transaction_loses_its_locks_well_before_its_timeout() {
+    let options = new_database().await;
+    let store = async |seconds| {
+        Store::in_postgres(PostgresOptions { timeout: Duration::from_secs(seconds), ..options.clone() }).await.unwrap()
+    };
+    let (frozen, other) = (store(10).await, store(9).await);
+    let ((has_lock, mut locked), (thaw, thawed)) = (tokio::sync::mpsc::unbounded_channel(), std::sync::mpsc::channel());
+    let freeze = frozen.transact(tables::Access::Write, move |tables| {
+        tables.worlds(&["w"])?;
+        has_lock.send(()).unwrap();
+        Ok(thawed.recv().is_ok())
+    });
+    let take_over = async move {
+        locked.recv().await;
+        other.transact(tables::Access::Write, |tables| tables.worlds(&["w"])).await.unwrap();
+        thaw.send(()).unwrap();
+    };
+    assert!(matches!(tokio::join!(freeze, take_over).0, Err(StoreError::Down(_))));
+}
+
 for_each_store!(
     epochs_are_never_reused,
     of_opens_at_once_each_gets_its_own_epoch_and_the_last_wins,

@@ -16,6 +16,10 @@ pub const MIGRATION_LOCK: i32 = 0x4552_4730;
 pub const WORLD_LOCK: i32 = 0x4552_4731;
 pub const PLAN_LOCK: i32 = 0x4552_4732;
 
+/// A server that is frozen or cut off in the middle of a transaction keeps its locks for this long, and its worlds cannot
+/// open elsewhere. A long `database_timeout` is for large commits, which need longer between statements too.
+const LONGEST_IDLE: Duration = Duration::from_millis(1500);
+
 pub struct Postgres {
     pub pool: Pool<Connector>,
     pub runtime: Handle,
@@ -45,10 +49,9 @@ impl Postgres {
     pub fn transaction(&self, access: Access) -> Result<Transaction<'_>> {
         let mut transaction = self.connection(access)?;
         let mode = if access == Access::Read { "REPEATABLE READ READ ONLY" } else { "READ COMMITTED" };
-        // A server that is cut off in the middle of a transaction must not keep its locks.
-        let millis = self.timeout.as_millis();
+        let (millis, idle) = (self.timeout.as_millis(), LONGEST_IDLE.clamp(self.timeout / 4, self.timeout).as_millis());
         transaction.script(&format!(
-            "BEGIN ISOLATION LEVEL {mode}; SET LOCAL idle_in_transaction_session_timeout = {millis}; SET LOCAL statement_timeout = {millis}"
+            "BEGIN ISOLATION LEVEL {mode}; SET LOCAL idle_in_transaction_session_timeout = {idle}; SET LOCAL statement_timeout = {millis}"
         ))?;
         Ok(transaction)
     }
