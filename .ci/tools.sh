@@ -31,6 +31,13 @@ need_conda() {
   PATH=$PATH:$prefix/bin
 }
 
+# GDScript's parser, linter and formatter.
+need_gdtoolkit() {
+  local prefix=$TOOLS/gdtoolkit
+  [ -e "$prefix/bin/gdparse" ] || { python3 -m venv --clear "$prefix" && "$prefix/bin/pip" install -q 'gdtoolkit==4.*'; }
+  PATH=$PATH:$prefix/bin
+}
+
 # The commit whose public interface and speed later ones are held to.
 RELEASE=fba8df8
 

@@ -8,8 +8,7 @@ ergo=$(realpath "${1:?usage: test.sh PATH_TO_ERGO}")
 source "$(dirname "$0")/../../.ci/tools.sh"
 need_debian g++ python3
 need_conda python-lint ruff mypy
-gdscript=$TOOLS/gdtoolkit
-[ -e "$gdscript/bin/gdparse" ] || { python3 -m venv --clear "$gdscript" && "$gdscript/bin/pip" install -q 'gdtoolkit==4.*'; }
+need_gdtoolkit
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
@@ -80,6 +79,6 @@ check Main.cs build_csharp "$DOTNET_ROOT/dotnet" out/main.dll
 
 # No Godot is packaged, so this checks the syntax alone.
 generate gdscript plans.gd
-"$gdscript/bin/gdparse" plans.gd
+gdparse plans.gd
 grep -q 'const PI_: String = "pi"' plans.gd
 echo "ok    plans.gd"

@@ -96,7 +96,7 @@ impl Client {
 
     /// As [`Client::put_plan`], for a file. It reads those that the plan uses too.
     pub async fn put_plan_file(&self, path: impl AsRef<Path>) -> Result<PutPlanResponse, Error> {
-        let (source, files) = plan_files::read(path.as_ref())?;
+        let (source, files) = plan_files::read_plan_files(path.as_ref(), |path| std::fs::read(path))?;
         self.put_plan_with(&source, &path.as_ref().to_string_lossy(), files).await
     }
 

@@ -43,6 +43,8 @@ pub use ergo_client_core::{Argument, Arguments, Decision, Message, Notice, Ticke
 pub use ergo_proto::v1 as proto;
 pub use error::Error;
 pub use options::OpenOptions;
+#[doc(hidden)]
+pub use plan_files::read_plan_files;
 pub use proto::{SignalKind, Status};
 pub use session::Session;
 pub use world::World;

@@ -11,13 +11,16 @@ use crate::Error;
 /// One more than any server takes.
 const MOST_FILES: usize = 257;
 
-/// The plan's text, and the others' by their paths from its folder.
-pub(crate) fn read(plan: &Path) -> Result<(String, BTreeMap<String, String>), Error> {
-    let (source, mut files) = (read_text(plan)?, BTreeMap::new());
+/// The plan's text, and the others' by their paths from its folder. `load` gives a file's bytes.
+pub fn read_plan_files(
+    plan: &Path,
+    mut load: impl FnMut(&Path) -> std::io::Result<Vec<u8>>,
+) -> Result<(String, BTreeMap<String, String>), Error> {
+    let (source, mut files) = (read_text(plan, &mut load)?, BTreeMap::new());
     let mut pending = uses("", &source);
     while let Some(path) = pending.pop().filter(|_| files.len() < MOST_FILES) {
         if let Entry::Vacant(unread) = files.entry(path) {
-            let text = read_text(&plan.with_file_name(unread.key()))?;
+            let text = read_text(&plan.with_file_name(unread.key()), &mut load)?;
             pending.extend(uses(unread.key(), &text));
             unread.insert(text);
         }
@@ -25,9 +28,9 @@ pub(crate) fn read(plan: &Path) -> Result<(String, BTreeMap<String, String>), Er
     Ok((source, files))
 }
 
-fn read_text(path: &Path) -> Result<String, Error> {
+fn read_text(path: &Path, load: impl FnOnce(&Path) -> std::io::Result<Vec<u8>>) -> Result<String, Error> {
     let refuse = |cause: &dyn std::fmt::Display| Error::Mistake(format!("cannot read {}: {cause}", path.display()));
-    match encoding_rs::UTF_8.decode(&std::fs::read(path).map_err(|error| refuse(&error))?) {
+    match encoding_rs::UTF_8.decode(&load(path).map_err(|error| refuse(&error))?) {
         (text, _, false) => Ok(text.into_owned()),
         _ => Err(refuse(&"it is not UTF-8, or UTF-16 with a byte-order mark")),
     }

@@ -46,6 +46,13 @@ impl World {
         Ok(())
     }
 
+    /// As [`World::use_plan`] for the latest version, for bindings that fetch it on another thread.
+    #[doc(hidden)]
+    pub fn adopt(&mut self, plan: PlanInfo) {
+        self.state.adopt(plan, false);
+        self.give_notices();
+    }
+
     /// Adds agents at the end of [`World::agents`]. If any id is taken, none is added.
     pub fn spawn(&mut self, plan: &str, agents: impl IntoIterator<Item = u64>) -> Result<(), Error> {
         self.state.spawn(plan, &Vec::from_iter(agents)).map_err(Error::mistake)
