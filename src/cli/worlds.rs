@@ -84,7 +84,11 @@ fn holds_something_else(path: &Path) -> bool {
 }
 
 fn row(world: WorldInfo) -> Vec<String> {
-    let durable = if world.ephemeral { "ephemeral".to_owned() } else { world.durable_tick.to_string() };
+    let durable = match world {
+        WorldInfo { tick_rate: 0, .. } => "damaged".to_owned(),
+        WorldInfo { ephemeral: true, .. } => "ephemeral".to_owned(),
+        _ => world.durable_tick.to_string(),
+    };
     let plans: Vec<String> = world.plans.iter().map(|plan| format!("{} v{}", plan.name, plan.version)).collect();
     let connected = if world.connected { "yes" } else { "no" };
     vec![

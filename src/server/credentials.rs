@@ -24,6 +24,7 @@ pub(super) struct Credentials {
 impl Credentials {
     /// Fit to use only if `findings` has no faults.
     pub fn read(settings: &Settings, database: Option<&DatabaseUrl>, findings: &mut Findings) -> Credentials {
+        findings.warnings.extend(tls::expiry(settings).map(|fault| fault.to_string()));
         Credentials {
             tokens: Tokens::load(settings, findings),
             ports: findings.passed(tls::for_ports(settings)).flatten(),
@@ -75,6 +76,10 @@ impl Reloader {
         let (mut findings, url) = (Findings::default(), self.database.as_ref().map(|(url, _)| url));
         let Credentials { tokens, ports, peers, database } =
             Credentials::read(&service.context.settings, url, &mut findings);
+        // At the start there is no better one to keep, so there it is only a warning.
+        if let Some(fault) = tls::expiry(&service.context.settings) {
+            findings.fault(fault);
+        }
         service.context.metrics.faulty_credentials.set((!findings.faults.is_empty()).into());
         if !findings.faults.is_empty() {
             return tracing::error!(faults = %findings.list_faults("; "), "keeping the old tokens and certificates");

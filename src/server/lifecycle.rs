@@ -184,7 +184,8 @@ pub(super) async fn start_service(
             tracing::warn!(file_name, %error, "cannot add a built-in plan");
         }
     }
-    Ok((Service { context, gate: Arc::new(Gate::new(tokens)), peers }, folder))
+    let gate = Arc::new(Gate::new(tokens, context.metrics.refused_tokens.clone()));
+    Ok((Service { context, gate, peers }, folder))
 }
 
 /// How this machine reaches an address that is being listened on.

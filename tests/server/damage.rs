@@ -61,3 +61,32 @@ async fn whichever_page_is_zeroed_the_file_is_kept_and_each_world_opens_or_is_na
     println!("{refused} pages stop the start, and {mended} are mended, at a cost of {worlds_lost} worlds");
     assert!(mended > 0 && worlds_lost > 0);
 }
+
+#[tokio::test]
+async fn worlds_that_a_damaged_file_has_lost_are_named_or_counted() {
+    let mut server = Server::start(&["builtin_plans=false"]);
+    for name in ["first-world", "second-world"] {
+        let mut run = Run::open(&server, open(name)).await;
+        run.tick(frame()).await;
+        run.close().await;
+    }
+    server.stop().await;
+    let whole = std::fs::read(server.path(FILE)).unwrap();
+    for (in_the_page, logged, listed) in [
+        (&b"\"second-world\""[..], r#"unreadable_worlds=["first-world", "second-world"] vanished_worlds=0"#, 2),
+        (b"second-world", "unreadable_worlds=[] vanished_worlds=2", 0),
+    ] {
+        let mut damaged = whole.clone();
+        for page in damaged.chunks_mut(PAGE).filter(|page| page.windows(in_the_page.len()).any(|it| it == in_the_page))
+        {
+            page.fill(0);
+        }
+        std::fs::write(server.path(FILE), &damaged).unwrap();
+        let said = run(&mut server.serve(ergo())).err;
+        assert!(said.contains(logged), "{said}");
+        server.restart();
+        assert!(server.log().contains("may lack worlds"));
+        assert_eq!(run(ergo().args(["worlds", "--server", &server.address])).out.matches("damaged").count(), listed);
+        server.stop().await;
+    }
+}

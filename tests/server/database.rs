@@ -52,6 +52,9 @@ fn postgres_each_sslmode_checks_what_it_should() {
             words => _ = run(&mut server.serve(ergo())).failed_with(words),
         }
     }
+    server.settings = vec![format!("--set=database_url={named} user=ergo dbname=postgres {stranger}")];
+    server.restart();
+    assert!(server.log().contains("TLS to the database failed, so there is none"));
     server.settings =
         vec![format!("--set=database_url={misnamed} sslmode=verify-ca"), format!("--set=database_ca={ca}")];
     run(&mut server.serve(ergo())).failed_with("not valid for name");

@@ -109,6 +109,10 @@ fn a_faulty_limit_is_named_and_a_line_that_was_valid_means_what_it_did() {
         ("worlds=a worlds=b", "each once"),
         ("worlds=a b", "after the token may come"),
         ("worlds= plans=a", "worlds= needs names"),
+        ("worlds=a;b", "worlds= needs names"),
+        ("worlds:a", "written as worlds=NAME"),
+        (",worlds=red-team-*,plans=red-team-*", "a limit stands where a token should"),
+        ("\nplay worlds=red-team-one plans=a", "tokens:3: a limit stands where a token should"),
         ("agents=0", "agents= needs a whole number"),
         (&format!("agents=5\nplay {RED}"), "given twice"),
     ] {
@@ -117,6 +121,7 @@ fn a_faulty_limit_is_named_and_a_line_that_was_valid_means_what_it_did() {
     }
     write_tokens(&server, &format!("read {RED}, worlds=0123456789ab\nread agents=5"));
     server.restart();
+    assert_eq!(server.log().matches("a limit stands where a token should").count(), 2);
     for token in [RED, "worlds=0123456789ab", "agents=5"] {
         assert!(http(&server, token, "/api/home").1.contains("guard"), "{token}");
     }
@@ -144,11 +149,13 @@ async fn a_changed_token_file_takes_effect_even_on_open_streams_and_a_faulty_one
     logged("read the tokens and certificates again", 2).await;
     assert!(matches!(red.tick(frame()).await, Err(Error::Ended(message)) if message.contains("not valid")));
     assert_eq!([RED, "newcomer-0123456789"].map(|token| http(&server, token, "/metrics").0), [401, 200]);
+    assert!(server.log().contains("its token has been removed"));
+    assert!(http(&server, OPERATOR, "/metrics").1.contains("ergo_refused_tokens_total 2"));
     bystander.tick(frame()).await.unwrap();
 }
 
 #[tokio::test]
-async fn a_renewed_certificate_is_shown_to_new_connections_and_open_ones_go_on() {
+async fn a_renewed_certificate_is_shown_to_new_connections_and_an_expired_one_is_not() {
     let mut server = Server::prepare(&["tls_cert=server.pem", "tls_key=server.key"]);
     issue(&server, "server");
     server.restart();
@@ -159,5 +166,12 @@ async fn a_renewed_certificate_is_shown_to_new_connections_and_open_ones_go_on()
     issue(&server, "server");
     eventually(async || Client::connect_with(&server.address, trusting()).await.ok()).await;
     assert!(Client::connect_with(&server.address, old).await.is_err());
+
+    let (key, mut expired) = (rcgen::KeyPair::generate().unwrap(), rcgen::CertificateParams::default());
+    expired.not_after = rcgen::date_time_ymd(2001, 1, 1);
+    std::fs::write(server.path("server.pem"), expired.self_signed(&key).unwrap().pem()).unwrap();
+    std::fs::write(server.path("server.key"), key.serialize_pem()).unwrap();
+    eventually(async || server.log().contains("tls_cert: it expired at 2001-01-01").then_some(())).await;
+    Client::connect_with(&server.address, trusting()).await.unwrap();
     session.tick(frame()).await.unwrap();
 }

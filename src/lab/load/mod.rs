@@ -91,6 +91,8 @@ pub(crate) async fn run(client: &Client, job: &Job, show: impl Fn(Duration, u64)
         match tokio::time::timeout(Duration::from_secs(10), client.delete_world(name)).await {
             Ok(Ok(()) | Err(Error::Refused { code: tonic::Code::NotFound, .. })) => {}
             Ok(Err(Error::Refused { code: tonic::Code::Unimplemented, .. })) => break,
+            // A token that may not use these names has made none.
+            Ok(Err(Error::Refused { message, .. })) if message.contains("may not use") => break,
             _ => {
                 eprintln!("the worlds {prefix}-* could not be deleted, which takes a manage token");
                 break;

@@ -34,6 +34,7 @@ pub struct Metrics {
     pub waits_for_room: Counter,
     pub connections: Gauge,
     pub connections_refused: Counter,
+    pub refused_tokens: Counter,
     pub panics: Counter,
     pub faulty_plan_files: Gauge,
     pub faulty_credentials: Gauge,
@@ -102,6 +103,7 @@ impl Metrics {
             ),
             connections: add(all, "ergo_connections", "Connections to the gRPC port"),
             connections_refused: add(all, "ergo_connections_refused", "Connections closed because of max_connections"),
+            refused_tokens: add(all, "ergo_refused_tokens", "Calls with a token that the server does not know"),
             panics: add(all, "ergo_world_panics", "Worlds dropped from memory by a fault in the server"),
             faulty_plan_files: add(all, "ergo_faulty_plan_files", "Files in the plans folder that could not be loaded"),
             faulty_credentials: add(

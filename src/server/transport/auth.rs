@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 
+use prometheus_client::metrics::counter::Counter;
 use tokio_stream::{Stream, StreamExt};
 use tonic::{Request, Status};
 
@@ -13,6 +14,7 @@ pub struct Gate {
     tokens: RwLock<Tokens>,
     /// How often they have been replaced, so that a frame need only compare one number.
     generation: AtomicU64,
+    refusals: Counter,
 }
 
 /// A call's `authorization` header, and what that was granted when the call began.
@@ -23,8 +25,8 @@ pub struct Pass {
 }
 
 impl Gate {
-    pub fn new(tokens: Tokens) -> Gate {
-        Gate { tokens: RwLock::new(tokens), generation: AtomicU64::new(0) }
+    pub fn new(tokens: Tokens, refusals: Counter) -> Gate {
+        Gate { tokens: RwLock::new(tokens), generation: AtomicU64::new(0), refusals }
     }
 
     pub fn replace(&self, mut tokens: Tokens) {
@@ -55,7 +57,10 @@ impl Gate {
         let (_, offered) = bearer.ok_or_else(|| {
             Status::unauthenticated("this server needs a token, sent as `authorization: Bearer TOKEN`")
         })?;
-        tokens.find(offered.trim_ascii()).cloned().ok_or_else(|| Status::unauthenticated("the token is not valid"))
+        tokens.find(offered.trim_ascii()).cloned().ok_or_else(|| {
+            self.refusals.inc();
+            Status::unauthenticated("the token is not valid")
+        })
     }
 
     /// Runs before a request's body is read.
@@ -74,7 +79,11 @@ impl Gate {
         let (gate, mut checked) = (self.clone(), 0);
         messages.map(move |message| {
             let generation = gate.generation.load(Ordering::Acquire);
-            if checked != generation && !Arc::ptr_eq(&gate.grant(pass.header.as_deref())?, &pass.grant) {
+            let note =
+                |_: &Status| tracing::warn!(limits = pass.grant.limits, "ending a stream: its token has been removed");
+            if checked != generation
+                && !Arc::ptr_eq(&gate.grant(pass.header.as_deref()).inspect_err(note)?, &pass.grant)
+            {
                 return Err(Status::unavailable("what the token may do has changed; call again"));
             }
             checked = generation;

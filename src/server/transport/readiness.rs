@@ -45,7 +45,9 @@ pub async fn follow_contact(service: Service, health: HealthReporter) {
             (contact.is_cut_off(), contact.is_steady())
         };
         if std::mem::replace(&mut reported, present) != present {
-            context.metrics.cut_off.set(present.0.into());
+            if context.metrics.cut_off.set(present.0.into()) == 1 && !present.0 {
+                tracing::info!("this replica is no longer cut off, and takes games again");
+            }
             report(&service, &health).await;
         }
     }

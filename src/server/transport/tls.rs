@@ -10,6 +10,8 @@ use tokio_rustls::rustls::server::{VerifierBuilderError, WebPkiClientVerifier};
 use tokio_rustls::rustls::sign::CertifiedKey;
 use tokio_rustls::rustls::{self, RootCertStore, ServerConfig};
 use tonic::transport::{Certificate, ClientTlsConfig, Identity};
+use x509_cert::der::Decode;
+use x509_cert::time::Time;
 
 use crate::server::files::{FileError, read_pem};
 use crate::server::runtime::settings::Settings;
@@ -28,6 +30,8 @@ pub enum TlsFault {
     NoKey(&'static str, PathBuf),
     #[error("{0} does not go with {1}: {2}")]
     KeyMismatch(&'static str, &'static str, rustls::Error),
+    #[error("tls_cert: it expired at {0}")]
+    Expired(Time),
     #[error("tls_client_ca: {0}")]
     ClientAuthority(#[from] VerifierBuilderError),
     #[error("peer_name: with TLS, replicas need the name that is in one another's certificate")]
@@ -52,6 +56,13 @@ pub fn for_ports(settings: &Settings) -> Result<Option<ServerConfig>, TlsFault> 
         }
     };
     builder.with_single_cert(chain, key).map(Some).map_err(|error| TlsFault::KeyMismatch("tls_key", "tls_cert", error))
+}
+
+/// Any other fault in the file is for `for_ports` to find.
+pub fn expiry(settings: &Settings) -> Option<TlsFault> {
+    let chain = certificates("tls_cert", settings.tls_cert.as_ref()?).ok()?;
+    let end = x509_cert::Certificate::from_der(&chain[0]).ok()?.tbs_certificate.validity.not_after;
+    (end.to_unix_duration() < std::time::UNIX_EPOCH.elapsed().ok()?).then_some(TlsFault::Expired(end))
 }
 
 pub fn for_database(settings: &Settings, url: &DatabaseUrl) -> Result<Trust, TlsFault> {

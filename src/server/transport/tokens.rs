@@ -36,8 +36,14 @@ enum TokenFault {
     BadValue { place: String, limit: String, needs: &'static str },
     #[error("{place}: this token is given twice, with different limits")]
     Twice { place: String },
-    #[error("{place}: a token must be printable ASCII, with no spaces")]
+    #[error(
+        "{place}: a token must be printable ASCII, with no spaces; in a file, a limit after it is written as worlds=NAME"
+    )]
     BadToken { place: String },
+    #[error(
+        "{place}: a limit stands where a token should; write the role, the token and each limit with spaces between"
+    )]
+    LimitAsToken { place: String },
     #[error(
         "{0} can be reached from other machines, and there are no tokens. Set ERGO_MANAGE_TOKEN to a long random text, such as \
          the output of `openssl rand -hex 32` (ERGO_PLAY_TOKEN and ERGO_READ_TOKEN allow less), or pass --insecure to let anyone in"
@@ -98,11 +104,19 @@ impl Tokens {
             let words: Vec<&str> = line.split_whitespace().take_while(|word| !word.starts_with('#')).collect();
             let (place, (list, limits)) = (format!("{file}:{number}"), split_limits(&words[1..]));
             match ROLES.iter().find(|(name, _)| words[0] == *name) {
+                // It would be a token that anyone can guess, and the real one would have no limit.
+                Some(_) if has_limit(&list) && (!limits.is_empty() || list.contains(['*', '?'])) => {
+                    findings.fault(TokenFault::LimitAsToken { place })
+                }
                 // A comma may be part of one token, and splitting that would let a short piece of it in.
                 Some(_) if list.contains(',') && list.split(',').any(|token| token.trim().len() < SAFE_TOKEN_BYTES) => {
                     findings.fault(TokenFault::AmbiguousComma { place })
                 }
                 Some((_, role)) if !list.is_empty() => {
+                    // The first release took it for a token.
+                    if has_limit(&list) {
+                        findings.warnings.push(TokenFault::LimitAsToken { place: place.clone() }.to_string());
+                    }
                     if let Some(grant) = findings.passed(read_grant(*role, &limits, &place)) {
                         self.add_list(&list, &Arc::new(grant), &place, findings);
                     }
@@ -183,6 +197,10 @@ fn split_limits(words: &[&str]) -> (String, String) {
     (tokens.join(" "), [(" =", "="), ("= ", "="), (" ,", ","), (", ", ",")].into_iter().fold(limits.join(" "), tidy))
 }
 
+fn has_limit(list: &str) -> bool {
+    list.split(',').filter_map(|token| token.split_once('=')).any(|(key, _)| LIMITS.contains(&key.trim()))
+}
+
 fn read_grant(role: Role, limits: &str, place: &str) -> Result<Grant, TokenFault> {
     let (mut grant, mut seen) = (Grant { limits: limits.to_owned(), ..Grant::unlimited(role) }, Vec::new());
     for limit in limits.split_whitespace() {
@@ -193,8 +211,9 @@ fn read_grant(role: Role, limits: &str, place: &str) -> Result<Grant, TokenFault
         let number =
             || unquoted(value).replace('_', "").parse::<NonZeroU32>().map_err(|_| bad("a whole number above 0"));
         let names = || {
-            let each = value.split(',').map(|name| name.trim_matches(['"', '\'']));
-            let patterns = each.map(|name| (!name.is_empty() && !name.contains('=')).then(|| WildMatch::new(name)));
+            let each = value.split(',').map(|name| name.trim_matches(['"', '\'', '“', '”', '‘', '’']));
+            let patterns =
+                each.map(|name| (!name.is_empty() && !name.contains(['=', ';'])).then(|| WildMatch::new(name)));
             patterns.collect::<Option<_>>().map(|it| Names(Some(it))).ok_or_else(|| bad("names, with commas between"))
         };
         match key {

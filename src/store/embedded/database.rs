@@ -8,7 +8,7 @@ use redb::{ReadableTable, StorageError};
 
 use super::panics::{quieten, survive};
 use super::queries::{COUNTERS, Transaction};
-use super::salvage::salvage;
+use super::salvage::{Losses, salvage};
 use crate::store::tables::{Access, Database, FORMAT, Work};
 use crate::store::{Result, Store, StoreError};
 
@@ -86,10 +86,17 @@ impl Store {
         })?;
         let path = folder.join("ergo.redb");
         if !path.try_exists()? {
-            let new = new_file(&path, |_| Ok(())).map_err(StoreError::from)?;
+            let (new, ()) = new_file(&path, |_| Ok(())).map_err(StoreError::from)?;
             std::fs::rename(new, &path)?;
         } else if path.metadata()?.len() == 0 {
             return Err(FolderError::Empty);
+        }
+        let kept = path.with_extension("redb.damaged-1");
+        if kept.exists() {
+            tracing::warn!(
+                ?kept,
+                "this store was once damaged, and may lack worlds; remove that file when all is restored"
+            );
         }
         let checked = match guarded(|| Ok(builder().set_check_integrity_on_open(true).open(&path)?)) {
             Err(Failure::Damaged) => rebuild(&path).map(|()| None),
@@ -106,11 +113,12 @@ impl Store {
 }
 
 /// Makes a file beside `path`, to be renamed once it is whole.
-fn new_file(path: &Path, fill: impl FnOnce(&redb::Database) -> Attempt<()>) -> Attempt<PathBuf> {
+fn new_file<T>(path: &Path, fill: impl FnOnce(&redb::Database) -> Attempt<T>) -> Attempt<(PathBuf, T)> {
     let new = path.with_extension("redb.new");
     // A crash may have left one.
     File::create(&new).map_err(StorageError::Io)?;
-    fill(&builder().create(&new)?).map(|()| new)
+    let filled = guarded(|| fill(&builder().create(&new)?)).inspect_err(|_| _ = std::fs::remove_file(&new))?;
+    Ok((new, filled))
 }
 
 impl Embedded {
@@ -173,15 +181,19 @@ fn rebuild(path: &Path) -> Attempt<()> {
     let copy = tempfile::NamedTempFile::new_in(path.with_file_name(".")).map_err(StorageError::Io)?.into_temp_path();
     std::fs::copy(path, &copy).map_err(StorageError::Io)?;
     // A reader needs less of the file to be sound, but only a writer can open one that was not closed.
-    let new = guarded(|| new_file(path, |new| Ok(salvage(&builder().open_read_only(&copy)?, new)?)))
-        .or_else(|_| guarded(|| new_file(path, |new| Ok(salvage(&builder().open(&copy)?, new)?))))?;
+    let (new, Losses { unreadable_worlds, vanished_worlds }) =
+        new_file(path, |new| Ok(salvage(&builder().open_read_only(&copy)?, new)?))
+            .or_else(|_| new_file(path, |new| Ok(salvage(&builder().open(&copy)?, new)?)))?;
     let mut names = (1..).map(|number| path.with_extension(format!("redb.damaged-{number}")));
     let kept = names.find(|name| !name.exists()).unwrap_or_default();
     // With a second name first, no crash can leave the folder with no store.
     std::fs::hard_link(path, &kept).and_then(|()| std::fs::rename(new, path)).map_err(StorageError::Io)?;
     tracing::error!(
         ?kept,
-        "the store's file was damaged; it has been set aside, and what could be read is in a new one"
+        ?unreadable_worlds,
+        vanished_worlds = %vanished_worlds.map_or("unknown".to_owned(), |count| count.to_string()),
+        "the store's file was damaged; it has been set aside, and what could be read is in a new one. \
+         A game that opens a vanished world gets a new one, so restore those from a back-up first"
     );
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! Making a connection: which host, and whether with TLS.
 
+use std::sync::Once;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
@@ -19,6 +20,7 @@ pub struct Connector {
     timeout: Duration,
     /// The host to try first: the one that last answered.
     favourite: AtomicUsize,
+    has_warned: Once,
 }
 
 pub struct Connection {
@@ -40,7 +42,7 @@ impl Connector {
     pub fn new(url: DatabaseUrl, trust: TrustSource, timeout: Duration) -> Connector {
         let is_spread = url.hosts[0].get_load_balance_hosts() == LoadBalanceHosts::Random;
         let favourite = AtomicUsize::new(if is_spread { fastrand::usize(..url.hosts.len()) } else { 0 });
-        Connector { url, trust, timeout, favourite }
+        Connector { url, trust, timeout, favourite, has_warned: Once::new() }
     }
 
     /// As libpq does, `allow` and `prefer` try the other way if the first is refused.
@@ -57,7 +59,15 @@ impl Connector {
             SslMode::Require | SslMode::VerifyCa | SslMode::VerifyFull => (Tls::Require, None),
         };
         match (connect(first).await, second) {
-            (Err(error), Some(second)) => connect(second).await.or(Err(error)),
+            (Err(error), Some(second)) => {
+                let note =
+                    || tracing::warn!(cause = root_cause(&error), "TLS to the database failed, so there is none");
+                let connection = connect(second).await;
+                if connection.is_ok() && second == Tls::Disable {
+                    self.has_warned.call_once(note);
+                }
+                connection.or(Err(error))
+            }
             (outcome, _) => outcome,
         }
     }
@@ -84,8 +94,11 @@ impl Manager for Connector {
                 Ok(Err(error)) => root_cause(&error),
                 Err(_) => "the database did not answer in time (database_timeout)".to_owned(),
             };
-            if fault.starts_with("invalid peer certificate") && self.url.root_certificate.is_none() {
-                fault += "; to trust the database's own certificate, name its file with sslrootcert";
+            if fault.starts_with("invalid peer certificate") {
+                fault += match self.url.root_certificate {
+                    None => "; to trust the database's own certificate, name its file with sslrootcert",
+                    Some(_) => "; sslrootcert must hold the database's certificate, or the one that signed it",
+                };
             }
             faults.push(if hosts.len() > 1 { format!("host {}: {fault}", number + 1) } else { fault });
         }

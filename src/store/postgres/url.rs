@@ -9,12 +9,17 @@ use tokio_postgres::config::Host;
 /// No message quotes a value, which may be a password.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum BadUrl {
-    #[error("expected postgres://USER:PASSWORD@HOST:PORT/DATABASE, with any special character percent-encoded")]
+    #[error(
+        "expected postgres://USER:PASSWORD@HOST:PORT/DATABASE, with any special character percent-encoded; \
+         or KEY=VALUE with spaces between, and 'quotes' round a value that has a space"
+    )]
     Form,
     #[error("the parameter `{0}` is not supported")]
     Unsupported(String),
     #[error("the parameter `{0}` has a value that it cannot take")]
     Value(String),
+    #[error("`sslmode` must be disable, allow, prefer, require, verify-ca or verify-full")]
+    Mode,
     #[error("`target_session_attrs` must be any, read-write or primary, since ERGO writes")]
     ReadOnly,
     #[error("`host`, `hostaddr` and `port` must list as many as each other, or one port")]
@@ -62,7 +67,7 @@ impl DatabaseUrl {
             Some("require") => SslMode::Require,
             Some("verify-ca") => SslMode::VerifyCa,
             Some("verify-full") => SslMode::VerifyFull,
-            Some(_) => return Err(BadUrl::Value("sslmode".to_owned())),
+            Some(_) => return Err(BadUrl::Mode),
         };
         let (root, certificate, key) = (take("sslrootcert").pop(), take("sslcert").pop(), take("sslkey").pop());
         if certificate.is_some() != key.is_some() {
@@ -169,7 +174,8 @@ fn each_host(base: &Config, [host, hostaddr, port]: [String; 3], shared: &Config
     let (hosts, addresses, ports) = (part("host", &host)?, part("hostaddr", &hostaddr)?, part("port", &port)?);
     let (hosts, addresses, ports) = (hosts.get_hosts(), addresses.get_hostaddrs(), ports.get_ports());
     let count = hosts.len().max(addresses.len());
-    if count == 0 {
+    // Parameters with the wrong separator would go to the resolver as a name, password and all.
+    if count == 0 || hosts.iter().any(|host| matches!(host, Host::Tcp(name) if name.contains([';', '=', '&']))) {
         return Err(BadUrl::Form);
     }
     if [hosts.len(), addresses.len()].iter().any(|it| ![0, count].contains(it)) || ![0, 1, count].contains(&ports.len())
@@ -222,12 +228,13 @@ mod tests {
     fn a_parameter_that_is_refused_is_named() {
         for (text, fault) in [
             ("postgres://a/d?gssencmode=require", BadUrl::Unsupported("gssencmode".to_owned())),
-            ("host=a sslmode=required", BadUrl::Value("sslmode".to_owned())),
+            ("host=a sslmode=required", BadUrl::Mode),
             ("host=a connect_timeout=soon", BadUrl::Value("connect_timeout".to_owned())),
             ("host=a target_session_attrs=standby", BadUrl::ReadOnly),
             ("host=a,b,c port=1,2", BadUrl::HostCount),
             ("host=a sslcert=me.pem", BadUrl::HalfAnIdentity),
             ("host=a password=two words sslmode=require", BadUrl::Form),
+            ("host=a;password=secret", BadUrl::Form),
             ("host=a password='open", BadUrl::Form),
         ] {
             assert_eq!(read(text), Err(fault), "{text}");
