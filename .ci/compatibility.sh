@@ -7,8 +7,7 @@ cd "$ROOT"
 
 # It reads the documentation that the lowest Rust writes, so the two are raised together.
 CHECKER=0.46.0
-lowest=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
-need_conda "rust-$lowest" "rust=$lowest"
+need_lowest_rust
 need_release
 checker=$TOOLS/semver-checks-$CHECKER
 # Optimised, it would take ten minutes to build.
@@ -16,10 +15,10 @@ checker=$TOOLS/semver-checks-$CHECKER
   cargo install -q --locked --debug --root "$checker" "cargo-semver-checks@$CHECKER" \
     --config profile.dev.debug=false --config 'profile.dev.package."*".opt-level=0'
 
-rust=$TOOLS/rust-$lowest/bin
+rust=$LOWEST_RUST
 export RUSTC=$rust/rustc RUSTDOC=$rust/rustdoc CARGO_TARGET_DIR=$ROOT/target/lowest
 cargo=$rust/cargo
-"$RUSTC" --version | grep "^rustc $lowest"
+"$RUSTC" --version | grep "^rustc $LOWEST"
 "$cargo" build -q --locked --workspace
 
 work=$(mktemp -d)

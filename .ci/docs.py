@@ -17,7 +17,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-# docker/test.sh runs the first's commands, and the second's need a game engine.
+# docker/test.sh runs the first's commands, and the clients' tests compile the second's snippets.
 TESTED_ELSEWHERE = {"deployment.md", "engines.md"}
 # Measurements that take minutes. Only their flags are checked.
 SLOW = re.compile(r"ergo (load(?!.*--server)|experiment|tune)\b")

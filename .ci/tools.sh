@@ -31,6 +31,14 @@ need_conda() {
   PATH=$PATH:$prefix/bin
 }
 
+# The lowest Rust that Cargo.toml allows, with the other platforms' libraries. It is not put on the path.
+LOWEST=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' "$ROOT/Cargo.toml")
+export LOWEST_RUST=$TOOLS/lowest-rust-$LOWEST/bin
+need_lowest_rust() {
+  (need_conda "lowest-rust-$LOWEST" "rust=$LOWEST" \
+    rust-std-{aarch64-unknown-linux-gnu,wasm32-unknown-unknown,x86_64-pc-windows-msvc,aarch64-apple-darwin}"=$LOWEST")
+}
+
 # GDScript's parser, linter and formatter.
 need_gdtoolkit() {
   local prefix=$TOOLS/gdtoolkit
@@ -52,6 +60,16 @@ need_release() {
   sed -i 's/version = "0.1.0"/version = "0.1.0-released"/' "$folder/Cargo.toml"
   sed -i '/^name = "ergo-/{n;s/0.1.0/0.1.0-released/}' "$folder/Cargo.lock"
   echo "$RELEASE" >"$folder/.commit"
+}
+
+# snippets PAGE LANGUAGE FOLDER EXTENSION: writes each of a page's blocks in that language to a file, and fails if it has none.
+snippets() {
+  mkdir -p "$3"
+  awk -v fence="\`\`\`$2" -v folder="$3" -v extension="$4" '
+    /^```$/ { file = "" }
+    file { print >file }
+    $0 == fence { file = folder "/snippet" ++count "." extension }
+    END { exit !count }' "$1"
 }
 
 # snapshot FOLDER: makes a git repository of the working tree, to install from.

@@ -8,7 +8,6 @@ ergo=$(realpath "${1:?usage: test.sh PATH_TO_ERGO}")
 source "$(dirname "$0")/../../.ci/tools.sh"
 need_debian g++ python3
 need_conda python-lint ruff mypy
-need_gdtoolkit
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
@@ -77,8 +76,15 @@ END
 build_csharp() { "$DOTNET_ROOT/dotnet" build --disable-build-servers -v q -clp:NoSummary -o out main.csproj; }
 check Main.cs build_csharp "$DOTNET_ROOT/dotnet" out/main.dll
 
-# No Godot is packaged, so this checks the syntax alone.
 generate gdscript plans.gd
-gdparse plans.gd
-grep -q 'const PI_: String = "pi"' plans.gd
-echo "ok    plans.gd"
+cat >main.gd <<'END'
+extends SceneTree
+const It = preload("plans.gd").ClassPlan
+func _initialize():
+	var names = [It.NAME, It.Fields.HIT_BY, It.Values.MOOD_2_WILD, It.Arguments.TARGET, It.Actions.SAY_H_UE9_U1F415_U2028]
+	printraw("|".join(names))
+	quit()
+END
+godot() { XDG_DATA_HOME=$scratch timeout 120 "$ROOT/clients/godot/godot.sh" --headless --no-header --script main.gd "$@"; }
+build_gdscript() { godot --check-only; }
+check main.gd build_gdscript godot

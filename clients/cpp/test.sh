@@ -45,6 +45,12 @@ lint() {
     } 2>&1 | sed '/^[0-9]* warnings\? generated\.$/d'
 }
 
+compile_snippets() {
+    snippets "$ROOT/docs/engines.md" cpp "$outside/snippets" cpp
+    # shellcheck disable=SC2086
+    g++ -std=c++17 -fsyntax-only -fno-exceptions $warnings -I include -include tests/unreal_stand_in.h "$outside"/snippets/*.cpp
+}
+
 check_for_leaks() {
     local valgrind=(timeout 300 valgrind -q --error-exitcode=1 --leak-check=full --show-leak-kinds="definite,indirect"
         --errors-for-leak-kinds="definite,indirect" "$build/c/abi_test")
@@ -103,8 +109,8 @@ run_tests() {
 coproc server { exec "$ergo" serve --in-memory --listen 127.0.0.1:0 --http 127.0.0.1:0 --until-stdin-ends --set log=error; }
 read -r _ address <&"${server[0]}"
 
-for step in install_packages build_clients lint check_for_leaks run_tests run_installed_examples run_released_programs \
-    run_examples_from_git; do
+for step in install_packages build_clients lint compile_snippets check_for_leaks run_tests run_installed_examples \
+    run_released_programs run_examples_from_git; do
     "$step"
     echo "ok    $step (at $SECONDS s)"
 done

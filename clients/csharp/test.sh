@@ -1,11 +1,13 @@
 #!/usr/bin/env bash
 # Builds, lints, tests and packs the C# client. Usage: test.sh ERGO_BINARY
-# Needs cargo, git, python3, openssl, strip, and micromamba to install the .NET SDK under target/.
+# Needs cargo, git, python3, openssl, strip, and micromamba to install the .NET SDK and Mono under target/.
 set -euo pipefail
 
 ergo=$(realpath "${1:?usage: test.sh ERGO_BINARY}")
 here=$(dirname "$(realpath "$0")")
 root=$(realpath "$here/../..")
+# shellcheck source=.ci/tools.sh
+source "$root/.ci/tools.sh"
 work=$root/target/clients/csharp
 built=$work/artifacts/bin
 outside=$(mktemp -d)
@@ -63,7 +65,8 @@ fi
 step "building"
 check_unity_layout
 cd "$here/DotNet~"
-dotnet build Ergo.sln -c Release -v quiet -m:1 -warnaserror
+snippets "$root/docs/engines.md" csharp "$outside/snippets" cs
+dotnet build Ergo.sln -c Release -v quiet -m:1 -warnaserror -p:Snippets="$outside/snippets"
 
 step "checking the format"
 dotnet format Ergo.sln --verify-no-changes --no-restore
@@ -93,15 +96,13 @@ openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key
 SSL_CERT_FILE=$PWD/cert.pem run_with_server packed https://localhost --set tls_cert=cert.pem --set tls_key=key.pem
 
 step "running the released example"
-# shellcheck source=.ci/tools.sh
-(source "$root/.ci/tools.sh" && need_release)
+need_release
 build_example released "$root/target/released/clients/csharp/DotNet~/Guard" "$package"
 run_with_server released 127.0.0.1
 
 step "running the example from a git URL"
 # Unity takes the committed folder, and compiles its sources itself. It gets no native library.
-# shellcheck source=.ci/tools.sh
-(source "$root/.ci/tools.sh" && snapshot "$outside/repository")
+snapshot "$outside/repository"
 git clone -q --depth 1 "file://$outside/repository" clone
 build_example cloned clone/clients/csharp/DotNet~/Guard "<Compile Include=\"$outside/clone/clients/csharp/Runtime/**/*.cs\" />"
 run_with_server cloned 127.0.0.1
@@ -110,5 +111,9 @@ complaint=$(ulimit -c 0; dotnet cloned/out/Guard.dll in-process 2>&1 || true)
 grep -q 'ErgoException: running in-process needs the native library ergo_c' <<<"$complaint"
 
 step "running the shared traces"
-LD_LIBRARY_PATH=$native python3 -B "$root/clients/conformance/run.py" --ergo "$ergo" -- "$DOTNET_ROOT/dotnet" "$built/Conformance/release/Conformance.dll"
+LD_LIBRARY_PATH=$native python3 -B "$root/clients/conformance/run.py" --ergo "$ergo" -- "$DOTNET_ROOT/dotnet" "$built/Conformance/release_net8.0/Conformance.dll"
+
+step "running them on Mono"
+need_conda mono mono=6.12
+LD_LIBRARY_PATH=$native python3 -B "$root/clients/conformance/run.py" --ergo "$ergo" -- "$TOOLS/mono/bin/mono" "$built/Conformance/release_netstandard2.1/Conformance.dll"
 step "done"

@@ -675,6 +675,26 @@ ErgoCode ergo_world_save(ErgoHandle world,
 // Waits until every tick sent is durable. Whatever the result, the world can then only be read and released.
 ErgoCode ergo_world_close(ErgoHandle world);
 
+// For bindings that encode the protocol themselves: one connection to a server, made when it is first needed and again
+// after it breaks. It takes what ergo_connect() does, and has no deadline.
+ErgoCode ergo_channel_open(ErgoText address, const struct ErgoConnectOptions *options, ErgoHandle *channel);
+
+// Begins a call on a channel, by its path, such as "/ergo.v1.ArbiterService/Run". Releasing the stream cancels it.
+ErgoCode ergo_stream_begin(ErgoHandle channel, ErgoText path, ErgoHandle *stream);
+
+// Sends messages with their gRPC prefixes, or any part of them, and never waits. With a length of 0, it ends the request.
+ErgoCode ergo_stream_send(ErgoHandle stream,
+                          const uint8_t *bytes,
+                          size_t length);
+
+// Waits for the next bytes of the response, which last until the next call of this; their `memory` is 0. A length of 0
+// means that the call has ended well. Otherwise it ends with ERGO_REFUSED or ERGO_UNREACHABLE. `has_come` is false, with no
+// error, if `wait_ms` has passed.
+ErgoCode ergo_stream_receive(ErgoHandle stream,
+                             uint64_t wait_ms,
+                             bool *has_come,
+                             struct ErgoBytes *bytes);
+
 #ifdef __cplusplus
 }  // extern "C"
 #endif  // __cplusplus

@@ -21,6 +21,7 @@ mod records;
 mod senses;
 mod sigpipe;
 mod ticks;
+mod transport;
 mod values;
 
 #[cfg(test)]

@@ -212,6 +212,26 @@ static void a_world_outlives_its_client(ErgoHandle client) {
     WORKS(ergo_release(world));
 }
 
+static void a_bare_call_is_carried_or_refused(const char* address) {
+    static const uint8_t empty_message[5] = {0};
+    ErgoHandle channel = 0;
+    WORKS(ergo_channel_open(address, NULL, &channel));
+    const char* paths[] = {"/ergo.v1.ArbiterService/ListPlans", "/ergo.v1.ArbiterService/Nothing"};
+    for (int path = 0; path < 2; ++path) {
+        ErgoHandle stream = 0;
+        WORKS(ergo_stream_begin(channel, paths[path], &stream));
+        WORKS(ergo_stream_send(stream, empty_message, sizeof empty_message));
+        WORKS(ergo_stream_send(stream, NULL, 0));
+        MISUSE(ergo_stream_send(stream, empty_message, 1), "has been ended");
+        bool has_come = false;
+        ErgoBytes bytes = {0};
+        const ErgoCode code = ergo_stream_receive(stream, 60000, &has_come, &bytes);
+        EXPECT(path == 0 ? code == ERGO_OK && has_come && bytes.length > 0 : code == ERGO_REFUSED);
+        WORKS(ergo_release(stream));
+    }
+    WORKS(ergo_release(channel));
+}
+
 int main(int argc, char** argv) {
     ErgoHandle client = 0;
     WORKS(argc > 1 ? ergo_connect(argv[1], NULL, &client) : ergo_embed(NULL, &client));
@@ -224,5 +244,8 @@ int main(int argc, char** argv) {
     a_callback_may_use_and_release_its_world(client);
     threads_may_share_a_world(client);
     a_world_outlives_its_client(client);
+    if (argc > 1) {
+        a_bare_call_is_carried_or_refused(argv[1]);
+    }
     return failures != 0;
 }

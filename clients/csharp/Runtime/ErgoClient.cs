@@ -31,27 +31,21 @@ namespace Ergo
         /// <summary>Connects, and fails if no server answers within 30 s.</summary>
         /// <param name="address"><c>host:port</c> or <c>http://host:port</c> for plain text, <c>https://host:port</c> for TLS.</param>
         /// <param name="token">A bearer token, sent with every call.</param>
-        /// <param name="handler">Speaks HTTP/2, and holds any certificates. Unity needs one. It stays the caller's to dispose.</param>
+        /// <param name="handler">
+        /// Speaks HTTP/2, holds any certificates, and stays the caller's to dispose. With none, .NET 8 uses its own, and Unity the
+        /// native library <c>ergo_c</c>.
+        /// </param>
         /// <param name="cancellation">Gives up waiting.</param>
         public static async Task<ErgoClient> ConnectAsync(
-            string address, string? token = null, HttpMessageHandler? handler = null, CancellationToken cancellation = default)
+            string address, string? token = null, HttpMessageHandler? handler = null, CancellationToken cancellation = default) =>
+            await ReachAsync(new Connection(address, token, handler), cancellation).ConfigureAwait(false);
+
+        /// <summary>As <see cref="ConnectAsync"/>, through the native library <c>ergo_c</c>, which has TLS and keepalive built in.</summary>
+        public static async Task<ErgoClient> ConnectNativeAsync(string address, NativeOptions? options = null, CancellationToken cancellation = default)
         {
-            RequireLittleEndian();
-            var remote = new RemoteCaller(new Connection(address, token, handler));
-            var client = new ErgoClient(remote);
-            try
-            {
-                return await client.RunAsync(cancellation, wait =>
-                {
-                    remote.Reach(wait);
-                    return client;
-                }).ConfigureAwait(false);
-            }
-            catch
-            {
-                client.Dispose();
-                throw;
-            }
+            NativeOptions copy = options?.Copy() ?? new NativeOptions();
+            var connection = new Connection(address, copy.Token, () => new HttpMessageInvoker(new NativeHandler(address, copy)));
+            return await ReachAsync(connection, cancellation).ConfigureAwait(false);
         }
 
         /// <summary>
@@ -128,6 +122,26 @@ namespace Ergo
         {
             disposed = true;
             caller.Dispose();
+        }
+
+        private static async Task<ErgoClient> ReachAsync(Connection connection, CancellationToken cancellation)
+        {
+            RequireLittleEndian();
+            var remote = new RemoteCaller(connection);
+            var client = new ErgoClient(remote);
+            try
+            {
+                return await client.RunAsync(cancellation, wait =>
+                {
+                    remote.Reach(wait);
+                    return client;
+                }).ConfigureAwait(false);
+            }
+            catch
+            {
+                client.Dispose();
+                throw;
+            }
         }
 
         private static void RequireLittleEndian()

@@ -22,6 +22,13 @@ func walk_towards(place: Vector2, metres: float) -> void:
 	position = Land.clear_of_huts(position.move_toward(place, metres * Land.METRE))
 
 
+## Edges away from whoever is in the same place.
+func make_room(others: Array[Body], delta: float) -> void:
+	for other in others:
+		if other != self and position.distance_to(other.position) < 10:
+			position += other.position.direction_to(position).rotated(0.5) * Land.METRE * delta
+
+
 func hurt(damage: float) -> void:
 	health -= damage * softness
 

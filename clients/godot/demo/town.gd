@@ -47,6 +47,7 @@ func advance(delta: float) -> void:
 	for body in bodies:
 		if body is Character:
 			body.act(delta)
+			body.make_room(bodies, delta)
 			body.sense(bodies, delta)
 	$Night.color = Color.WHITE.lerp(Color("7f88bb"), smoothstep(7, 10, absf(hour - 14)))
 	$Screen/Help.text = HELP % hour

@@ -66,7 +66,7 @@ impl Roster {
         }
     }
 
-    /// Before each step.
+    /// On opening, and before each step.
     pub fn settle(&mut self, world: &mut World) {
         for id in std::mem::take(&mut self.leaving) {
             // A script may have despawned it already.
@@ -134,6 +134,7 @@ impl Roster {
 
     /// After each tick. `node` is the world's.
     pub fn follow_tick(&mut self, world: &World, node: InstanceId) {
+        self.has_ticked = true;
         self.layers
             .extend(self.world.plans().iter().filter_map(|plan| world.plan(plan)).flat_map(|plan| plan.layers.clone()));
         let layers = Vec::from_iter(std::iter::once(String::new()).chain(self.layers.iter().cloned()));

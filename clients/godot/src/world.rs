@@ -223,6 +223,7 @@ impl ErgoWorld {
             News::Opened(world, plans) => {
                 self.handle().replace(Some(*world));
                 plans.into_iter().for_each(|plan| self.handle().learn(plan));
+                self.handle().with(|world| self.roster.borrow_mut().settle(world));
                 self.owe("opened", Vec::new());
             }
             News::NotOpened(error) => self.fail(&error),

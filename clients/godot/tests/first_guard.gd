@@ -18,6 +18,7 @@ func _initialize():
 	await mind.action_started
 	await mind.action_started
 
+	print("-- a crowd")
 	var crowd = load("res://crowd.gd").new()
 	crowd.name = "Crowd"
 	main.add_child(crowd)

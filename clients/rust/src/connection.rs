@@ -57,6 +57,52 @@ impl ConnectOptions {
         self.deadline = Some(deadline);
         self
     }
+
+    /// Where to connect, and the `authorization` header. Public for bindings that only carry calls.
+    #[doc(hidden)]
+    pub fn endpoint(self, address: &str) -> Result<(Endpoint, Option<MetadataValue<Ascii>>), Error> {
+        let has_certificates = self.authority.is_some() || self.identity.is_some();
+        let url = match address.split_once("://") {
+            None if has_certificates => format!("https://{address}"),
+            None => format!("http://{address}"),
+            Some(("http", _)) if has_certificates => {
+                return Err(Error::Mistake(format!(
+                    "certificates were given, but {address:?} is not an https:// address"
+                )));
+            }
+            Some(("http" | "https", _)) => address.to_owned(),
+            Some(_) => {
+                return Err(Error::Mistake(format!("{address:?} is neither an http:// nor an https:// address")));
+            }
+        };
+        let unusable =
+            |error: tonic::transport::Error| Error::Mistake(format!("cannot use {address:?}: {}", root_cause(&error)));
+        let mut endpoint = Endpoint::from_shared(url.clone())
+            .map_err(unusable)?
+            .connect_timeout(Duration::from_secs(5))
+            .http2_keep_alive_interval(Duration::from_secs(10))
+            .keep_alive_timeout(Duration::from_secs(10))
+            .initial_stream_window_size(8 << 20)
+            .initial_connection_window_size(64 << 20)
+            .max_frame_size(1 << 20);
+        if url.starts_with("https://") {
+            let mut tls = match self.authority {
+                Some(authority) => ClientTlsConfig::new().ca_certificate(authority),
+                None => ClientTlsConfig::new().with_native_roots(),
+            };
+            if let Some(identity) = self.identity {
+                tls = tls.identity(identity);
+            }
+            endpoint = endpoint.tls_config(tls.timeout(Duration::from_secs(5))).map_err(unusable)?;
+        }
+        let header = self.token.map(|token| format!("Bearer {token}").parse::<MetadataValue<Ascii>>()).transpose();
+        let mut header =
+            header.map_err(|_| Error::Mistake("the token holds a character that a header cannot".to_owned()))?;
+        if let Some(header) = &mut header {
+            header.set_sensitive(true);
+        }
+        Ok((endpoint, header))
+    }
 }
 
 #[derive(Clone)]
@@ -88,46 +134,7 @@ pub(crate) struct Connector {
 
 impl Connector {
     pub async fn connect(address: &str, options: ConnectOptions) -> Result<Connector, Error> {
-        let has_certificates = options.authority.is_some() || options.identity.is_some();
-        let url = match address.split_once("://") {
-            None if has_certificates => format!("https://{address}"),
-            None => format!("http://{address}"),
-            Some(("http", _)) if has_certificates => {
-                return Err(Error::Mistake(format!(
-                    "certificates were given, but {address:?} is not an https:// address"
-                )));
-            }
-            Some(("http" | "https", _)) => address.to_owned(),
-            Some(_) => {
-                return Err(Error::Mistake(format!("{address:?} is neither an http:// nor an https:// address")));
-            }
-        };
-        let unusable =
-            |error: tonic::transport::Error| Error::Mistake(format!("cannot use {address:?}: {}", root_cause(&error)));
-        let mut endpoint = Endpoint::from_shared(url.clone())
-            .map_err(unusable)?
-            .connect_timeout(Duration::from_secs(5))
-            .http2_keep_alive_interval(Duration::from_secs(10))
-            .keep_alive_timeout(Duration::from_secs(10))
-            .initial_stream_window_size(8 << 20)
-            .initial_connection_window_size(64 << 20)
-            .max_frame_size(1 << 20);
-        if url.starts_with("https://") {
-            let mut tls = match options.authority {
-                Some(authority) => ClientTlsConfig::new().ca_certificate(authority),
-                None => ClientTlsConfig::new().with_native_roots(),
-            };
-            if let Some(identity) = options.identity {
-                tls = tls.identity(identity);
-            }
-            endpoint = endpoint.tls_config(tls.timeout(Duration::from_secs(5))).map_err(unusable)?;
-        }
-        let header = options.token.map(|token| format!("Bearer {token}").parse::<MetadataValue<Ascii>>()).transpose();
-        let mut header =
-            header.map_err(|_| Error::Mistake("the token holds a character that a header cannot".to_owned()))?;
-        if let Some(header) = &mut header {
-            header.set_sensitive(true);
-        }
+        let (endpoint, header) = options.endpoint(address)?;
         let unreachable = |error| Error::Unreachable { address: address.to_owned(), cause: root_cause(&error) };
         let channel = endpoint.connect().await.map_err(unreachable)?;
         let present = Mutex::new(Connection { channel, bearer: Bearer(header), number: 0 });

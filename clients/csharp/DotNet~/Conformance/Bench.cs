@@ -1,3 +1,4 @@
+#if NET
 using System;
 using System.Diagnostics;
 using System.Linq;
@@ -65,3 +66,4 @@ internal static class Bench
         return sent;
     }
 }
+#endif

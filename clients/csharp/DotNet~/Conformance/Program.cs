@@ -1,12 +1,16 @@
 // This client's end of the shared traces. See clients/conformance/README.md.
 using System;
+#if NET
 using System.Net.Http;
 using System.Security.Cryptography.X509Certificates;
+#else
+using System.IO;
+#endif
+using System.Threading.Tasks;
 using Ergo;
 
-using HttpMessageHandler? handler = Variable("ERGO_CA") is { } authority ? SecureHandler(authority) : null;
 using ErgoClient client = Variable("ERGO_SERVER") is { } address
-    ? await ErgoClient.ConnectAsync(address, Variable("ERGO_TOKEN"), handler)
+    ? await ConnectAsync(address)
     : ErgoClient.Embedded(Variable("ERGO_MAX_AGENTS") is { } agents ? new EmbedOptions { MaxAgents = int.Parse(agents) } : null);
 var runner = new Runner(client, int.Parse(Variable("ERGO_IN_FLIGHT") ?? "1"));
 while (Console.ReadLine() is { } line)
@@ -23,6 +27,10 @@ while (Console.ReadLine() is { } line)
 
 static string? Variable(string name) => Environment.GetEnvironmentVariable(name);
 
+#if NET
+static Task<ErgoClient> ConnectAsync(string address) =>
+    ErgoClient.ConnectAsync(address, Variable("ERGO_TOKEN"), Variable("ERGO_CA") is { } authority ? SecureHandler(authority) : null);
+
 static HttpMessageHandler SecureHandler(string authority)
 {
     var trust = new X509ChainPolicy { TrustMode = X509ChainTrustMode.CustomRootTrust, RevocationMode = X509RevocationMode.NoCheck };
@@ -36,6 +44,19 @@ static HttpMessageHandler SecureHandler(string authority)
     }
     return handler;
 }
+#else
+static Task<ErgoClient> ConnectAsync(string address) => Pem("ERGO_CA") is { } authority
+    ? ErgoClient.ConnectNativeAsync(address, new NativeOptions
+    {
+        Token = Variable("ERGO_TOKEN"),
+        CaCertificate = authority,
+        ClientCertificate = Pem("ERGO_CLIENT_CERT"),
+        ClientKey = Pem("ERGO_CLIENT_KEY"),
+    })
+    : ErgoClient.ConnectAsync(address, Variable("ERGO_TOKEN"));
+
+static string? Pem(string name) => Variable(name) is { } path ? File.ReadAllText(path) : null;
+#endif
 
 static string Describe(ErgoException error) => error.Kind switch
 {

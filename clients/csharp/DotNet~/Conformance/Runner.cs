@@ -44,9 +44,11 @@ internal sealed class Runner
         "stopped" => Join(World.StoppedIn(string.Concat(words[1..]))
             .OrderBy(it => it.Agent).ThenBy(it => it.Action, StringComparer.Ordinal).Select(it => $"{it.Agent}:{it.Action}")),
         "flying" => World.InFlight,
-        "checksum" => Convert.ToHexString(saved[^4..]).ToLowerInvariant(),
+        "checksum" => string.Concat(saved[^4..].Select(it => it.ToString("x2"))),
+#if NET
         "pace" => Bench.Pace(World, int.Parse(words[1]), int.Parse(words[2])),
         "bench" => Bench.Run(World, int.Parse(words[1])),
+#endif
         _ => ObeySilently(words),
     };
 
@@ -58,6 +60,7 @@ internal sealed class Runner
     {
         "inf" => float.PositiveInfinity,
         "-inf" => float.NegativeInfinity,
+        "nan" => float.NaN,
         _ => float.TryParse(word, out float number) ? number : null,
     };
 
@@ -178,12 +181,12 @@ internal sealed class Runner
             FollowPlans = !words.Contains("stay"),
             KeepRunning = !words.Contains("restart"),
             Seed = Values("seed").Select(ulong.Parse).LastOrDefault(),
-            MaxInFlight = Values("flight").Select(int.Parse).LastOrDefault(maxInFlight),
+            MaxInFlight = Values("flight").Select(int.Parse).DefaultIfEmpty(maxInFlight).Last(),
             OnNotice = Record,
         };
-        options.TickRate = Values("rate").Select(int.Parse).LastOrDefault(options.TickRate);
-        options.LogBytes = Values("log").Select(int.Parse).LastOrDefault(options.LogBytes);
-        options.Deadline = Values("deadline").Select(int.Parse).Select(it => TimeSpan.FromMilliseconds(it)).LastOrDefault(options.Deadline);
+        options.TickRate = Values("rate").Select(int.Parse).DefaultIfEmpty(options.TickRate).Last();
+        options.LogBytes = Values("log").Select(int.Parse).DefaultIfEmpty(options.LogBytes).Last();
+        options.Deadline = Values("deadline").Select(int.Parse).Select(it => TimeSpan.FromMilliseconds(it)).DefaultIfEmpty(options.Deadline).Last();
         Values("plan").ToList().ForEach(options.Plans.Add);
         world?.Dispose();
         name = newName;

@@ -22,7 +22,7 @@ internal static class FlightTests
         });
         using var connection = new Connection("localhost:1", null, handler);
         var wakeup = new Wakeup();
-        using var stream = new ResumableStream(connection, "w", new OpenOptions { MaxInFlight = 16 }, wakeup, _ => { });
+        using var stream = new ResumableStream(connection, "w", new OpenOptions { MaxInFlight = 16 }, 1, wakeup, _ => { });
         stream.Open(Deadline.Never);
         var builder = new FrameBuilder();
         for (ulong tick = 1; tick <= 5; tick++)

@@ -31,6 +31,32 @@ internal static class OutageTests
         Check.Equal(1UL, Restarted(() => client.GetPlanAsync("idle")).Version);
     }
 
+    public static void AHandlerWithoutHttp2IsNamedUnlessThereIsNoServer()
+    {
+        using var server = new Server();
+        // Left to itself, it falls back to HTTP/1.1.
+        using var handler = new Server.PlainHttp2 { Policy = HttpVersionPolicy.RequestVersionOrLower };
+        bool BlamesHandler() =>
+            Check.Fails(ErrorKind.Unreachable, () => ErgoClient.ConnectAsync(server.Address, handler: handler).Get()).Message.Contains("Http2Only = true");
+        Check.Equal(true, BlamesHandler());
+        server.Kill();
+        Check.Equal(false, BlamesHandler());
+    }
+
+    public static void TheNativeLibraryCarriesRefusalsAndNamesWhatIsWrong()
+    {
+        using var server = new Server("play_token=the-token-0123456789");
+        Task<ErgoClient> Connect(NativeOptions options) => ErgoClient.ConnectNativeAsync(server.Address, options);
+        using ErgoClient stranger = Connect(new NativeOptions { Token = "another" }).Get();
+        Check.Equal(16, Check.Fails(ErrorKind.Refused, () => stranger.GetPlanAsync("guard").Get()).Code);
+        // These tests have the build that Unity has, which uses it when it is given no handler.
+        using ErgoClient client = ErgoClient.ConnectAsync(server.Address, "the-token-0123456789").Get();
+        Check.Equal("guard", client.GetPlanAsync("guard").Get().Name);
+        Check.Equal(true, Check.Fails(ErrorKind.Mistake, () => Connect(new NativeOptions { ClientKey = "key" }).Get()).Message.Contains("both"));
+        server.Kill();
+        Check.Equal(true, Check.Fails(ErrorKind.Unreachable, () => Connect(new NativeOptions()).Get()).Message.Contains(server.Address));
+    }
+
     public static void EveryLostTickIsReplayed()
     {
         using var server = new Server("checkpoint_interval=1h");

@@ -62,9 +62,11 @@ internal sealed class Server : IDisposable
         {
         }
 
+        public HttpVersionPolicy Policy { get; init; } = HttpVersionPolicy.RequestVersionExact;
+
         protected override Task<HttpResponseMessage> SendAsync(HttpRequestMessage request, CancellationToken cancellation)
         {
-            request.VersionPolicy = HttpVersionPolicy.RequestVersionExact;
+            request.VersionPolicy = Policy;
             return base.SendAsync(request, cancellation);
         }
     }

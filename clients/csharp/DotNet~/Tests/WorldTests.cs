@@ -132,7 +132,6 @@ internal static class WorldTests
         Check.Fails(ErrorKind.Mistake, () => ErgoClient.ConnectAsync("ftp://localhost:1", handler: new ScriptedHandler((_, _) => false)).Get());
         Check.Fails(ErrorKind.Mistake, () => ErgoClient.ConnectAsync("localhost:1", "two\nlines", new ScriptedHandler((_, _) => false)).Get());
         using var server = new Server();
-        Check.Equal(true, Check.Fails(ErrorKind.Mistake, () => ErgoClient.ConnectAsync(server.Address).Get()).Message.Contains("YetAnotherHttpHandler"));
         Check.Fails(ErrorKind.Mistake, () => server.Connect().OpenAsync("w", new OpenOptions { Patience = TimeSpan.Zero }).Get());
     }
 

@@ -1,4 +1,4 @@
-// The signatures that the package and its sample use. They are compiled against, and never run.
+// The signatures that the package, its sample and docs/engines.md use. They are compiled against, and never run.
 using System;
 using System.Net.Http;
 
@@ -61,5 +61,34 @@ namespace Cysharp.Net.Http
     public class YetAnotherHttpHandler : DelegatingHandler
     {
         public bool? Http2Only { get; set; }
+        public TimeSpan? Http2KeepAliveInterval { get; set; }
+        public TimeSpan? Http2KeepAliveTimeout { get; set; }
+    }
+}
+
+namespace Godot
+{
+    public class Node
+    {
+        public virtual void _Ready() => throw new NotSupportedException();
+        public virtual void _PhysicsProcess(double delta) => throw new NotSupportedException();
+        public virtual void _ExitTree() => throw new NotSupportedException();
+        public SceneTree GetTree() => throw new NotSupportedException();
+    }
+
+    public abstract class SceneTree
+    {
+        public abstract bool HasGroup(string name);
+    }
+
+    public static class Engine
+    {
+        public static int PhysicsTicksPerSecond { get; set; }
+    }
+
+    public static class GD
+    {
+        public static void Print(params object[] what) => throw new NotSupportedException();
+        public static void PushWarning(string message) => throw new NotSupportedException();
     }
 }

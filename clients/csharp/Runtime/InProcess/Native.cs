@@ -13,7 +13,7 @@ namespace Ergo
 #else
         private const string Library = "ergo_c";
 #endif
-        private const int Ok = 0, Mistake = 1, Refused = 3;
+        private const int Ok = 0, Mistake = 1, Unreachable = 2, Refused = 3;
 
         public static NativeHandle Embed(EmbedOptions options)
         {
@@ -29,11 +29,9 @@ namespace Ergo
                 Require(ergo_embed(ref settings, out ulong client));
                 return new NativeHandle(client);
             }
-            catch (Exception error) when (error is DllNotFoundException || error is EntryPointNotFoundException || error is BadImageFormatException)
+            catch (Exception error) when (IsNotLoaded(error))
             {
-                string message = "running in-process needs the native library ergo_c, built for this platform and this version, and it cannot be loaded; "
-                    + "put it beside the program, or in Unity under Assets/Plugins";
-                throw new ErgoException(ErrorKind.Mistake, message, error);
+                throw NotLoaded("running in-process", error);
             }
             finally
             {
@@ -75,7 +73,63 @@ namespace Ergo
             GC.KeepAlive(run);
         }
 
+        public static NativeHandle OpenChannel(string address, NativeOptions options)
+        {
+            IntPtr[] texts = Array.ConvertAll(
+                new[] { address, options.Token, options.CaCertificate, options.ClientCertificate, options.ClientKey }, Marshal.StringToCoTaskMemUTF8);
+            var settings = new ErgoConnectOptions
+            {
+                Size = (UIntPtr)Marshal.SizeOf<ErgoConnectOptions>(),
+                Token = texts[1],
+                CaCertificate = texts[2],
+                ClientCertificate = texts[3],
+                ClientKey = texts[4],
+            };
+            try
+            {
+                Require(ergo_channel_open(texts[0], ref settings, out ulong channel));
+                return new NativeHandle(channel);
+            }
+            catch (Exception error) when (IsNotLoaded(error))
+            {
+                throw NotLoaded("with no handler that speaks HTTP/2, reaching a server", error);
+            }
+            finally
+            {
+                Array.ForEach(texts, Marshal.FreeCoTaskMem);
+            }
+        }
+
+        public static NativeHandle BeginStream(NativeHandle channel, string path)
+        {
+            Require(ergo_stream_begin(channel.Value, ref Encoding.UTF8.GetBytes(path + "\0")[0], out ulong stream), channel);
+            return new NativeHandle(stream);
+        }
+
+        /// <summary>No bytes end the request. It fails only for a stream that is over, and reading that says why.</summary>
+        public static void Send(NativeHandle stream, ReadOnlySpan<byte> bytes)
+        {
+            _ = ergo_stream_send(stream.Value, ref MemoryMarshal.GetReference(bytes), (UIntPtr)bytes.Length);
+            GC.KeepAlive(stream);
+        }
+
+        /// <summary>False, with no bytes, if the time has passed.</summary>
+        public static bool Receive(NativeHandle stream, int milliseconds, out ErgoBytes bytes)
+        {
+            Require(ergo_stream_receive(stream.Value, (ulong)milliseconds, out byte hasCome, out bytes), stream);
+            return hasCome != 0;
+        }
+
         public static bool Release(ulong handle) => ergo_release(handle) == Ok;
+
+        private static bool IsNotLoaded(Exception error) =>
+            error is DllNotFoundException || error is EntryPointNotFoundException || error is BadImageFormatException;
+
+        private static ErgoException NotLoaded(string use, Exception error) => new ErgoException(
+            ErrorKind.Mistake,
+            $"{use} needs the native library ergo_c, built for this platform and this version, and it cannot be loaded; "
+                + "put it beside the program, or in Unity under Assets/Plugins",
+            error);
 
         private static byte[] Take(ErgoBytes bytes)
         {
@@ -98,6 +152,7 @@ namespace Ergo
             throw code switch
             {
                 Mistake => ErgoException.Mistake(message),
+                Unreachable => new ErgoException(ErrorKind.Unreachable, message),
                 Refused => ErgoException.Refused(error.GrpcCode, message),
                 _ => new ErgoException(ErrorKind.Ended, message),
             };
@@ -120,6 +175,18 @@ namespace Ergo
             ulong run, ref byte request, UIntPtr length, [In] ErgoBytes[] lent, UIntPtr lentCount, out ErgoBytes response);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        private static extern int ergo_channel_open(IntPtr address, ref ErgoConnectOptions options, out ulong channel);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        private static extern int ergo_stream_begin(ulong channel, ref byte path, out ulong stream);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        private static extern int ergo_stream_send(ulong stream, ref byte bytes, UIntPtr length);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        private static extern int ergo_stream_receive(ulong stream, ulong milliseconds, out byte hasCome, out ErgoBytes bytes);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         private static extern int ergo_release(ulong handle);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
@@ -132,6 +199,17 @@ namespace Ergo
             public IntPtr WatchPlans;
             public IntPtr Inspector;
             public UIntPtr MaxAgents;
+        }
+
+        /// <summary>Only the fields at its start.</summary>
+        [StructLayout(LayoutKind.Sequential)]
+        private struct ErgoConnectOptions
+        {
+            public UIntPtr Size;
+            public IntPtr Token;
+            public IntPtr CaCertificate;
+            public IntPtr ClientCertificate;
+            public IntPtr ClientKey;
         }
 
         [StructLayout(LayoutKind.Sequential)]

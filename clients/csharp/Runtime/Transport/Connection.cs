@@ -19,8 +19,9 @@ namespace Ergo
         private bool disposed;
 
         public Connection(string address, string? token, HttpMessageHandler? handler)
-            : this(address, token, () => new HttpMessageInvoker(handler ?? DefaultHandler(), disposeHandler: handler == null))
+            : this(address, token, () => new HttpMessageInvoker(handler ?? DefaultHandler(address, token), disposeHandler: handler == null))
         {
+            HasGamesHandler = handler != null;
         }
 
         public Connection(string address, string? token, Func<HttpMessageInvoker> newInvoker)
@@ -39,6 +40,8 @@ namespace Ergo
         }
 
         public string Address { get; }
+
+        public bool HasGamesHandler { get; }
 
         /// <summary>The channel for one call, which gives it back when it ends.</summary>
         public Channel Borrow()
@@ -123,7 +126,7 @@ namespace Ergo
             }
         }
 
-        private static HttpMessageHandler DefaultHandler() =>
+        private static HttpMessageHandler DefaultHandler(string address, string? token) =>
 #if NET5_0_OR_GREATER
             new SocketsHttpHandler
             {
@@ -139,8 +142,7 @@ namespace Ergo
                 InitialHttp2StreamWindowSize = 8 << 20,
             };
 #else
-            throw ErgoException.Mistake(
-                "before .NET 8, pass a handler that speaks HTTP/2; in Unity, new YetAnotherHttpHandler { Http2Only = true }");
+            new NativeHandler(address, new NativeOptions { Token = token });
 #endif
 
         public sealed class Channel

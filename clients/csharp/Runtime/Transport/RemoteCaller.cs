@@ -2,6 +2,7 @@
 using System;
 using System.Collections.Generic;
 using System.IO;
+using System.Net.Sockets;
 using System.Threading;
 using System.Threading.Tasks;
 
@@ -27,6 +28,12 @@ namespace Ergo
             catch (ErgoException error) when (error.Kind == ErrorKind.Refused && error.Code != GrpcStatus.Unavailable)
             {
                 // A proxy may not route this service. The next call says what else is wrong.
+            }
+            catch (ErgoException error) when (error.Kind == ErrorKind.Unreachable && connection.HasGamesHandler && !FoundNoServer(error))
+            {
+                // The server just drops a connection that is not HTTP/2.
+                string advice = "if the server is up, the handler may not speak HTTP/2: give YetAnotherHttpHandler Http2Only = true, or pass no handler";
+                throw new ErgoException(ErrorKind.Unreachable, $"{error.Message.TrimEnd('.')}; {advice}", error.InnerException);
             }
         }
 
@@ -55,6 +62,9 @@ namespace Ergo
         /// <summary>Not on the thread pool, which the handler needs free to make progress.</summary>
         protected override Task<T> Start<T>(CancellationToken cancellation, Func<T> work) =>
             Task.Factory.StartNew(work, cancellation, TaskCreationOptions.LongRunning, TaskScheduler.Default);
+
+        private static bool FoundNoServer(Exception error) =>
+            error.GetBaseException() is SocketException { SocketErrorCode: SocketError.ConnectionRefused or SocketError.HostNotFound };
 
         private static ReadOnlyMemory<byte> Only(Call call, Deadline deadline)
         {

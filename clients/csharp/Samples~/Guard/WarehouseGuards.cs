@@ -1,6 +1,5 @@
 using System;
 using System.Threading;
-using Cysharp.Net.Http;
 using UnityEngine;
 
 namespace Ergo.Samples
@@ -17,7 +16,6 @@ namespace Ergo.Samples
         public Transform fire;
 
         private readonly CancellationTokenSource destroyed = new CancellationTokenSource();
-        private YetAnotherHttpHandler handler;
         private ErgoClient client;
         private ErgoWorld world;
 
@@ -26,10 +24,9 @@ namespace Ergo.Samples
             int stepsASecond = Mathf.RoundToInt(1 / Time.fixedDeltaTime);
             // Fixed steps come in bursts, and each step of a burst needs room for its frame.
             var options = new OpenOptions { Plans = { "guard" }, Mode = OpenMode.Fresh, TickRate = stepsASecond, MaxInFlight = 16 };
-            handler = inProcess ? null : new YetAnotherHttpHandler { Http2Only = true };
             try
             {
-                client = inProcess ? ErgoClient.Embedded() : await ErgoClient.ConnectAsync(address, handler: handler, cancellation: destroyed.Token);
+                client = inProcess ? ErgoClient.Embedded() : await ErgoClient.ConnectAsync(address, cancellation: destroyed.Token);
                 world = await client.OpenAsync("warehouse", options, destroyed.Token);
                 destroyed.Token.ThrowIfCancellationRequested();
             }
@@ -87,7 +84,6 @@ namespace Ergo.Samples
         {
             world?.Dispose();
             client?.Dispose();
-            handler?.Dispose();
         }
 
         private void Sense(ulong agent, Transform guard)
