@@ -25,7 +25,7 @@ func walk_towards(place: Vector2, metres: float) -> void:
 ## Edges away from whoever is in the same place.
 func make_room(others: Array[Body], delta: float) -> void:
 	for other in others:
-		if other != self and position.distance_to(other.position) < 10:
+		if other != self and position.distance_to(other.position) < 16:
 			position += other.position.direction_to(position).rotated(0.5) * Land.METRE * delta
 
 

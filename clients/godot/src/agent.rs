@@ -32,10 +32,11 @@ pub struct ErgoAgent {
     /// Its world. Leave it empty if the tree has only one.
     #[export]
     world: Option<Gd<ErgoWorld>>,
-    /// What saves, a server and the inspector know it by. With 0, the world numbers agents in the order in which they join.
+    /// What saves, a server and the inspector know it by, from when it next joins a world. With 0, the world numbers agents in
+    /// the order in which they join.
     #[export]
-    #[var(get = get_id, set = set_id)]
-    id: PhantomVar<i64>,
+    #[var(set = set_id)]
+    id: i64,
 
     member: Rc<RefCell<Member>>,
     roster: Rc<RefCell<Roster>>,
@@ -95,7 +96,7 @@ impl ErgoAgent {
         }
     }
 
-    /// What it is doing in a layer, or null.
+    /// What it is doing in a layer, or null. A layer that its plan does not have is no error, since a reload may drop one.
     #[func]
     fn get_action(&self, #[opt(default = "")] layer: GString) -> Option<Gd<ErgoAction>> {
         let member = self.member.borrow();
@@ -122,18 +123,17 @@ impl ErgoAgent {
         }
     }
 
-    /// The value of `id`.
+    /// The id that the world knows it by, or 0 until it has one.
     #[func]
-    fn get_id(&self) -> i64 {
+    fn get_agent_id(&self) -> i64 {
         self.member.borrow().id.cast_signed()
     }
 
-    /// Changes `id`, which is a mistake once it has joined a world.
+    /// Changes `id`.
     #[func]
-    fn set_id(&self, id: i64) {
-        if !self.tell(|_, _| Err(Error::Mistake("its id cannot change once it has joined a world".to_owned()))) {
-            self.member.borrow_mut().id = id.cast_unsigned();
-        }
+    fn set_id(&mut self, id: i64) {
+        self.id = id;
+        self.member.borrow_mut().wanted_id = id.cast_unsigned();
     }
 }
 

@@ -10,7 +10,9 @@ use crate::values::{send_event, set_sense};
 
 #[derive(Default)]
 pub struct Member {
-    /// 0 until one is chosen.
+    /// The node's property. A chosen id is not kept there, or a copy of the node would have it too.
+    pub wanted_id: u64,
+    /// 0 until it is first seated.
     pub id: u64,
     pub plan: String,
     /// The latest of each.

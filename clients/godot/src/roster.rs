@@ -90,6 +90,10 @@ impl Roster {
     fn seat(&mut self, enrolled: &Enrolled, world: &mut World) -> Result<u64, Error> {
         let mut member = enrolled.member.borrow_mut();
         self.world.check_plan(&member.plan)?;
+        // An id that an earlier world chose for it may be another's here.
+        if member.wanted_id != 0 || self.seated.contains_key(&member.id) {
+            member.id = member.wanted_id;
+        }
         while member.id == 0 {
             let id = FIRST_CHOSEN_ID + self.chosen_ids;
             self.chosen_ids += 1;
@@ -113,6 +117,7 @@ impl Roster {
     fn forget(&mut self, id: u64) -> Option<Enrolled> {
         for (_, mut action) in self.running.remove(&id).into_iter().flatten() {
             action.bind_mut().stop();
+            self.owe(id, "action_stopped", vec![action.to_variant()]);
         }
         self.under_way.remove(&id);
         self.seated.remove(&id).inspect(|it| it.member.borrow_mut().is_seated = false)
@@ -123,9 +128,6 @@ impl Roster {
         self.world.replace(None);
         let mut back = Vec::new();
         for id in BTreeSet::from_iter(self.seated.keys().chain(self.running.keys()).copied()) {
-            for (_, action) in self.running.get(&id).cloned().into_iter().flatten() {
-                self.owe(id, "action_stopped", vec![action.to_variant()]);
-            }
             back.extend(self.forget(id).filter(|_| !self.leaving.remove(&id)));
         }
         self.waiting.splice(..0, back);

@@ -25,7 +25,7 @@ impl Sensed {
             other => {
                 let given = other.godot_type_name();
                 let kinds = "a number, a boolean, a value's name, an object or null";
-                return Err(Error::Mistake(format!("the sense {sense:?} was given a {given}, but takes {kinds}")));
+                return Err(Error::Mistake(format!("the sense {sense:?} takes {kinds}, and no {given}")));
             }
         }))
     }

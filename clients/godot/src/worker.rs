@@ -65,8 +65,13 @@ fn open(opening: Opening, tell: &Sender<News>) -> Result<Client, Error> {
     }
     let notices = tell.clone();
     let options = known.iter().fold(options, |options, plan| options.plan(&plan.name)).on_notice(move |notice| {
-        let is_good = matches!(notice, Notice::Reconnected | Notice::PlanChanged { .. });
-        _ = notices.send(if is_good { News::Remark } else { News::Warning }(notice.to_string()));
+        _ = notices.send(match notice {
+            Notice::Reconnected | Notice::PlanChanged { .. } => News::Remark(notice.to_string()),
+            Notice::StepsLost { lost, steps } => News::Warning(format!(
+                "the server is slow or away, so {lost} of the last {steps} ticks were skipped, and durations stretch"
+            )),
+            _ => News::Warning(notice.to_string()),
+        });
     });
     _ = tell.send(News::Opened(Box::new(client.open(&name, options)?), known));
     Ok(client)

@@ -18,6 +18,8 @@ use crate::worker::{News, Opening, Worker};
 pub const GROUP: &str = "ergo_worlds";
 /// It covers a round trip of 120 ms at 60 ticks a second, with four steps at a time.
 const FRAMES_IN_FLIGHT: usize = 16;
+/// For opening, and for each of a save's two waits.
+const DEADLINE: Duration = Duration::from_secs(10);
 const RELOAD_EVERY: Duration = Duration::from_millis(500);
 
 /// Runs the plans of a scene's agents, in the game's process or on an ERGO server.
@@ -117,38 +119,19 @@ impl ErgoWorld {
     /// Opens the world again, with its properties as they are now. Every action stops.
     #[func]
     fn open(&mut self) {
-        self.open_saved(PackedByteArray::new());
+        self.begin_opening(Vec::new());
     }
 
-    /// As `open()`, from what `save()` gave. Each `ErgoAgent` goes on as the saved agent with its id.
+    /// As `open()`, from what `save()` gave. Each `ErgoAgent` goes on as the saved agent with its id. In-process, bytes that
+    /// cannot be loaded are an error, and the world goes on as it was.
     #[func]
     fn open_saved(&mut self, saved: PackedByteArray) {
-        self.close();
-        let listed = self.plans.as_slice().iter().map(GString::to_string).filter(|it| !it.is_empty());
-        let (places, plan_names) = listed.partition(|it| it.contains('/'));
-        (self.files, self.opens_by_itself) = (PlanFiles::new(places), false);
-        self.next_reload = (!Os::singleton().has_feature("template")).then(|| Instant::now() + RELOAD_EVERY);
-        let options = OpenOptions::new().seed(self.seed.cast_unsigned()).tick_rate(self.tick_rate);
-        let mut connection = ConnectOptions::new();
-        if !self.token.is_empty() {
-            connection = connection.token(&self.token.to_string());
+        // A server may know a later format than this library does.
+        let is_for_a_server = !self.address.is_empty() && !saved.is_empty();
+        match (!is_for_a_server).then(|| ergo::engine::World::load(saved.as_slice())) {
+            Some(Err(error)) => report(format!("the save cannot be loaded: {error}")),
+            _ => self.begin_opening(saved.to_vec()),
         }
-        if !self.ca_certificate.is_empty() {
-            if !FileAccess::file_exists(&self.ca_certificate) {
-                return self.fail(&Error::Mistake(format!("there is no certificate {}", self.ca_certificate)));
-            }
-            connection = connection.ca_certificate(FileAccess::get_file_as_bytes(&self.ca_certificate).as_slice());
-        }
-        self.worker = Some(Worker::start(Opening {
-            address: self.address.to_string().trim().to_owned(),
-            connection,
-            inspector: self.inspector.to_string(),
-            name: self.world_name.to_string(),
-            options: if self.resume { options } else { options.fresh() }.max_in_flight(FRAMES_IN_FLIGHT),
-            saved: saved.to_vec(),
-            plan_names,
-            plans: self.files.changes(),
-        }));
     }
 
     /// Whether it takes calls.
@@ -173,14 +156,12 @@ impl ErgoWorld {
         self.handle().call(send).unwrap_or(false)
     }
 
-    /// The whole world as of its latest tick, or nothing on an error. This alone waits for a server.
+    /// The whole world as of its latest tick, or nothing on an error. This alone waits for a server, and gives up
+    /// on one that is silent for 10 s.
     #[func]
     fn save(&mut self) -> PackedByteArray {
-        // A handler that steps on every tick must not keep this going.
-        for _ in 0..self.in_flight() {
-            self.take_tick(|world| world.tick().map(|()| true));
-        }
-        let saved = self.handle().call(|world| world.save()).unwrap_or_default();
+        let is_settled = (0..self.in_flight()).all(|_| self.take_tick(|world| world.tick().map(|()| true)));
+        let saved = is_settled.then(|| self.handle().call(|world| world.save())).flatten().unwrap_or_default();
         self.emit_owed();
         saved.into()
     }
@@ -189,6 +170,35 @@ impl ErgoWorld {
 impl ErgoWorld {
     pub(crate) fn handle(&self) -> Handle {
         self.roster.borrow().world.clone()
+    }
+
+    fn begin_opening(&mut self, saved: Vec<u8>) {
+        self.close();
+        let listed = self.plans.as_slice().iter().map(GString::to_string).filter(|it| !it.is_empty());
+        let (places, plan_names) = listed.partition(|it| it.contains('/'));
+        (self.files, self.opens_by_itself) = (PlanFiles::new(places), false);
+        self.next_reload = (!Os::singleton().has_feature("template")).then(|| Instant::now() + RELOAD_EVERY);
+        let options = OpenOptions::new().seed(self.seed.cast_unsigned()).tick_rate(self.tick_rate).deadline(DEADLINE);
+        let mut connection = ConnectOptions::new();
+        if !self.token.is_empty() {
+            connection = connection.token(&self.token.to_string());
+        }
+        if !self.ca_certificate.is_empty() {
+            if !FileAccess::file_exists(&self.ca_certificate) {
+                return self.fail(&Error::Mistake(format!("there is no certificate {}", self.ca_certificate)));
+            }
+            connection = connection.ca_certificate(FileAccess::get_file_as_bytes(&self.ca_certificate).as_slice());
+        }
+        self.worker = Some(Worker::start(Opening {
+            address: self.address.to_string().trim().to_owned(),
+            connection,
+            inspector: self.inspector.to_string(),
+            name: self.world_name.to_string(),
+            options: if self.resume { options } else { options.fresh() }.max_in_flight(FRAMES_IN_FLIGHT),
+            saved,
+            plan_names,
+            plans: self.files.changes(),
+        }));
     }
 
     fn on_physics_frame(&mut self) {
@@ -251,7 +261,8 @@ impl ErgoWorld {
         }
     }
 
-    fn take_tick(&mut self, take: impl FnOnce(&mut World) -> Result<bool, Error>) {
+    /// False after an error.
+    fn take_tick(&mut self, take: impl FnOnce(&mut World) -> Result<bool, Error>) -> bool {
         let node = self.base().instance_id();
         let follow = |world: &mut World| {
             take(world).map(|has_come| has_come.then(|| self.roster.borrow_mut().follow_tick(world, node)))
@@ -259,8 +270,9 @@ impl ErgoWorld {
         match self.handle().with(follow) {
             Some(Err(error)) if error.is_final() => self.fail(&error),
             Some(Err(error)) => report(error),
-            _ => {}
+            _ => return true,
         }
+        false
     }
 
     fn fail(&mut self, error: &Error) {

@@ -12,7 +12,7 @@ func run():
 	await world.opened
 	await tick()
 	var walk = ann.get_action()
-	print(walk.drive, " ", walk.arguments, " ", ann.id)
+	print(walk.drive, " ", walk.arguments, " ", ann.get_agent_id())
 
 	print("-- a late result is ignored, and a timed step ends by itself")
 	walk.done()
@@ -67,3 +67,11 @@ func run():
 	await process_frame
 	await tick()
 	print(world.get_agents("sentry").size())
+
+	print("-- a copy has a mind of its own, and a node that is put away hears its action stop")
+	var copy = ann.duplicate(0)
+	root.add_child(copy)
+	world.remove_child(ann)
+	await tick()
+	print(copy.get_action().name, " ", copy.get_agent_id() != ann.get_agent_id())
+	ann.free()

@@ -22,8 +22,6 @@ func _initialize():
 	var crowd = load("res://crowd.gd").new()
 	crowd.name = "Crowd"
 	main.add_child(crowd)
-	crowd.world.open()
-	await crowd.world.opened
 	for _tick in 3:
 		await crowd.world.ticked
 	print(crowd.doing.count("chase"), " of ", crowd.doing.size(), " chase")

@@ -20,7 +20,6 @@ func run():
 	ann.send_event("noise", {"where": 1})
 	ann.signal_drive("fight", "done")
 	ann.plan = "nobody"
-	ann.id = 6
 	world.set_senses("sentry", "speed", [1])
 	world.set_senses("sentry", "speed", PackedFloat32Array([1, 2]))
 	world.get_agents("sentri")
@@ -28,7 +27,8 @@ func run():
 	print(ann.plan, " ", ann.id)
 
 	world.open_saved("no save".to_utf8_buffer())
-	await world.failed
+	world.open_saved([])
+	print(world.is_open())
 	world.address = "ftp://nowhere"
 	world.open()
 	await world.failed

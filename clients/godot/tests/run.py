@@ -133,6 +133,15 @@ class Suite:
         run_editor(project, "--import")
         return output_of((*HEADLESS, "--script", f"{name}.gd"), project)
 
+    def in_editor(self, name: str) -> str:
+        """An editor that has never run before shows no add-on's help, but this one has."""
+        plugin = 'name="test"\ndescription=""\nauthor=""\nversion=""'
+        (self.project / "tests/plugin.cfg").write_text(f'[plugin]\n{plugin}\nscript="{name}.gd"')
+        with (self.project / "project.godot").open("a") as settings:
+            print('[editor_plugins]\nenabled=PackedStringArray("res://tests/plugin.cfg")', file=settings)
+        said = output_of((*GODOT, "--headless", "--editor"), self.project)
+        return "".join(re.findall(r"^(?:SCRIPT ERROR|help: |exit ).*\n", said, re.MULTILINE))
+
     def compared(self, said: str) -> str:
         """Every run of the demo must have the same history."""
         self.digests.update(re.findall(r"^DIGEST .*", said, re.MULTILINE))
@@ -151,6 +160,7 @@ def main() -> int:
             (suite.exported, "agents town"),
             (suite.documented, "first_guard"),
             (suite.drawn, "picture"),
+            (suite.in_editor, "help"),
         ]
         runs = [(way, name) for way, listed in ways for name in listed.split() if name in names or not names]
         for way, name in runs:

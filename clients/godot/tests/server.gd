@@ -20,6 +20,7 @@ func run():
 		sent += int(world.step())
 		await process_frame
 	print(sent, " ", world.get_tick(), " ", ann.get_action().name)
+	print("a save gives up once: ", world.save())
 	tell("THAW")
 	print("a save waits for them: ", world.save().size() > 0, " ", world.get_tick())
 
