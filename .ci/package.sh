@@ -42,8 +42,7 @@ copy "$unity/Plugins" "${shared[@]}"
 for asset in "$unity/Plugins" "$unity"/Plugins/*; do
   printf 'fileFormatVersion: 2\nguid: %s\n' "$(git hash-object --stdin <<<"ergo ${asset##*/}" | cut -c1-32)" >"$asset.meta"
 done
-pack unity gztar ergo-unity
-mv "$packages/ergo-unity-$name".{tar.gz,tgz}
+tar -cz -C "$work/unity" package >"$packages/ergo-unity-$name.tgz"
 
 clients/godot/install.sh "$work/godot"
 rm -r "$work/godot/.godot"
