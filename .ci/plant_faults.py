@@ -18,8 +18,8 @@ FAULTS = [
     (
         "a reconnect waits for the store",
         "server/host/machine.rs",
-        "is_last_driven(hosted, &open)",
-        "is_last_driven(hosted, &open) && false",
+        "is_last_driven(it, &open)",
+        "is_last_driven(it, &open) && false",
     ),
     (
         "a deleted plan cannot be replayed",
