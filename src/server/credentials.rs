@@ -7,6 +7,7 @@ use tokio::sync::watch;
 use tokio_rustls::rustls::ServerConfig;
 use tonic::transport::ClientTlsConfig;
 
+use super::runtime::run_long;
 use super::runtime::settings::{Findings, Settings};
 use super::transport::{Service, Tokens, tls};
 use crate::store::{DatabaseUrl, Trust};
@@ -62,13 +63,14 @@ impl Reloader {
         while !self.in_use.0.is_empty() {
             tokio::time::sleep(POLL).await;
             let url = self.database.as_ref().map(|(url, _)| url);
-            let files = tokio::task::block_in_place(|| Files::read(&service.context.settings, url));
+            let files = run_long(|| Files::read(&service.context.settings, url));
             if files != self.in_use && changing.take().as_ref() == Some(&files) {
-                tokio::task::block_in_place(|| self.reload(&service));
+                run_long(|| self.reload(&service));
                 self.in_use = files;
             } else {
                 changing = Some(files);
             }
+            tokio::task::yield_now().await;
         }
     }
 

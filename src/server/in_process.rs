@@ -23,7 +23,7 @@ use super::allowance::Allowance;
 use super::inspector::{self, DemoMap};
 use super::lifecycle::start_service;
 use super::prepare::Prepared;
-use super::runtime::{chores, transfer, worlds};
+use super::runtime::{chores, keep_long_work_here, transfer, worlds};
 use super::transport::net::{self, Protocol};
 use super::transport::{Service, http};
 use crate::store::Store;
@@ -53,7 +53,10 @@ impl Threads {
     fn start() -> std::io::Result<Threads> {
         let (mut builder, stopping) = (tokio::runtime::Builder::new_multi_thread(), CancellationToken::new());
         let quiet = stopping.clone();
-        builder.worker_threads(2).thread_name("ergo").on_thread_start(move || log_warnings_until(quiet.clone()));
+        builder.worker_threads(4).thread_name("ergo").on_thread_start(move || {
+            keep_long_work_here();
+            log_warnings_until(quiet.clone());
+        });
         let runtime = builder.enable_all().build()?;
         Ok(Threads { handle: runtime.handle().clone(), runtime: Some(runtime), stopping })
     }

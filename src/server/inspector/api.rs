@@ -23,6 +23,7 @@ use crate::engine::VersionedPlan;
 use crate::plan::source::{Source, UsedFiles};
 use crate::plan::{Plan, PlanError, no_such_plan};
 use crate::server::json;
+use crate::server::runtime::run_long;
 use crate::server::transport::{Role, Service, require};
 
 /// Where a game in this process leaves what it last drew, as JSON.
@@ -143,7 +144,7 @@ async fn plan(caller: Caller, Query(asked): Query<Asked>) -> Answer {
     let found = caller.plan(&asked.name, asked.version).await?;
     let found = found.ok_or_else(|| Status::not_found(no_such_plan(&asked.name, asked.version)))?;
     let plan = &found.plan;
-    let outline = tokio::task::block_in_place(|| outline::of(plan));
+    let outline = run_long(|| outline::of(plan));
     Ok(Json(
         json!({ "name": plan.name(), "version": found.version, "file_name": plan.file_name(), "source": plan.source(), "files": plan.source.files, "outline": outline }),
     ))
@@ -162,8 +163,7 @@ struct Edit {
 
 async fn check(caller: Caller, Json(edit): Json<Edit>) -> Answer {
     let source = Source { file_name: edit.file_name, text: edit.source, files: edit.files };
-    let parsed =
-        tokio::task::block_in_place(|| Plan::from_source(&source, &caller.service.context.settings.plan_limits()));
+    let parsed = run_long(|| Plan::from_source(&source, &caller.service.context.settings.plan_limits()));
     let diagnostics = parsed.as_ref().map_or_else(PlanError::diagnostics, Plan::warnings);
     Ok(Json(
         json!({ "diagnostics": diagnostics.iter().map(json::diagnostic).collect::<Value>(), "outline": parsed.as_ref().ok().map(outline::of) }),

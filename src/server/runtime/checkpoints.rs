@@ -5,6 +5,7 @@ use std::sync::Arc;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::Instant;
 
+use super::long_work::run_long;
 use super::metrics::Metrics;
 use super::store_health::StoreHealth;
 use crate::engine::seal;
@@ -58,7 +59,7 @@ async fn write(
         let began = Instant::now();
         let mut seal_all = || checkpoints.iter_mut().flat_map(|it| &mut it.bytes).for_each(seal);
         if bytes > 1 << 20 {
-            tokio::task::block_in_place(seal_all)
+            run_long(seal_all)
         } else {
             seal_all()
         }

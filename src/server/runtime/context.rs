@@ -8,6 +8,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::checkpoints::Checkpointer;
+use super::long_work::run_long;
 use super::metrics::Metrics;
 use super::plan_cache::PlanCache;
 use super::registry::Registry;
@@ -55,7 +56,7 @@ impl Context {
             contact: Mutex::new(Contact::new(settings.database_timeout.0)),
             memory: MemoryBudget { reserved: metrics.memory_reserved.clone(), limit: settings.max_memory_bytes.0 },
             plans: plans.clone(),
-            run_long: |work| tokio::task::block_in_place(work),
+            run_long: |work| run_long(work),
         };
         let store_health = Arc::new(StoreHealth::new(metrics.store_up.clone(), settings.checkpoint_interval.0));
         Context {

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::context::Context;
+use super::long_work::run_long;
 use crate::plan::source::Source;
 use crate::plan::tools::is_fragment;
 use crate::plan::{Plan, PlanError, PlanLimits, quoted};
@@ -74,7 +75,7 @@ impl Folder {
 
     async fn poll(&mut self, context: &Context) {
         let limits = context.settings.plan_limits();
-        let stamps = tokio::task::block_in_place(|| stamps(&self.path, &limits));
+        let stamps = run_long(|| stamps(&self.path, &limits));
         let owners_before = self.owners.len();
         self.owners.retain(|_, path| stamps.contains_key(path));
         self.faulty.retain(|path| stamps.contains_key(path));
@@ -84,9 +85,9 @@ impl Folder {
         // Waiting for a second look at the same stamp keeps out a file that is half written.
         let changed =
             stamps.iter().filter(|(path, it)| self.seen.get(*path) == Some(it) && self.loaded.get(*path) != Some(it));
-        let mut changed: Vec<_> = tokio::task::block_in_place(|| {
-            changed.map(|(path, stamp)| (path, *stamp, read_plan(path, &limits))).collect()
-        });
+        let mut changed: Vec<_> =
+            run_long(|| changed.map(|(path, stamp)| (path, *stamp, read_plan(path, &limits))).collect());
+        tokio::task::yield_now().await;
         changed.sort_by_key(|(path, _, read)| !read.as_ref().is_ok_and(|plan| is_named_after(path, plan)));
         for (path, stamp, read) in changed {
             self.load(path, stamp, read, context).await;

@@ -9,6 +9,7 @@ mod checkpoints;
 pub(super) mod chores;
 mod context;
 mod folder;
+mod long_work;
 mod metrics;
 mod onlookers;
 mod plan_cache;
@@ -27,6 +28,7 @@ pub(super) mod worlds;
 
 pub(super) use context::Context;
 pub(super) use folder::Folder;
+pub(super) use long_work::{keep_long_work_here, run_long};
 pub(crate) use metrics::usage;
 #[cfg(test)]
 pub(super) use {plan_cache::PlanCache, store_calls::call_store};

@@ -8,6 +8,7 @@ use std::time::Duration;
 use dashmap::DashMap;
 use tokio::time::timeout;
 
+use super::long_work::run_long;
 use crate::engine::{SavedPlan, VersionedPlan};
 use crate::plan::source::Source;
 use crate::plan::{Plan, quoted};
@@ -37,7 +38,7 @@ fn stored(plan: &Plan, version: u64) -> StoredPlan {
 
 fn compile(StoredPlan { name, version, file_name, source, files }: StoredPlan) -> Result<VersionedPlan> {
     let saved = SavedPlan { name, version, source: Source { file_name, text: source, files } };
-    tokio::task::block_in_place(|| saved.compile()).map_err(|_| {
+    run_long(|| saved.compile()).map_err(|_| {
         StoreError::Damaged(format!("version {version} of the plan {} is damaged in the store", quoted(&saved.name)))
     })
 }

@@ -7,6 +7,7 @@ use tokio::sync::mpsc;
 use wildmatch::WildMatch;
 
 use super::context::Context;
+use super::long_work::run_long;
 use crate::protocol::recording::{Record, RecordingWriter};
 use crate::server::host::HostedWorld;
 
@@ -64,7 +65,7 @@ async fn write(path: &Path, mut queue: mpsc::Receiver<Record>) -> io::Result<()>
     let mut recording = RecordingWriter::new(file)?;
     let mut records = Vec::new();
     while queue.recv_many(&mut records, QUEUED_RECORDS).await > 0 {
-        tokio::task::block_in_place(|| {
+        run_long(|| {
             for record in records.drain(..) {
                 recording.add(&record)?;
             }

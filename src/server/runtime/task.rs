@@ -11,6 +11,7 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::task::{JoinError, JoinSet};
 
 use super::context::Context;
+use super::long_work::run_long;
 use super::onlookers::Onlookers;
 use super::registry::{Command, Handle, PublishedStatus, Status};
 use super::run_stream::RunStream;
@@ -95,7 +96,7 @@ impl Task {
             };
             has_drained |= matches!(event, Some(Event::Drain));
             if self.recent_cost > SLOW {
-                tokio::task::block_in_place(|| self.advance(event));
+                run_long(|| self.advance(event));
             } else {
                 self.advance(event);
             }

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use ergo_proto::v1::{ExportWorldResponse, ImportWorldRequest, WorldInfo};
-use tokio::task::block_in_place;
 use tokio_stream::{Stream, StreamExt};
 
 use super::context::Context;
+use super::long_work::run_long;
 use super::worlds::{call, visit_hosted};
 use crate::engine::{LoadError, SavedPlan, VersionedPlan, World, read_saved_world, seal};
 use crate::plan::Plan;
@@ -27,7 +27,7 @@ pub async fn export(
 ) -> Result<impl Iterator<Item = ExportWorldResponse> + use<>> {
     let slot = context.stream_slot()?;
     let (mut saved, next_tick) = visit_hosted(context, name, move |hosted| hosted.export(lease)).await??;
-    block_in_place(|| seal(&mut saved));
+    run_long(|| seal(&mut saved));
     let mut memory = context.hosts.memory.empty_share();
     context.hosts.memory.reserve(&mut memory, saved.len())?;
     let chunk_bytes = CHUNK_BYTES.min(context.settings.max_message_bytes.0 / 2);
@@ -59,7 +59,7 @@ pub async fn import(
     }
 
     // All of it is checked before any plan is stored, so that a bad file changes nothing.
-    let mut world = block_in_place(|| read(context, &bytes, &mut memory))?;
+    let mut world = run_long(|| read(context, &bytes, &mut memory))?;
     let mut stored_plans = Vec::new();
     for plan in world.plans() {
         allowance.check_plan(plan.plan.name())?;
@@ -79,7 +79,7 @@ pub async fn import(
     world.renumber_plans(versions);
 
     let record = describe(&world, WorldRecord { name: heading.world.clone(), ..WorldRecord::default() });
-    let checkpoint = Checkpoint { record: record.clone(), bytes: Some(block_in_place(move || world.save())) };
+    let checkpoint = Checkpoint { record: record.clone(), bytes: Some(run_long(move || world.save())) };
     call(context, &heading.world, Call::Import { checkpoint, replace: heading.replace }).await?;
     Ok(stored_world_info(record))
 }

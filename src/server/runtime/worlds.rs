@@ -6,6 +6,7 @@ use ergo_proto::v1::{self as proto, RunResponse, WatchResponse};
 use tokio::sync::oneshot;
 
 use super::context::Context;
+use super::long_work::run_long;
 use super::registry::Command;
 use super::reply_stream::ReplyStream;
 use super::run_stream::{Requests, RunStream};
@@ -56,7 +57,7 @@ pub(super) async fn visit_hosted<T: Send + 'static>(
         return Ok(seen);
     }
     let (record, start) = context.store.peek(name).await?;
-    tokio::task::block_in_place(|| restore(&context.hosts, record, &start).map(|hosted| look(&hosted)))
+    run_long(|| restore(&context.hosts, record, &start).map(|hosted| look(&hosted)))
 }
 
 /// Returns at once: a client may wait for the response's headers before it sends its Open.

@@ -19,6 +19,7 @@ use crate::plan::{Plan, quoted};
 use crate::protocol::{inspection, reply};
 use crate::server::error::ServerError;
 use crate::server::host::{Call, stored_world_info};
+use crate::server::runtime::run_long;
 use crate::server::runtime::{Context, transfer, usage, worlds};
 use crate::store::{Origin, StoreError};
 
@@ -63,7 +64,7 @@ impl ArbiterService for Service {
         if source.file_name.len() > FILE_NAME_BYTES {
             return Err(Status::invalid_argument(format!("the file name is longer than {FILE_NAME_BYTES} bytes")));
         }
-        let plan = tokio::task::block_in_place(|| Plan::from_source(&source, &self.context.settings.plan_limits()));
+        let plan = run_long(|| Plan::from_source(&source, &self.context.settings.plan_limits()));
         let plan = Arc::new(plan.map_err(ServerError::BadPlan)?);
         pass.grant.allowance.check_plan(plan.name())?;
         let warnings = plan.warnings().iter().map(ToString::to_string).collect();
