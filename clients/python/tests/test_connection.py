@@ -191,6 +191,8 @@ def test_every_call_has_a_deadline(server):
 
 def test_a_wait_lets_other_threads_run_and_a_signal_ends_it(server, client):
     freeze(server)
+    # A shell starts its background jobs with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     interrupter = threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT])
     with pytest.raises(KeyboardInterrupt):
         interrupter.start()
