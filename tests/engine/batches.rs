@@ -46,6 +46,9 @@ fn play(seed: u64) {
         let mut come: Vec<u64> = (0..rng.u64(..4)).map(|number| 10_000 * tick + number).collect();
         come.extend(gone.first().filter(|_| rng.bool()));
         agents.extend(&come);
+        if seed.is_multiple_of(3) && tick % 16 == 4 {
+            rng.shuffle(&mut agents);
+        }
         let (has_batch, same_agents) = (rng.u32(..8) != 0, rng.u32(..20) == 0);
         if has_batch && !same_agents {
             ids = batch_order(&agents, &mut rng);
@@ -88,6 +91,6 @@ fn play(seed: u64) {
 }
 
 #[test]
-fn repeats_strangers_and_gaps_in_a_batch_decide_as_rows_do() {
+fn repeats_strangers_gaps_and_shuffles_in_a_batch_decide_as_rows_do() {
     (0..120).for_each(play);
 }

@@ -22,6 +22,8 @@ pub struct Matching {
     missing: usize,
     /// How many positions are not for the seat after their neighbour's.
     jumps: usize,
+    /// How many of the latest batch's ids were not where the one before had led it to expect.
+    strangers: usize,
 }
 
 impl Matching {
@@ -60,6 +62,45 @@ impl Matching {
         self.jumps > self.seats.len() / 8
     }
 
+    pub fn strangers(&self) -> usize {
+        self.strangers
+    }
+
+    pub fn note_same_ids(&mut self) {
+        self.strangers = 0;
+    }
+
+    /// Gives up to `most` more positions their own seats, by swapping. It must name every agent once.
+    ///
+    /// Returns each position whose seat has been touched, with the one that it had.
+    pub fn swap_into_order(&mut self, most: usize) -> HashMap<u32, Seat> {
+        let (mut origins, mut left) = (HashMap::default(), most);
+        for position in 0..self.seats.len() as u32 {
+            let from = self.seats[position as usize];
+            if from == Seat(position) {
+                continue;
+            }
+            origins.entry(position).or_insert(from);
+            self.seats[position as usize] = Seat(position);
+            let ousted = std::mem::replace(&mut self.positions[position as usize], position);
+            self.positions[from] = ousted;
+            if ousted != UNNAMED {
+                origins.entry(ousted).or_insert(Seat(position));
+                self.seats[ousted as usize] = from;
+            }
+            left -= 1;
+            if left == 0 {
+                break;
+            }
+        }
+        self.count_jumps();
+        origins
+    }
+
+    fn count_jumps(&mut self) {
+        self.jumps = self.seats.windows(2).filter(|pair| pair[0].0.wrapping_add(1) != pair[1].0).count();
+    }
+
     pub fn earlier_mentions(&self, position: u32) -> impl Iterator<Item = usize> {
         std::iter::successors(self.earlier.get(&position), |position| self.earlier.get(position)).map(|it| *it as usize)
     }
@@ -86,6 +127,8 @@ impl Matching {
         let mut seats: Vec<Seat> = std::mem::take(&mut self.positions).into_iter().map(Seat).collect();
         clear_for(&mut seats, ids.len());
         copy_known_seats(old_ids, &self.seats, ids, &mut seats);
+        self.strangers = seats.iter().filter(|seat| **seat == NOWHERE).count();
+        index.warm_for(self.strangers);
         look_up_the_rest(ids, &mut seats, population, index);
         self.positions = std::mem::replace(&mut self.seats, seats).into_iter().map(|seat| seat.0).collect();
         self.invert(seat_count);
@@ -96,7 +139,7 @@ impl Matching {
         self.positions.resize(seat_count, UNNAMED);
         self.earlier = HashMap::default();
         self.missing = 0;
-        self.jumps = self.seats.windows(2).filter(|pair| pair[0].0.wrapping_add(1) != pair[1].0).count();
+        self.count_jumps();
         for (position, seat) in (0..).zip(&self.seats) {
             match self.positions.get_mut(seat.index()).map(|last| std::mem::replace(last, position)) {
                 None => self.missing += 1,
@@ -138,7 +181,6 @@ fn copy_known_seats(old_ids: &[[u8; 8]], old_seats: &[Seat], ids: &[[u8; 8]], se
 }
 
 fn look_up_the_rest(ids: &[[u8; 8]], seats: &mut [Seat], population: u32, index: &IdIndex) {
-    index.warm_for(seats.iter().filter(|seat| **seat == NOWHERE).count());
     let mut unknown = ids.iter().map(|id| u64::from_le_bytes(*id)).zip(seats).filter(|(_, seat)| **seat == NOWHERE);
     let mut some = Vec::with_capacity(WARMED_AT_ONCE);
     loop {

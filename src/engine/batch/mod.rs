@@ -1,7 +1,7 @@
 //! From a batch's order to seats, and back again for its decisions.
 //!
 //! While position n of a batch is seat n, arrays are copied whole. `reseat` moves agents to keep it so under churn,
-//! and `matching` copes with any other order.
+//! or to make it so again after a shuffle, and `matching` copes with any other order.
 //!
 //! Invariants:
 //! - Where an agent sits never shows in a decision or a problem.
@@ -17,4 +17,4 @@ pub(super) use answers::{BatchAnswers, ShardAnswers};
 pub(super) use columns::{warm_column, write_column, write_ids};
 pub(super) use matching::Matching;
 pub(super) use order::BatchOrder;
-pub(super) use reseat::{MovedAgents, reseat};
+pub(super) use reseat::{MovedAgents, reseat, settle};

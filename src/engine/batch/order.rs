@@ -1,5 +1,7 @@
 //! The agents that a plan's last batch named, in its order.
 
+use foldhash::HashMap;
+
 use super::matching::{Matching, clear_for};
 use crate::engine::storage::{AgentMask, BLOCK, IdIndex, Seat};
 
@@ -98,6 +100,17 @@ impl BatchOrder {
         }
         self.matching = Some(matching).filter(|matching| !matching.is_in_seat_order());
         (self.vacated, self.outdated) = (Vec::new(), false);
+    }
+
+    pub fn note_same_ids(&mut self) {
+        self.matching.iter_mut().for_each(Matching::note_same_ids);
+    }
+
+    /// As [`Matching::swap_into_order`].
+    pub fn swap_into_order(&mut self, most: usize) -> HashMap<u32, Seat> {
+        let origins = self.matching.as_mut().map(|matching| matching.swap_into_order(most));
+        self.matching.take_if(|matching| matching.is_in_seat_order());
+        origins.unwrap_or_default()
     }
 
     /// How many of its positions name no agent now.

@@ -1,6 +1,6 @@
 //! Keeps agents seated in their batch's order, as a game fills each gap with the last of its list.
 //!
-//! Otherwise churn would scatter them, and every sense of every later tick would cost a cache miss.
+//! Otherwise churn or one shuffle would scatter them, and every sense of every later tick would cost a cache miss.
 
 use super::order::BatchOrder;
 use crate::engine::storage::{Address, BLOCK, Directory, Seat, Seats, Shard, ShardSeat, Version};
@@ -42,6 +42,35 @@ pub fn reseat(
         return None;
     }
     order.note_reseating(ids, &displaced);
+    seats.mark_packed();
+    Some(carry_out(seats, moves, directory))
+}
+
+/// Moves some agents of a scattered population to the seats of their positions, if its batches name each agent once and
+/// have stopped changing much. Some 64 ticks of this put all in order.
+pub fn settle(seats: &mut Seats, order: &mut BatchOrder, directory: &Directory) -> Option<MovedAgents> {
+    let (agents, strangers) = (seats.agents, order.matching()?.strangers());
+    // One shard stays in the cache in any order.
+    if agents <= directory.shard_seats || order.len() != agents || order.named() != agents || strangers > agents / 8 {
+        return None;
+    }
+    // It must also keep up with churn.
+    let origins = order.swap_into_order(agents.div_ceil(64) + 2 * strangers);
+    let ids = order.ids()?;
+    let moves = origins.into_iter().map(|(position, from)| Move {
+        agent: u64::from_le_bytes(ids[position as usize]),
+        from,
+        to: order.seat(position as usize),
+    });
+    let mut moves: Vec<Move> = moves.collect();
+    moves.sort_unstable_by_key(|it| it.to);
+    moves.iter().for_each(|it| seats.mark(it.from, false));
+    moves.iter().for_each(|it| seats.mark(it.to, true));
+    Some(carry_out(seats, moves, directory))
+}
+
+/// `moves` are in the order of their destinations.
+fn carry_out(seats: &mut Seats, moves: Vec<Move>, directory: &Directory) -> MovedAgents {
     for moves in moves.chunks(BLOCK) {
         let mut index = directory.index_mut();
         for it in moves {
@@ -49,9 +78,7 @@ pub fn reseat(
         }
     }
     let moves = redirect_arrivals(&mut seats.arrivals, moves);
-    let moved = pick_up(seats, &moves, directory.shard_seats);
-    seats.mark_packed();
-    Some(moved)
+    pick_up(seats, &moves, directory.shard_seats)
 }
 
 /// `None` if an id is not of this population's, or comes twice.

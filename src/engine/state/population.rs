@@ -1,7 +1,7 @@
 //! The agents of one world that run one plan.
 
 use crate::engine::api::VersionedPlan;
-use crate::engine::batch::{BatchAnswers, BatchOrder, MovedAgents, reseat};
+use crate::engine::batch::{BatchAnswers, BatchOrder, MovedAgents, reseat, settle};
 use crate::engine::storage::{Address, BLOCK, Directory, Seat, Seats, Shard};
 use crate::plan::Plan;
 use crate::plan::model::Slope;
@@ -66,13 +66,16 @@ impl Population {
     /// Matches a batch's ids, or with `None` the last batch's, to seats.
     pub fn name_agents(&mut self, ids: Option<&[[u8; 8]]>, directory: &Directory) {
         if self.order.is_current(ids) {
-            return;
+            self.order.note_same_ids();
+        } else {
+            self.moved = ids.and_then(|ids| reseat(&mut self.seats, &mut self.order, ids, directory));
+            if self.moved.is_none() {
+                self.order.update(ids, self.seats.capacity(), self.seats.population, &directory.index());
+            }
         }
-        self.moved = ids.and_then(|ids| reseat(&mut self.seats, &mut self.order, ids, directory));
+        self.moved = self.moved.take().or_else(|| settle(&mut self.seats, &mut self.order, directory));
         if self.moved.is_some() {
             self.trim(directory);
-        } else {
-            self.order.update(ids, self.seats.capacity(), self.seats.population, &directory.index());
         }
     }
 

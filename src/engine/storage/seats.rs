@@ -127,12 +127,20 @@ impl Seats {
     }
 
     pub fn despawn(&mut self, seat: Seat, directory: &Directory) {
-        let block = seat.index() / BLOCK;
-        self.taken[block] &= !AgentMask::only(seat.index());
-        self.first_with_room = self.first_with_room.min(block);
+        self.mark(seat, false);
         self.agents -= 1;
         let (orders, seat) = self.orders(seat, directory);
         orders.despawn.push(seat);
+    }
+
+    pub fn mark(&mut self, seat: Seat, is_taken: bool) {
+        let (block, lane) = (seat.index() / BLOCK, AgentMask::only(seat.index()));
+        if is_taken {
+            self.taken[block] |= lane;
+        } else {
+            self.taken[block] &= !lane;
+            self.first_with_room = self.first_with_room.min(block);
+        }
     }
 
     /// For agents that have been moved so as to leave no gap.
