@@ -120,9 +120,8 @@ fn decode_with_prost(request: &[u8]) -> Option<proto::Frame> {
 fn assert_read_as_prost_does(message: &proto::Frame) {
     let bytes = proto::RunRequest { request: Some(Request::Frame(message.clone())) }.encode_to_vec();
     let theirs = decode_with_prost(&bytes).expect("prost reads what it writes");
-    let mut ours =
+    let ours =
         read_frame(&bytes, &[], usize::MAX).expect("prost writes protobuf").expect("the frame was read once already");
-    ours.has_newer_fields = false;
     // As text, since a NaN is not equal to itself.
     assert_eq!(format!("{ours:?}"), format!("{:?}", frame_from(&theirs)));
 }
@@ -186,11 +185,12 @@ fn frame_from(message: &proto::Frame) -> Frame<'_> {
     frame
 }
 
-fn column_from(proto::Column { sense, floats, bools, ids, positions }: &proto::Column) -> Column<'_> {
-    let values = match (&bools[..], &ids[..]) {
-        ([], []) => Values::Floats(floats[..].into()),
-        (bools, []) => Values::Bools(bools),
-        (_, ids) => Values::Ids(ids.into()),
+fn column_from(proto::Column { sense, floats, bools, ids, positions, bits }: &proto::Column) -> Column<'_> {
+    let values = match (&bools[..], &ids[..], &bits[..]) {
+        ([], [], []) => Values::Floats(floats[..].into()),
+        (bools, [], []) => Values::Bools(bools),
+        (_, ids, []) => Values::Ids(ids.into()),
+        (.., bits) => Values::Bits(bits),
     };
     Column { sense, values, positions: Some(&positions[..]).filter(|it| !it.is_empty()) }
 }

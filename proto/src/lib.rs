@@ -36,3 +36,5 @@ pub mod in_process;
 pub mod refusal;
 #[doc(hidden)]
 pub mod revision;
+#[doc(hidden)]
+pub mod sparse;

@@ -15,6 +15,7 @@ pub fn newer_part(frame: &Frame) -> Option<&'static str> {
         ("world senses", !frame.world.is_empty()),
         ("ids", frame.agents.iter().any(|row| !row.ids.is_empty()) || columns().any(|it| !it.ids.is_empty())),
         ("columns with positions", columns().any(|column| !column.positions.is_empty())),
+        ("columns of bits", columns().any(|column| !column.bits.is_empty())),
         ("batches of signals", !frame.signal_batches.is_empty()),
     ];
     parts.into_iter().find(|(_, is_used)| *is_used).map(|(words, _)| words)

@@ -16,7 +16,7 @@ use super::{check, explain};
 use crate::engine::{Argument, Decision, Decisions};
 use crate::lab::rerun;
 use crate::plan::Status;
-use crate::protocol::recording::{self, Recording, Replay};
+use crate::protocol::recording::{self, Replay};
 use crate::protocol::reply;
 use crate::server::Server;
 
@@ -30,6 +30,9 @@ pub(super) struct Arguments {
     /// Show what this plan would have changed, in place of the recorded one of the same name
     #[arg(long, value_name = "FILE")]
     plan: Option<PathBuf>,
+    /// Begin at this tick, with the world as it was recorded until then
+    #[arg(long, value_name = "TICK", default_value_t = 0, hide_default_value = true)]
+    from: u64,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
@@ -86,13 +89,13 @@ async fn inspect(arguments: &Arguments) -> anyhow::Result<()> {
         (super::remote::own_client(&server), arguments.plan.as_deref().map(check::read_plan).transpose()?);
     tokio::select! {
         served = server.run(signalled) => served,
-        played = async { rerun::play(client.await?, &arguments.file, plan, arguments.speed).await } => played,
+        played = async { rerun::play(client.await?, (&arguments.file, arguments.from), plan, arguments.speed).await } => played,
     }
 }
 
 fn replay(arguments: &Arguments) -> anyhow::Result<Report> {
     let plan = arguments.plan.as_deref().map(check::read_plan).transpose()?.map(Arc::new);
-    let (mut recording, saved) = Recording::open(BufReader::new(File::open(&arguments.file)?))?;
+    let (mut recording, saved) = recording::open_at(BufReader::new(File::open(&arguments.file)?), arguments.from)?;
     let mut original = Replay::new(&saved, None)?;
     let mut other = plan.clone().map(|plan| Replay::new(&saved, Some(plan))).transpose()?;
     let mut report = Report::default();

@@ -15,15 +15,20 @@ use super::put_source;
 use crate::engine::World;
 use crate::plan::Plan;
 use crate::plan::source::Source;
-use crate::protocol::recording::{Recording, Replay, renumber_values};
+use crate::protocol::recording::{Replay, open_at, renumber_values};
 
 pub(crate) const WORLD: &str = "replay";
 
-/// Starts again each time that it ends. `substitute` stands in for the recorded plan of its name.
-pub(crate) async fn play(client: Client, path: &Path, substitute: Option<Plan>, speed: f32) -> anyhow::Result<()> {
+/// Starts again, at the tick `from`, each time that it ends. `substitute` stands in for the recorded plan of its name.
+pub(crate) async fn play(
+    client: Client,
+    (path, from): (&Path, u64),
+    substitute: Option<Plan>,
+    speed: f32,
+) -> anyhow::Result<()> {
     let mut versions: HashMap<Source, u64> = HashMap::default();
     loop {
-        let (mut recording, saved) = Recording::open(BufReader::new(File::open(path)?))?;
+        let (mut recording, saved) = open_at(BufReader::new(File::open(path)?), from)?;
         // Says which texts each frame leaves in use; this server numbers them in its own way.
         let mut original = Replay::new(&saved, None)?;
         let period = Duration::from_secs(1).div_f32(World::load(&saved)?.tick_rate() as f32 * speed.max(0.001));

@@ -111,14 +111,12 @@ impl<'a> Decoder<'a> {
         let [mut export, mut despawn, mut pause, mut resume] = Default::default();
         let mut world = Vec::new();
         each_field(bytes, |tag, field| {
-            self.count(usize::from(matches!(tag, 2 | 4..=7 | 9 | 10 | 13 | 15)))?;
-            frame.has_newer_fields |= matches!(tag, 8..=13 | 15);
+            self.count(usize::from(matches!(tag, 2 | 4..=7 | 9 | 10 | 13)))?;
             match tag {
                 1 => _ = frame.for_tick(field.number()?),
                 2 => {
                     let [name, version, keep_running, digest] = last_fields(field.bytes()?)?;
                     let (name, version, keep_running) = (name.text()?, version.number()?, keep_running.number()? != 0);
-                    frame.has_newer_fields |= keep_running;
                     frame.digests.extend(Some(((name, version), digest.number()?)).filter(|(_, digest)| *digest != 0));
                     if keep_running {
                         frame.reload(name, version)
@@ -187,7 +185,7 @@ impl<'a> Decoder<'a> {
         if !rest.is_empty() {
             self.malformed.get_or_insert_with(|| "the ids of a batch of signals are not 8 bytes each".to_owned());
         }
-        self.count(agents.len())?;
+        self.count(agents.len().max(1))?;
         for agent in agents {
             frame.signal(signal_for(u64::from_le_bytes(*agent)));
         }
@@ -205,7 +203,6 @@ impl<'a> Decoder<'a> {
         each_field(bytes, |tag, field| {
             if tag == 4 {
                 let column = self.column(field.bytes()?, plan)?;
-                frame.has_newer_fields |= column.positions.is_some() || matches!(column.values, Values::Ids(_));
                 batch = batch.take().map(|batch| batch.column(column));
             }
             Ok(())
@@ -215,22 +212,24 @@ impl<'a> Decoder<'a> {
     }
 
     fn column(&mut self, bytes: &'a [u8], plan: &str) -> Read<Column<'a>> {
-        let [sense, floats, bools, ids, positions] = last_fields(bytes)?;
+        let [sense, floats, bools, ids, positions, bits] = last_fields(bytes)?;
         let (sense, positions) = (sense.text()?, positions.bytes()?);
-        let (floats, bools, ids) = (floats.bytes()?, bools.bytes()?, ids.bytes()?);
-        self.count(1 + positions.len() / size_of::<u32>())?;
-        let mut given = [("floats", floats), ("bools", bools), ("ids", ids)].into_iter().filter(|it| !it.1.is_empty());
+        let (floats, bools, ids, bits) = (floats.bytes()?, bools.bytes()?, ids.bytes()?, bits.bytes()?);
+        // Its positions do not count, or a client that chooses to send less could go over the limit by it.
+        self.count(1)?;
+        let forms = [("floats", floats), ("bools", bools), ("ids", ids), ("bits", bits)];
+        let mut given = forms.into_iter().filter(|it| !it.1.is_empty());
         if let (Some((one, _)), Some((other, _))) = (given.next(), given.next()) {
             self.malformed.get_or_insert_with(|| {
                 format!("the batch for {} has both {one} and {other} for {}", quoted(plan), quoted(sense))
             });
         }
-        let is_lent = floats.is_empty() && bools.is_empty() && ids.is_empty();
-        let floats = if is_lent { self.lent.next().unwrap_or_default() } else { floats };
-        let values = match (bools, ids) {
-            ([], []) => Values::Floats(floats.into()),
-            (_, []) => Values::Bools(bools),
-            _ => Values::Ids(ids.into()),
+        let values = match (floats, bools, ids, bits) {
+            ([], [], [], []) => Values::Floats(self.lent.next().unwrap_or_default().into()),
+            (_, [], [], []) => Values::Floats(floats.into()),
+            (_, _, [], []) => Values::Bools(bools),
+            (_, _, _, []) => Values::Ids(ids.into()),
+            _ => Values::Bits(bits),
         };
         Ok(Column { sense, values, positions: Some(positions).filter(|it| !it.is_empty()) })
     }
@@ -257,7 +256,6 @@ impl<'a> Decoder<'a> {
         // A map has no order, so the order of its problems must not follow the sender's.
         self.senses.sort_by_key(|(sense, _)| *sense);
         self.ids.sort_by_key(|(sense, _)| *sense);
-        frame.has_newer_fields |= !self.ids.is_empty();
         frame.row(agent, self.senses.drain(..), self.ids.drain(..));
         Ok(())
     }

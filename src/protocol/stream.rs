@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 use std::sync::Arc;
 
+use ergo_proto::sparse::LastReply;
 use ergo_proto::v1::{self as proto, run_response::Response};
 use foldhash::HashMap;
 use prost::Message;
@@ -28,6 +29,7 @@ pub(crate) struct StreamState {
     newer_plans: Vec<proto::PlanVersion>,
     newer_plan_details: Vec<proto::PlanInfo>,
     batch_buffer: ReusedBuffer,
+    last_reply: LastReply,
 }
 
 /// Why a frame is not applied.
@@ -113,6 +115,9 @@ impl StreamState {
         let plans_may_be_new = is_first || !checked.adopt.is_empty();
         self.form.changes_only = self.open.changes_only && !is_first;
         let mut reply = reply::decisions(world.apply(frame, checked), self.form, &mut self.batch_buffer);
+        if self.open.sparse_decisions {
+            self.last_reply.narrow(&mut reply);
+        }
         for plan in world.plans().filter(|_| plans_may_be_new) {
             let told = self.plans_told.insert(plan.plan.name().to_owned(), plan.clone());
             if told.is_none_or(|told| !told.is_same(plan)) {

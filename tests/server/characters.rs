@@ -249,7 +249,7 @@ async fn kills_and_a_replay_change_none_of_their_decisions() {
     assert!(actions.len() >= 18, "{actions:?}");
     sessions.swap_remove(0).close().await.unwrap();
     calm.stop().await;
-    assert_eq!(format(&std::fs::read(calm.path("recordings/match-1.ergorec")).unwrap()), 2);
+    assert_eq!(format(&std::fs::read(calm.path("recordings/match-1.ergorec")).unwrap()), 3);
     let replayed = calm.cli(&["replay", "recordings/match-1.ergorec"]).succeeded();
     assert_eq!(replayed, "300 ticks replayed: every decision is as recorded\n");
 }

@@ -1,10 +1,10 @@
-//! What format 1 wrote, which every later release must open. Never change these files: add new ones.
+//! What earlier builds wrote, which every later release must open. Never change these files: add new ones.
 
 use ergo_client::proto::{Decisions, Frame, Open, OpenMode};
 use prost::Message;
 
 use crate::harness::{Server, ergo, repository, run};
-use crate::saves::{RECORDING, record};
+use crate::saves::{RECORDING, record_with_key_frames};
 use crate::script::{frames, guard_version};
 use crate::wire::*;
 
@@ -47,11 +47,14 @@ async fn a_saved_world() {
 }
 
 #[test]
-fn a_recording() {
-    assert_eq!(
-        run(ergo().arg("replay").arg(fixture("match.ergorec"))).succeeded(),
-        "60 ticks replayed: every decision is as recorded\n"
-    );
+fn a_recording_of_each_format() {
+    for format in [1, 3] {
+        for (from, ticks) in [("0", 60), ("31", 30)] {
+            let path = repository(&format!("tests/fixtures/format-{format}/match.ergorec"));
+            let replayed = run(ergo().args(["replay", "--from", from]).arg(path)).succeeded();
+            assert_eq!(replayed, format!("{ticks} ticks replayed: every decision is as recorded\n"));
+        }
+    }
 }
 
 #[tokio::test]
@@ -59,7 +62,7 @@ fn a_recording() {
 async fn write_fixtures() {
     let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("fixtures");
     std::fs::create_dir_all(folder.join("data")).unwrap();
-    std::fs::write(folder.join("match.ergorec"), record(&mut Server::start(&RECORDING)).await).unwrap();
+    std::fs::write(folder.join("match.ergorec"), record_with_key_frames(&mut Server::start(&RECORDING)).await).unwrap();
 
     let mut server = Server::start(&[]);
     let client = server.client().await;

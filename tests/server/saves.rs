@@ -3,7 +3,7 @@
 use ergo_client::proto::{Open, PlanVersion};
 use tonic::Code;
 
-use crate::harness::{Server, refusal};
+use crate::harness::{Server, refusal, repository};
 use crate::script::{frames, guard_version};
 use crate::wire::*;
 
@@ -89,18 +89,63 @@ async fn a_recording_replays_with_no_server() {
     };
     assert_eq!(replay(&recording).succeeded(), "60 ticks replayed: every decision is as recorded\n");
     assert!(replay(&recording[..recording.len() - 9]).succeeded().contains("59 ticks replayed"));
-    replay(&[&recording[..8], &[3, 0, 0, 0]].concat()).failed_with("format 3");
+    replay(&[&recording[..8], &[4, 0, 0, 0]].concat()).failed_with("format 4");
     replay(b"name = 'guard'").failed_with("not a recording");
+    let mut damaged = recording.clone();
+    damaged[payloads(&recording)[10].end - 1] ^= 1;
+    replay(&damaged).failed_with("after 9 ticks, it is damaged");
 
-    // Tick 10's record, with the first agent's behaviour changed to idle.
-    let length = |at: usize| u64::from_le_bytes(recording[at..at + 8].try_into().unwrap()) as usize;
-    let start = (0..10).fold(12, |at, _| at + 8 + length(at) + 4) + 8;
-    let (mut forged, end) = (recording.clone(), start + length(start - 8));
-    forged[start + 16 + 8] = 0;
-    replay(&forged).failed_with("after 9 ticks, it is damaged");
-    let checksum = crc32fast::hash(&forged[start..end]).to_le_bytes();
-    forged[end..end + 4].copy_from_slice(&checksum);
+    // Format 1 compresses nothing, so the first agent's behaviour on tick 10 can be changed to idle.
+    let mut forged = std::fs::read(repository("tests/fixtures/format-1/match.ergorec")).unwrap();
+    let payload = payloads(&forged).swap_remove(10);
+    forged[payload.start + 16 + 8] = 0;
+    let checksum = crc32fast::hash(&forged[payload.clone()]).to_le_bytes();
+    forged[payload.end..][..4].copy_from_slice(&checksum);
     replay(&forged).failed_with("tick 10 is the first that differs").failed_with("(idle)");
+}
+
+/// Where each record's payload is.
+fn payloads(recording: &[u8]) -> Vec<std::ops::Range<usize>> {
+    let payload = |at: usize| Some(at + 8..at + 8 + u64::from_le_bytes(*recording[at..].first_chunk()?) as usize);
+    std::iter::successors(payload(12), |last| payload(last.end + 4)).collect()
+}
+
+/// Sixty ticks at two a second, so that there is a key frame after every twenty.
+pub async fn record_with_key_frames(server: &mut Server) -> Vec<u8> {
+    let mut run = Run::open(server, Open { tick_rate: 2, ..open("match") }).await;
+    let mut water: Vec<f32> = (0..1000).map(|agent| 90.0 + agent as f32 * 0.21).collect();
+    let mut next = frame().spawn("survival", 0..1000).batch("survival", 0..1000, &[]);
+    for _ in 0..60 {
+        run.tick(next).await;
+        water.iter_mut().zip([0.7, -0.3].repeat(500)).for_each(|(water, step)| *water += step);
+        next = frame().same("survival", &[floats("water", &water)]);
+    }
+    server.stop().await;
+    std::fs::read(server.path("recordings/match-1.ergorec")).unwrap()
+}
+
+#[tokio::test]
+async fn a_recording_is_far_smaller_than_its_frames_and_is_entered_by_its_key_frames() {
+    let mut server = Server::start(&RECORDING);
+    let mut recording = record_with_key_frames(&mut server).await;
+    let records = payloads(&recording);
+    assert!(records.len() == 60 + 4 && records[30].len() < 4000 / 10, "{records:?}");
+    let replay = |bytes: &[u8], from: &str| {
+        std::fs::write(server.path("r"), bytes).unwrap();
+        server.cli(&["replay", "r", "--from", from])
+    };
+    for (from, ticks) in [("1", 60), ("20", 41), ("21", 40), ("59", 2)] {
+        assert_eq!(
+            replay(&recording, from).succeeded(),
+            format!("{ticks} ticks replayed: every decision is as recorded\n")
+        );
+    }
+    replay(&recording, "99").failed_with("it ends at tick 60");
+    replay(&recording[..recording.len() - 9], "99").failed_with("it ends at tick 60");
+    // What comes before the key frame is not read.
+    recording[records[20].end - 1] ^= 1;
+    replay(&recording, "20").failed_with("damaged");
+    assert!(replay(&recording, "21").succeeded().starts_with("40 ticks replayed"));
 }
 
 #[tokio::test]
@@ -151,8 +196,8 @@ async fn in_a_replay_named_values_keep_their_names() {
 
 #[tokio::test]
 async fn a_recording_stops_at_its_limit_and_the_world_goes_on() {
-    let mut server = Server::start(&[RECORDING[0], RECORDING[1], "max_recording_bytes=9000"]);
-    assert!(record(&mut server).await.len() <= 9012);
+    let mut server = Server::start(&[RECORDING[0], RECORDING[1], "max_recording_bytes=5000"]);
+    assert!(record(&mut server).await.len() <= 5012);
     assert!(server.log().contains("max_recording_bytes"));
     assert!(server.cli(&["replay", "recordings/match_1-1.ergorec"]).succeeded().contains("as recorded"));
 }

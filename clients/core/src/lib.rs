@@ -21,11 +21,13 @@ mod lost_steps;
 mod mistake;
 mod moves;
 mod notice;
+mod outgoing;
 mod passed;
 mod reading;
 mod rejection;
 mod senses;
 pub mod stream;
+mod thinning;
 mod trouble;
 mod world_state;
 

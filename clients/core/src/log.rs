@@ -1,14 +1,15 @@
 //! The frames that have been answered but are not yet durable.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 
 use ergo_proto::v1::Frame;
 use prost::Message;
 
+use crate::outgoing::Outgoing;
+
 pub(crate) struct Log {
     /// Consecutive ticks, each with its size.
-    frames: VecDeque<(Arc<Frame>, usize)>,
+    frames: VecDeque<(Outgoing, usize)>,
     bytes: usize,
     max_bytes: usize,
     /// The last tick that had to be dropped before it was durable.
@@ -22,13 +23,13 @@ impl Log {
     }
 
     /// Returns true if the log has just become too short to cover a crash.
-    pub fn keep(&mut self, frame: Arc<Frame>, durable_tick: u64) -> bool {
-        let size = frame.encoded_len() + size_of::<Frame>();
-        self.frames.push_back((frame, size));
+    pub fn keep(&mut self, outgoing: Outgoing, durable_tick: u64) -> bool {
+        let size = outgoing.frame.encoded_len() + size_of::<Frame>();
+        self.frames.push_back((outgoing, size));
         self.bytes += size;
         self.durable_tick = self.durable_tick.max(durable_tick);
         let was_whole = self.is_whole();
-        while let Some((frame, size)) = self.frames.front() {
+        while let Some((Outgoing { frame, .. }, size)) = self.frames.front() {
             if frame.tick > self.durable_tick {
                 if self.bytes <= self.max_bytes {
                     break;
@@ -46,8 +47,8 @@ impl Log {
     }
 
     /// The frames after `tick`, if it has them all.
-    pub fn after(&self, tick: u64) -> Option<impl Iterator<Item = &Frame>> {
-        let (first, _) = self.frames.front().filter(|(first, _)| first.tick <= tick + 1)?;
-        Some(self.frames.iter().skip((tick + 1 - first.tick) as usize).map(|(frame, _)| &**frame))
+    pub fn after(&self, tick: u64) -> Option<impl Iterator<Item = &Outgoing>> {
+        let (first, _) = self.frames.front().filter(|(first, _)| first.frame.tick <= tick + 1)?;
+        Some(self.frames.iter().skip((tick + 1 - first.frame.tick) as usize).map(|(outgoing, _)| outgoing))
     }
 }

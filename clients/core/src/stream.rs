@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use ergo_proto::refusal::Refusal;
 use ergo_proto::revision::{agent_heading, newer_part};
+use ergo_proto::sparse::LastReply;
 use ergo_proto::v1::run_request::Request;
 use ergo_proto::v1::run_response::Response;
 use ergo_proto::v1::{Decisions, Frame, Open, OpenMode, Opened, PlanInfo, PlanVersion, RejectReason, Rejected, Replay};
@@ -14,6 +15,8 @@ use foldhash::HashSet;
 use crate::log::Log;
 use crate::mistake::too_old;
 use crate::notice::Notice;
+use crate::outgoing::Outgoing;
+use crate::thinning::Thinner;
 use crate::trouble::Trouble;
 
 /// As `ergo_client::OpenOptions` has them.
@@ -110,7 +113,7 @@ pub struct ResumableStream {
     /// The world cannot be past this tick.
     furthest_sent: u64,
     /// For the ticks after `answered`. The present call has sent the first `sent` of them, and may send `window`.
-    unanswered: VecDeque<Arc<Frame>>,
+    unanswered: VecDeque<Outgoing>,
     sent: usize,
     window: usize,
     /// The present call's server would ignore some parts of a frame.
@@ -121,16 +124,21 @@ pub struct ResumableStream {
     /// `None` for an ephemeral world, which a crash ends anyway.
     log: Option<Log>,
     plans_in_use: HashSet<String>,
+    /// `None` if frames go as they are.
+    thinner: Option<Thinner>,
+    last_reply: LastReply,
     trouble: Trouble,
     chance: fastrand::Rng,
     effects: VecDeque<Effect>,
 }
 
 impl ResumableStream {
-    /// `open` has a random lease.
+    /// `open` has a random lease. If it asks for sparse decisions, the game gets them whole, and its frames are thinned.
     pub fn new(open: Open, limits: Limits) -> ResumableStream {
         ResumableStream {
             chance: fastrand::Rng::with_seed(open.lease),
+            thinner: open.sparse_decisions.then(Thinner::default),
+            last_reply: LastReply::default(),
             open,
             limits,
             phase: Phase::Pausing { until: Duration::ZERO },
@@ -158,7 +166,10 @@ impl ResumableStream {
             (_, Phase::Over) => {}
             (Event::Frame(frame), _) => {
                 if frame.tick == self.answered + self.unanswered.len() as u64 + 1 {
-                    self.unanswered.push_back(frame);
+                    self.unanswered.push_back(match &mut self.thinner {
+                        Some(thinner) => thinner.thin(frame, self.answered),
+                        None => Outgoing { frame, orders: Vec::new() },
+                    });
                 }
             }
             (Event::Close, _) => self.is_closing = true,
@@ -223,12 +234,12 @@ impl ResumableStream {
             }
             return;
         };
-        if let Err(failure) = self.check_revision(frame) {
-            return self.end(Err(failure));
-        }
         match self.unpinned_plan(self.sent).map(str::to_owned) {
             None => {
-                let frame = Frame { unanswered: self.sent as u32, ..Frame::clone(frame) };
+                let frame = match self.for_this_server(frame) {
+                    Ok(frame) => Frame { unanswered: self.sent as u32, ..frame },
+                    Err(failure) => return self.end(Err(failure)),
+                };
                 self.furthest_sent = self.furthest_sent.max(frame.tick);
                 self.sent += 1;
                 self.awaited.push_back(Awaited::Wanted);
@@ -243,14 +254,18 @@ impl ResumableStream {
         }
     }
 
-    fn check_revision(&self, frame: &Frame) -> Result<(), Failure> {
-        self.is_server_old.then(|| newer_part(frame)).flatten().map_or(Ok(()), |part| Err(ended(too_old(part))))
+    fn for_this_server(&self, outgoing: &Outgoing) -> Result<Frame, Failure> {
+        if !self.is_server_old {
+            return Ok(Frame::clone(&outgoing.frame));
+        }
+        let frame = outgoing.simple();
+        newer_part(&frame).map_or(Ok(frame), |part| Err(ended(too_old(part))))
     }
 
     /// A plan whose version an unanswered frame leaves to the server, which could pick another when it is sent again.
     fn unpinned_plan(&self, place: usize) -> Option<&str> {
-        let frame = self.unanswered.get(place)?;
-        let named_so_far = || self.unanswered.range(..=place).flat_map(|frame| &frame.plans);
+        let frame = &self.unanswered.get(place)?.frame;
+        let named_so_far = || self.unanswered.range(..=place).flat_map(|it| &it.frame.plans);
         let given = frame.spawn.iter().chain(&frame.replan).map(|part| part.plan.as_str());
         let imported = frame.import_agents.iter().filter_map(|bytes| Some(agent_heading(bytes)?.1));
         let run = given.chain(imported).chain(frame.batches.iter().map(|batch| batch.plan.as_str()));
@@ -264,7 +279,7 @@ impl ResumableStream {
         match plan {
             Ok(PlanInfo { version: version @ 1.., digest, .. }) => {
                 let Some(name) = self.unpinned_plan(0).map(str::to_owned) else { return };
-                let plans = &mut Arc::make_mut(&mut self.unanswered[0]).plans;
+                let plans = &mut Arc::make_mut(&mut self.unanswered[0].frame).plans;
                 match plans.iter_mut().find(|plan| plan.name == name && plan.version == 0) {
                     Some(plan) => (plan.version, plan.digest) = (version, digest),
                     None => plans.push(PlanVersion { name, version, keep_running: false, digest }),
@@ -280,11 +295,14 @@ impl ResumableStream {
 
     fn on_response(&mut self, response: Response) -> Result<(), Failure> {
         let awaited = self.awaited.pop_front();
+        if let (Some(thinner), Response::Decisions(decisions)) = (&mut self.thinner, &response) {
+            thinner.note_told(&decisions.plans);
+        }
         match (response, awaited) {
             (Response::Opened(opened), None) if matches!(self.phase, Phase::Opening) => self.on_opened(opened)?,
             (Response::Decisions(_), Some(Awaited::Replayed)) | (Response::Rejected(_), Some(Awaited::Void)) => {}
             (Response::Decisions(decisions), Some(Awaited::Wanted)) if decisions.tick == self.answered + 1 => {
-                self.on_decisions(decisions);
+                self.on_decisions(decisions)?;
             }
             (Response::Rejected(rejected), Some(Awaited::Wanted)) if rejected.tick == self.answered => {
                 self.note_progress();
@@ -303,6 +321,8 @@ impl ResumableStream {
 
     fn on_opened(&mut self, opened: Opened) -> Result<(), Failure> {
         (self.phase, self.is_server_old, self.epoch) = (Phase::Playing, opened.revision == 0, opened.epoch);
+        // It would have to be sent rows, which cost far more than whole arrays.
+        self.thinner.take_if(|_| self.is_server_old);
         let window = self.limits.max_in_flight.min(opened.max_in_flight.max(1) as usize);
         if std::mem::replace(&mut self.window, window) > 1 && window == 1 {
             self.effects.push_back(Effect::Notice(Notice::OneFrameAtATime));
@@ -329,29 +349,37 @@ impl ResumableStream {
         if tick < self.answered {
             let frames = self.log.as_ref().and_then(|log| log.after(tick));
             for frame in frames.ok_or(Failure::WentBack { tick, answered: self.answered })? {
-                self.check_revision(frame)?;
+                let frame = self.for_this_server(frame)?;
                 self.awaited.push_back(Awaited::Replayed);
-                self.effects.push_back(Effect::Send(Request::Frame(frame.clone())));
+                self.effects.push_back(Effect::Send(Request::Frame(frame)));
             }
         }
         Ok(())
     }
 
-    fn on_decisions(&mut self, decisions: Decisions) {
-        let Some(frame) = self.unanswered.pop_front() else { return };
+    fn on_decisions(&mut self, mut decisions: Decisions) -> Result<(), Failure> {
+        let outgoing = self.unanswered.pop_front().ok_or_else(out_of_turn)?;
+        if let Some(thinner) = &mut self.thinner {
+            thinner.note_answered(&outgoing);
+        }
+        if self.open.sparse_decisions {
+            self.last_reply.widen(&mut decisions).ok_or_else(out_of_turn)?;
+        }
         self.sent -= 1;
-        self.answered = frame.tick;
-        self.plans_in_use.extend(frame.plans.iter().map(|plan| plan.name.clone()));
+        self.answered = outgoing.frame.tick;
+        self.plans_in_use.extend(outgoing.frame.plans.iter().map(|plan| plan.name.clone()));
         self.note_progress();
-        if self.log.as_mut().is_some_and(|log| log.keep(frame, decisions.durable_tick)) {
+        if self.log.as_mut().is_some_and(|log| log.keep(outgoing, decisions.durable_tick)) {
             self.effects.push_back(Effect::Notice(Notice::LogFull));
         }
         self.effects.push_back(Effect::Answer(Ok(decisions)));
+        Ok(())
     }
 
     /// The server will reject those behind it too, since they are for the wrong ticks.
     fn reject(&mut self, rejected: Rejected) {
         self.unanswered.clear();
+        self.thinner.iter_mut().for_each(Thinner::note_rejection);
         (self.sent, self.furthest_sent) = (0, self.answered);
         self.awaited.make_contiguous().fill(Awaited::Void);
         self.effects.push_back(Effect::Answer(Err(rejected)));

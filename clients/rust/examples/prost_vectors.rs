@@ -132,6 +132,7 @@ fn requests() {
         changes_only: true,
         pack_emitted: true,
         replay: Some(Replay { epoch: 5, answered_tick: 6, log_bytes: 256 << 20 }),
+        sparse_decisions: false,
     };
     print("open", &RunRequest { request: Some(Request::Open(open)) }.encode_to_vec());
     let files = [("../b.toml".into(), "# b".into())].into();
@@ -302,6 +303,7 @@ fn layered_responses() {
         with_arguments: index_bytes(&[0, 1]),
         arguments,
         layers,
+        ..Default::default()
     };
     let voice = layer(vec![speed.clone()], vec![]);
     let messages =

@@ -52,6 +52,7 @@ impl Link {
             progress: Arc::downgrade(progress),
             notify: options.handler(world),
             on_ready: options.on_ready.clone(),
+            traffic: options.traffic.clone(),
         };
         tokio::spawn(task.run(ResumableStream::new(open, options.limits), from_game));
         let mut link = Link::Remote { events, news };
@@ -63,7 +64,8 @@ impl Link {
 
     fn open_in_process(service: &dyn Service, open: Open) -> Result<(Link, Opened), Error> {
         let mut run = service.run().map_err(Error::refused)?;
-        let request = RunRequest { request: Some(Request::Open(open)) }.encode_to_vec();
+        let request =
+            RunRequest { request: Some(Request::Open(Open { sparse_decisions: false, ..open })) }.encode_to_vec();
         match run.answer(&request, &[]).map_err(Error::refused)?.response {
             Some(Response::Opened(opened)) => Ok((Link::InProcess { run, request, news: VecDeque::new() }, opened)),
             _ => Err(Error::failed(out_of_turn(), "")),

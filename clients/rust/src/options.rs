@@ -1,6 +1,7 @@
 //! How a world is opened.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 use std::time::Duration;
 
 use ergo_client_core::stream::Limits;
@@ -23,6 +24,7 @@ pub struct OpenOptions {
     pub(crate) limits: Limits,
     on_notice: Option<Handler>,
     pub(crate) on_ready: Option<Arc<dyn Fn() + Send + Sync>>,
+    pub(crate) traffic: Option<Arc<[AtomicUsize; 2]>>,
 }
 
 impl Default for OpenOptions {
@@ -40,6 +42,7 @@ impl Default for OpenOptions {
             },
             on_notice: None,
             on_ready: None,
+            traffic: None,
         }
     }
 }
@@ -107,6 +110,22 @@ impl OpenOptions {
     /// For a [`Session`](crate::Session): rows list only the agents whose action starts or whose status changes.
     pub fn changes_only(mut self) -> Self {
         self.open.changes_only = true;
+        self
+    }
+
+    /// For a [`Session`](crate::Session): only what has changed crosses the network, as for a [`World`](crate::World).
+    ///
+    /// Frames are still given whole, and decisions come whole. Each batch must name only agents of its plan, each once, and
+    /// have one column at most for each sense.
+    pub fn sparse(mut self) -> Self {
+        self.open.sparse_decisions = true;
+        self
+    }
+
+    /// For load tests: adds up the bytes of requests, and those of responses.
+    #[doc(hidden)]
+    pub fn count_bytes(mut self, traffic: Arc<[AtomicUsize; 2]>) -> Self {
+        self.traffic = Some(traffic);
         self
     }
 

@@ -1,6 +1,7 @@
 //! The task that drives one world's `ResumableStream`: it feeds it events and the time, and carries out its effects.
 
 use std::pin::{Pin, pin};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
 
 use ergo_client_core::ResumableStream;
@@ -29,6 +30,7 @@ pub(crate) struct StreamTask {
     pub progress: Weak<Progress>,
     pub notify: Handler,
     pub on_ready: Option<Arc<dyn Fn() + Send + Sync>>,
+    pub traffic: Option<Arc<[AtomicUsize; 2]>>,
 }
 
 /// One call of Run.
@@ -70,6 +72,9 @@ impl StreamTask {
                 Some(event) = async { Some(call.as_mut()?.next_event().await) } => event,
                 () = &mut timer, if deadline.is_some() => continue,
             };
+            if let (Some([_, received]), Event::Response(response)) = (self.traffic.as_deref(), &event) {
+                received.fetch_add(response.encoded_len(), Ordering::Relaxed);
+            }
             stream.handle(event, began.elapsed());
         }
     }
@@ -79,6 +84,9 @@ impl StreamTask {
             (Effect::Dial, _) => *present = Some(Call::new(self.connector.connection())),
             // If the call has broken, reading it says why.
             (Effect::Send(request), Some(Call { requests: Some(requests), .. })) => {
+                if let Some([sent, _]) = self.traffic.as_deref() {
+                    sent.fetch_add(request.encoded_len(), Ordering::Relaxed);
+                }
                 _ = requests.send(RunRequest { request: Some(request) });
             }
             (Effect::Finish, Some(call)) => call.requests = None,

@@ -22,7 +22,7 @@ pub struct World {
 
 impl World {
     pub(crate) async fn open(client: &Client, name: &str, mut options: OpenOptions) -> Result<World, Error> {
-        (options.open.changes_only, options.open.pack_emitted) = (true, true);
+        (options.open.changes_only, options.open.pack_emitted, options.open.sparse_decisions) = (true, true, true);
         let client = Client { deadline: options.limits.deadline, ..client.clone() };
         // Fetched first, so that a misspelt plan does not cost another client its world.
         let mut plans = Vec::new();

@@ -24,6 +24,9 @@ pub(crate) enum Values<'a> {
     /// Little-endian.
     Floats(Cow<'a, [u8]>),
     Bools(&'a [u8]),
+    /// From the lowest of the first byte.
+    #[cfg_attr(not(feature = "protocol"), expect(dead_code, reason = "they only save bytes on the wire"))]
+    Bits(&'a [u8]),
     /// Little-endian.
     Ids(Cow<'a, [u8]>),
 }

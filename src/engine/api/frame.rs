@@ -19,9 +19,6 @@ pub struct Frame<'a> {
     /// As in the protocol. It is for the server, and decides nothing.
     #[cfg(feature = "protocol")]
     pub(crate) unanswered: u32,
-    /// It was read from a form that the first release does not know.
-    #[cfg(feature = "protocol")]
-    pub(crate) has_newer_fields: bool,
     /// The plans that must have a certain text, by name and version. It is for the protocol to check.
     #[cfg(feature = "protocol")]
     pub(crate) digests: Vec<((&'a str, u64), u64)>,

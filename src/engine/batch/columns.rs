@@ -9,10 +9,11 @@ use crate::engine::api::Values;
 use crate::engine::storage::{Optional, Seat, ShardSeat, Sparse, kernels, stream_in};
 
 /// Takes one shard's part of a column, and says whether it met a NaN. With no `matching`, position n is seat n.
+/// `length` is the batch's.
 pub fn write_column(
     senses: &mut [f32],
     first_seat: Seat,
-    values: &Values,
+    (values, length): (&Values, usize),
     matching: Option<&Matching>,
     level: Level,
 ) -> bool {
@@ -36,6 +37,23 @@ pub fn write_column(
                 if let Some(value) = bytes.get(*position as usize) {
                     *sense = f32::from(*value != 0);
                 }
+            }
+            false
+        }
+        (Values::Bits(bytes), None) => {
+            let named = length.saturating_sub(first).min(senses.len());
+            let (whole, last) = senses[..named].as_chunks_mut::<8>();
+            let mut bytes = bytes.iter().skip(first / 8);
+            let spread = |byte: &u8| std::array::from_fn(|bit| f32::from(byte >> bit & 1));
+            dispatch!(level, _simd => for (senses, byte) in whole.iter_mut().zip(&mut bytes) {
+                *senses = spread(byte);
+            });
+            last.copy_from_slice(&bytes.next().map_or([0.0; 8], spread)[..last.len()]);
+            false
+        }
+        (Values::Bits(bytes), Some(_)) => {
+            for (sense, position) in senses.iter_mut().zip(positions).filter(|(_, it)| (**it as usize) < length) {
+                *sense = f32::from(bytes[*position as usize / 8] >> (position % 8) & 1);
             }
             false
         }
@@ -63,7 +81,7 @@ pub fn warm_column(values: &Values, matching: Option<&Matching>) {
     match values {
         _ if !matching.is_some_and(Matching::is_scattered) => {}
         Values::Floats(bytes) | Values::Ids(bytes) => stream_in(bytes),
-        Values::Bools(bytes) => stream_in(bytes),
+        Values::Bools(bytes) | Values::Bits(bytes) => stream_in(bytes),
     }
 }
 

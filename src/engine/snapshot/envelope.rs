@@ -10,7 +10,7 @@ use crate::engine::state::WorldState;
 
 const MAGIC: &[u8; 8] = b"ERGOWRLD";
 
-pub fn lowest_format(world: &WorldState) -> Format {
+fn lowest_format(world: &WorldState) -> Format {
     if extras::has_any(world) { Format::Two } else { Format::fitting(world.populations.iter().map(|it| it.plan())) }
 }
 

@@ -82,6 +82,7 @@ fn tick_population(world: &mut WorldState, number: usize, columns: &Columns, scr
         moved: moved.as_ref(),
         arrivals: &arrivals,
         columns,
+        batch_length: order.len(),
         seat_count,
         shard_seats,
     };

@@ -145,6 +145,7 @@ fn check_batch<'a>(world: &WorldState, batch: &Batch<'a>) -> Result<(), BatchFau
         let (kind, bytes, wanted) = match values {
             Values::Floats(bytes) => ("floats", bytes.len(), agents * 4),
             Values::Bools(bytes) => ("bools", bytes.len(), agents),
+            Values::Bits(bytes) => ("bits", bytes.len(), agents.div_ceil(8)),
             Values::Ids(bytes) => ("ids", bytes.len(), agents * 8),
         };
         if bytes != wanted {

@@ -87,6 +87,7 @@ fn order_some(
         match &column.values {
             Values::Ids(bytes) => orders.ids.push((seat, sense, u64::from_le_bytes(bytes.as_chunks().0[number]))),
             Values::Bools(bytes) => orders.senses.push((seat, sense, f32::from(bytes[number] != 0))),
+            Values::Bits(bytes) => orders.senses.push((seat, sense, f32::from(bytes[number / 8] >> (number % 8) & 1))),
             Values::Floats(bytes) => match f32::from_le_bytes(bytes.as_chunks().0[number]) {
                 value if value.is_nan() => {
                     let agent = population.order.ids().unwrap_or_default()[position];

@@ -22,6 +22,7 @@ pub struct Work<'a> {
     pub arrivals: &'a [(Seat, u64)],
     /// The batch's columns, each with its sense or its id.
     pub columns: &'a [(u16, &'a Values<'a>)],
+    pub batch_length: usize,
     pub seat_count: usize,
     pub shard_seats: usize,
 }
@@ -86,7 +87,8 @@ impl Work<'_> {
                 );
             } else {
                 let senses = registers[Register::of_sense(number)].0.as_flattened_mut();
-                saw_nan |= write_column(senses, first_seat, values, self.matching, self.context.level);
+                saw_nan |=
+                    write_column(senses, first_seat, (values, self.batch_length), self.matching, self.context.level);
             }
         }
         for (seat, sense, value) in std::mem::take(&mut orders.senses) {

@@ -153,11 +153,6 @@ impl World {
         self.state.population_numbers.get(plan).map_or(&[], |number| &self.state.populations[*number].has_written)
     }
 
-    /// The lowest that it can be saved in.
-    pub(crate) fn format(&self) -> snapshot::Format {
-        snapshot::lowest_format(&self.state)
-    }
-
     /// For other threads to look at agents through.
     pub(crate) fn directory(&self) -> std::sync::Arc<crate::engine::Directory> {
         self.state.directory.clone()
@@ -212,5 +207,29 @@ mod tests {
         assert!(is_in_order_after(&[], &[], &ids[..1]));
         ids.reverse();
         assert!(!is_in_order_after(&[], &[], &ids));
+    }
+
+    #[test]
+    fn a_world_that_was_shuffled_once_comes_back_into_order_with_or_without_churn() {
+        for churn in [0, 50] {
+            let (mut catalog, mut world, mut rng) = (Catalog::new(), World::new(0, 0), fastrand::Rng::with_seed(1));
+            catalog.add(Plan::parse("name = 'p'\ndrive = [{ name = 'd' }]", "").unwrap());
+            let mut ids: Vec<u64> = (0..6000).collect();
+            world.tick(Frame::new().spawn("p", &ids), &catalog).unwrap();
+            rng.shuffle(&mut ids);
+            world.tick(Frame::new().despawn(&ids.split_off(5000)).batch(Batch::new("p", &ids)), &catalog).unwrap();
+            let is_in_order = (1..=70).map(|tick| {
+                let gone: Vec<u64> = (0..churn).map(|_| ids.swap_remove(rng.usize(..ids.len()))).collect();
+                let come: Vec<u64> = (0..churn).map(|number| 10_000 * tick + number).collect();
+                ids.extend(&come);
+                world
+                    .tick(Frame::new().despawn(&gone).spawn("p", &come).batch(Batch::new("p", &ids)), &catalog)
+                    .unwrap();
+                world.state.populations[0].order.matching().is_none()
+            });
+            let is_in_order: Vec<bool> = is_in_order.collect();
+            assert!(!is_in_order[0] && is_in_order[64..].iter().all(|it| *it), "{churn}: {is_in_order:?}");
+            assert_eq!(world.state.populations[0].seats.taken.iter().rposition(|it| it.any()), Some(5000 / 64));
+        }
     }
 }

@@ -1,11 +1,13 @@
 //! Runs a recording's frames on an engine of its own.
 
+use std::io::{Read, Seek};
 use std::sync::Arc;
 
 use ergo_proto::v1::{RunRequest, run_request};
 use prost::Message;
 
-use super::format::RecordedTick;
+use super::reader::{Recording, RecordingError};
+use super::record::RecordedTick;
 use super::renumber::renumber_values;
 use crate::engine::{Decisions, LoadError, Rejected, VersionedPlan, World};
 use crate::plan::Plan;
@@ -19,6 +21,24 @@ pub(crate) enum ReplayError {
     NoFrame(u64),
     #[error("the frame of tick {0} is rejected")]
     Rejected(u64, #[source] Rejected),
+    #[error("it ends at tick {0}")]
+    TooShort(u64),
+    #[error(transparent)]
+    Unreadable(#[from] RecordingError),
+}
+
+/// A recording whose next tick is `from`, or its first if that is later, and the world before that tick, saved.
+pub(crate) fn open_at<R: Read + Seek>(input: R, from: u64) -> Result<(Recording<R>, Vec<u8>), ReplayError> {
+    let (mut recording, saved) = Recording::open(input, from)?;
+    if from == 0 {
+        return Ok((recording, saved));
+    }
+    let mut replay = Replay::new(&saved, None)?;
+    while replay.world.latest_tick() < from - 1 {
+        let tick = recording.next_tick()?.ok_or(ReplayError::TooShort(replay.world.latest_tick()))?;
+        replay.tick(&tick)?;
+    }
+    Ok((recording, replay.world.save()))
 }
 
 pub(crate) struct Replay {

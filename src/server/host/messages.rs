@@ -60,7 +60,6 @@ pub enum Effect {
     Loaded,
     /// The world has applied this request, for which these plans were looked up. Its reply comes next.
     Ticked {
-        has_newer_fields: bool,
         request: Bytes,
         plans: Vec<(u64, VersionedPlan)>,
     },

@@ -112,12 +112,7 @@ impl OpenStream {
             decisions.durable_tick = hosted.durable_tick();
             if !decisions.retry {
                 hosted.unsaved.note_tick(request.len(), now);
-                let has_newer_fields = frame.is_ok_and(|frame| frame.has_newer_fields);
-                effects.push_back(Effect::Ticked {
-                    request: request.clone(),
-                    has_newer_fields,
-                    plans: pending.into_plans(),
-                });
+                effects.push_back(Effect::Ticked { request: request.clone(), plans: pending.into_plans() });
             }
             if !decisions.plans.is_empty() {
                 self.newer_plans_as_of = None;

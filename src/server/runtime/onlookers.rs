@@ -11,7 +11,6 @@ use super::pulse::Pulse;
 use super::recorder::Recorder;
 use super::watch::Watcher;
 use crate::engine::VersionedPlan;
-use crate::protocol::recording::Record;
 use crate::protocol::reply;
 use crate::server::error::{Result, ServerError};
 use crate::server::host::HostedWorld;
@@ -43,7 +42,7 @@ impl Onlookers {
         &mut self,
         context: &Context,
         hosted: &HostedWorld,
-        request: (Bytes, bool),
+        request: Bytes,
         plans: &[(u64, VersionedPlan)],
     ) {
         let (decisions, agents) = (hosted.world.latest_decisions(), hosted.world.agent_count());
@@ -54,8 +53,8 @@ impl Onlookers {
         for (kind, count) in decisions.problem_counts().filter(|(_, count)| *count > 0) {
             context.metrics.count_problems(reply::problem_kind(kind), count.into());
         }
-        if let Some(recorder) = &mut self.recorder
-            && !recorder.add(context.hosts.run(hosted.is_large(), || Record::tick(request, plans, decisions)))
+        if let Some(recorder) = &self.recorder
+            && !context.hosts.run(hosted.is_large(), || recorder.note_tick(&hosted.world, request, plans))
         {
             self.recorder = None;
         }

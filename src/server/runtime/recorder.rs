@@ -1,23 +1,31 @@
 //! Writes a world's recording to a file, in the background.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use tokio::sync::mpsc;
+use bytes::Bytes;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 use wildmatch::WildMatch;
 
 use super::context::Context;
 use super::long_work::run_long;
+use crate::engine::{VersionedPlan, World};
 use crate::protocol::recording::{Record, RecordingWriter};
 use crate::server::host::HostedWorld;
 
-/// How many ticks the disk may fall behind before the recording stops, rather than the world.
-const QUEUED_RECORDS: usize = 4096;
+/// How far the writer may fall behind before the recording stops, rather than the world.
+const QUEUED_BYTES: usize = 256 << 20;
+/// Of the game's time.
+const SECONDS_BETWEEN_KEY_FRAMES: u64 = 10;
+
+/// Each record holds its share of the queue's room.
+type Queued = (Record, OwnedSemaphorePermit);
 
 pub struct Recorder {
     path: PathBuf,
-    records: mpsc::Sender<Record>,
-    bytes_left: usize,
+    records: mpsc::UnboundedSender<Queued>,
+    room: Arc<Semaphore>,
 }
 
 impl Recorder {
@@ -33,44 +41,43 @@ impl Recorder {
         let mut paths = (hosted.record.epoch..).map(|number| folder.join(format!("{stem}-{number}.ergorec")));
         let path = paths.find(|path| !path.exists())?;
 
-        let (records, queue) = mpsc::channel(QUEUED_RECORDS);
+        let (records, queue) = mpsc::unbounded_channel();
         tracing::info!(world = ?name, file = ?path, "recording");
-        let file = path.clone();
+        let (file, max_bytes) = (path.clone(), context.settings.max_recording_bytes.0);
         context.tasks.spawn(async move {
-            if let Err(error) = write(&file, queue).await {
+            if let Err(error) = write(&file, max_bytes, queue).await {
                 tracing::error!(?file, %error, "cannot write a recording; the world goes on");
             }
         });
-        let mut recorder = Recorder { path, records, bytes_left: context.settings.max_recording_bytes.0 };
-        recorder.add(context.hosts.run(hosted.is_large(), || Record::beginning(&hosted.world))).then_some(recorder)
+        let recorder = Recorder { path, records, room: Arc::new(Semaphore::new(QUEUED_BYTES)) };
+        recorder.add(context.hosts.run(hosted.is_large(), || Record::key_frame(&hosted.world))).then_some(recorder)
     }
 
     /// False ends the recording.
-    pub fn add(&mut self, record: Record) -> bool {
-        let Some(left) = self.bytes_left.checked_sub(record.written_bytes()) else {
-            tracing::warn!(file = ?self.path, "a recording has reached max_recording_bytes, and ends here");
+    pub fn note_tick(&self, world: &World, request: Bytes, plans: &[(u64, VersionedPlan)]) -> bool {
+        let is_due = world.latest_tick().is_multiple_of(SECONDS_BETWEEN_KEY_FRAMES * u64::from(world.tick_rate()));
+        self.add(Record::tick(request, plans, world.latest_decisions()))
+            && (!is_due || self.add(Record::key_frame(world)))
+    }
+
+    fn add(&self, record: Record) -> bool {
+        // However large they are, a tick and its key frame fit.
+        let Ok(share) = self.room.clone().try_acquire_many_owned(record.bytes().min(QUEUED_BYTES / 4) as u32) else {
+            tracing::warn!(file = ?self.path, "the disk or the processor cannot keep up with a recording, which ends here");
             return false;
         };
-        self.bytes_left = left;
-        let sent = self.records.try_send(record);
-        if let Err(mpsc::error::TrySendError::Full(_)) = sent {
-            tracing::warn!(file = ?self.path, "the disk cannot keep up with a recording, which ends here");
-        }
-        sent.is_ok()
+        self.records.send((record, share)).is_ok()
     }
 }
 
-async fn write(path: &Path, mut queue: mpsc::Receiver<Record>) -> io::Result<()> {
-    let file = io::BufWriter::new(tokio::fs::File::create_new(path).await?.into_std().await);
-    let mut recording = RecordingWriter::new(file)?;
-    let mut records = Vec::new();
-    while queue.recv_many(&mut records, QUEUED_RECORDS).await > 0 {
-        run_long(|| {
-            for record in records.drain(..) {
-                recording.add(&record)?;
-            }
-            recording.out.flush()
-        })?;
+async fn write(path: &Path, max_bytes: usize, mut queue: mpsc::UnboundedReceiver<Queued>) -> io::Result<()> {
+    let file = tokio::fs::File::create_new(path).await?.into_std().await;
+    let mut recording = RecordingWriter::new(file, max_bytes)?;
+    while let Some((record, _share)) = queue.recv().await {
+        if !run_long(|| recording.add(record))? {
+            tracing::warn!(file = ?path, "a recording has reached max_recording_bytes, and ends here");
+            break;
+        }
     }
     Ok(())
 }

@@ -166,9 +166,9 @@ impl Task {
     fn carry_out(&mut self, effect: Effect) {
         match effect {
             Effect::Loaded => self.onlookers = self.host.hosted().map(|hosted| Onlookers::new(&self.context, hosted)),
-            Effect::Ticked { request, has_newer_fields, plans } => {
+            Effect::Ticked { request, plans } => {
                 if let (Some(onlookers), Some(hosted)) = (&mut self.onlookers, self.host.hosted()) {
-                    onlookers.note_tick(&self.context, hosted, (request, has_newer_fields), &plans);
+                    onlookers.note_tick(&self.context, hosted, request, &plans);
                 }
             }
             Effect::Reply(id, response) => self.reply(id, response),

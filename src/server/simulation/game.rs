@@ -56,7 +56,7 @@ impl Game {
         let (lease, seed, max_in_flight) =
             (stage.chance.u64(1..), stage.chance.u64(..), [1, 4, 16][stage.chance.usize(..3)]);
         let open = Open { world, mode: mode.into(), lease, seed, ephemeral, ..Open::default() };
-        let open = Open { list_agents: true, describe_newer_plans: true, ..open };
+        let open = Open { list_agents: true, describe_newer_plans: true, sparse_decisions: !is_old, ..open };
         let log_bytes = if is_old { 256 << 20 } else { LOG_BYTES };
         let limits =
             Limits { deadline: ms(600_000), patience: ms(stage.chance.u64(1000..8000)), log_bytes, max_in_flight };

@@ -1,0 +1,46 @@
+//! A frame as a stream keeps it, and its form for a server that knows no packed ones.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use ergo_proto::sparse::each_bit;
+use ergo_proto::v1::{AgentSenses, Column, Frame, Signal};
+
+use crate::array::{Sensed, ids_in, values_in};
+
+pub(crate) struct Outgoing {
+    pub frame: Arc<Frame>,
+    /// If it may have been thinned: the ids of each of its batches, or none where they are not known.
+    pub orders: Vec<Bytes>,
+}
+
+impl Outgoing {
+    /// A world can move to a server of the first release, and then has to replay what was thinned for another.
+    pub fn simple(&self) -> Frame {
+        let (mut frame, mut rows) = (Frame::clone(&self.frame), Vec::new());
+        for (batch, order) in frame.batches.iter_mut().zip(&self.orders).filter(|(_, order)| !order.is_empty()) {
+            let order = order.as_chunks().0;
+            for column in batch.columns.iter_mut().filter(|it| it.positions.is_empty() && !it.bits.is_empty()) {
+                column.bools = each_bit(&std::mem::take(&mut column.bits)).take(order.len()).collect();
+            }
+            batch.columns.retain(|column| as_rows(column, order).map(|more| rows.extend(more)).is_none());
+        }
+        frame.agents.splice(..0, rows);
+        for batch in frame.signal_batches.extract_if(.., |batch| batch.agents.len() % size_of::<u64>() == 0) {
+            let signal = |agent| Signal { agent, kind: batch.kind, drive: batch.drive.clone(), tick: batch.tick };
+            frame.signals.extend(ids_in(&batch.agents).map(signal));
+        }
+        frame
+    }
+}
+
+/// For a column of numbers that has positions, all of them in `order`.
+fn as_rows(column: &Column, order: &[[u8; 8]]) -> Option<Vec<AgentSenses>> {
+    let (positions, mut values) = (column.positions.as_chunks().0, values_in(column));
+    let rows = positions.iter().map(|position| {
+        let agent = u64::from_le_bytes(*order.get(u32::from_le_bytes(*position) as usize)?);
+        let Sensed::Number(value) = values.next()? else { return None };
+        Some(AgentSenses { agent, senses: [(column.sense.clone(), value)].into(), ..AgentSenses::default() })
+    });
+    rows.collect::<Option<_>>().filter(|_| !positions.is_empty())
+}

@@ -1,0 +1,225 @@
+//! Leaves out of a frame what the server has already, and packs the rest.
+//!
+//! A thin frame does just what the whole one would to the world that the frames before it leave. So it can be sent
+//! again, and replayed from any checkpoint.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use ergo_proto::sparse::{differing, pick, position_bytes};
+use ergo_proto::v1::{Batch, Column, Frame, PlanInfo, SenseKind, Signal, SignalBatch};
+use foldhash::{HashMap, HashSet};
+
+use crate::outgoing::Outgoing;
+
+/// A value with a position costs the server about ten times what one in a whole array does.
+const FEW_NUMBERS: usize = 10;
+/// A boolean with a position takes the room of forty bits.
+const FEW_BOOLS: usize = 40;
+/// Fewer signals than this are not worth packing.
+const MANY_SIGNALS: usize = 8;
+
+#[derive(Default)]
+pub(crate) struct Thinner(HashMap<String, Known>);
+
+/// What the server has of one plan, once it has applied every frame so far.
+#[derive(Default)]
+struct Known {
+    /// The latest version that the server has described, with its senses that only the game changes.
+    told: (Version, HashSet<String>),
+    /// The latest that an answered frame has named, and the tick of the latest frame that names one at all.
+    named: Option<Version>,
+    named_on: u64,
+    /// The ids of the latest batch, and of the latest that has been answered. Empty if they are not known.
+    order: Bytes,
+    answered_order: Bytes,
+    /// By sense, in the order of `order`.
+    columns: HashMap<String, Kept>,
+}
+
+/// Its number and its digest.
+type Version = (u64, u64);
+
+struct Kept {
+    column: Column,
+    has_no_nan: bool,
+}
+
+impl Thinner {
+    /// Each batch must name agents of its plan, each once, and each sense once.
+    pub fn thin(&mut self, frame: Arc<Frame>, answered: u64) -> Outgoing {
+        self.forget_what_changes(&frame);
+        let (mut batches, mut orders) = (Vec::new(), Vec::new());
+        for batch in &frame.batches {
+            let known = self.plan(&batch.plan);
+            batches.push(Batch {
+                columns: known.thin(batch, answered),
+                plan: batch.plan.clone(),
+                agents: batch.agents.clone(),
+                ..*batch
+            });
+            orders.push(known.order.clone());
+        }
+        // These apply after the arrays.
+        for sense in frame.agents.iter().flat_map(|row| row.senses.keys().chain(row.ids.keys())) {
+            self.0.values_mut().for_each(|known| _ = known.columns.remove(sense));
+        }
+        let is_whole = |(thin, whole): (&Batch, &Batch)| {
+            thin.columns.len() == whole.columns.len()
+                && thin.columns.iter().all(|it| it.positions.is_empty() && it.bits.is_empty())
+        };
+        let has_many_signals = frame.signals.len() >= MANY_SIGNALS;
+        if !has_many_signals && batches.iter().zip(&frame.batches).all(is_whole) {
+            return Outgoing { frame, orders };
+        }
+        let mut frame = Frame { batches, ..Arc::unwrap_or_clone(frame) };
+        if has_many_signals {
+            frame.signal_batches.extend(pack(&std::mem::take(&mut frame.signals)));
+        }
+        Outgoing { frame: Arc::new(frame), orders }
+    }
+
+    pub fn note_told(&mut self, plans: &[PlanInfo]) {
+        for plan in plans {
+            let senses = plan.senses.iter().chain(&plan.ids);
+            let plain = senses.filter(|sense| sense.kind() == SenseKind::Unspecified).map(|sense| sense.name.clone());
+            self.plan(&plan.name).told = ((plan.version, plan.digest), plain.collect());
+        }
+    }
+
+    pub fn note_answered(&mut self, Outgoing { frame, orders }: &Outgoing) {
+        for plan in &frame.plans {
+            self.plan(&plan.name).named = Some((plan.version, plan.digest));
+        }
+        for (batch, order) in frame.batches.iter().zip(orders) {
+            self.plan(&batch.plan).answered_order = order.clone();
+        }
+    }
+
+    /// No frame that is unanswered will be applied.
+    pub fn note_rejection(&mut self) {
+        for known in self.0.values_mut() {
+            (known.order, known.named_on) = (known.answered_order.clone(), 0);
+            known.columns.clear();
+        }
+    }
+
+    fn plan(&mut self, name: &str) -> &mut Known {
+        self.0.entry(name.to_owned()).or_default()
+    }
+
+    fn forget_what_changes(&mut self, frame: &Frame) {
+        for plan in &frame.plans {
+            self.plan(&plan.name).named_on = frame.tick;
+        }
+        // An id at the same position could then be of an agent with other senses.
+        let has_travellers = !(frame.import_agents.is_empty() && frame.replan.is_empty());
+        let gone: HashSet<&u64> = frame.despawn.iter().chain(&frame.export_agents).collect();
+        let is_reborn = || !gone.is_empty() && frame.spawn.iter().flat_map(|it| &it.agents).any(|it| gone.contains(it));
+        let forgets_all = has_travellers || is_reborn();
+        for (name, known) in &mut self.0 {
+            if forgets_all || known.named_on == frame.tick || frame.batches.iter().all(|batch| batch.plan != *name) {
+                known.columns.clear();
+            }
+        }
+    }
+}
+
+impl Known {
+    fn thin(&mut self, batch: &Batch, answered: u64) -> Vec<Column> {
+        let moved = self.follow_order(batch);
+        let agents = self.order.len() / size_of::<u64>();
+        let (version, plain) = &self.told;
+        let is_told = answered >= self.named_on
+            && self.named.is_none_or(|(number, digest)| number == version.0 && [0, version.1].contains(&digest));
+        let mut old = std::mem::take(&mut self.columns);
+        let mut columns = Vec::new();
+        for column in &batch.columns {
+            let kept = old.remove(&column.sense).filter(|_| is_told && plain.contains(&column.sense));
+            if !is_whole(column, agents) {
+                columns.push(column.clone());
+                continue;
+            }
+            let changes = kept.zip(moved.as_deref()).and_then(|(kept, moved)| kept.changes(column, moved, agents));
+            self.columns.insert(column.sense.clone(), Kept { column: column.clone(), has_no_nan: changes.is_some() });
+            match changes {
+                Some(changes) if changes.positions.is_empty() => {}
+                Some(changes) => columns.push(changes),
+                None if column.bools.is_empty() => columns.push(column.clone()),
+                None => columns.push(Column { bits: bits(&column.bools), bools: Bytes::new(), ..column.clone() }),
+            }
+        }
+        if batch.same_agents {
+            self.columns.extend(old);
+        }
+        columns
+    }
+
+    /// Returns the positions that have other agents than before, if they are few.
+    fn follow_order(&mut self, batch: &Batch) -> Option<Vec<u32>> {
+        if batch.same_agents {
+            return Some(Vec::new());
+        }
+        let old = std::mem::replace(&mut self.order, batch.agents.clone());
+        let [before, now] = [&old, &self.order].map(|ids| ids.len() / size_of::<u64>());
+        let mut moved = differing::<8>(&old, &self.order, now / FEW_NUMBERS)?;
+        moved.extend(before as u32..now as u32);
+        Some(moved)
+    }
+}
+
+/// Whether it has one value for each agent, in one form. Any other is sent as it is.
+fn is_whole(Column { floats, bools, ids, positions, bits, .. }: &Column, agents: usize) -> bool {
+    let lengths = [floats.len(), bools.len(), ids.len()];
+    let fits = [[4 * agents, 0, 0], [0, agents, 0], [0, 0, 8 * agents]].contains(&lengths);
+    fits && agents > 0 && positions.is_empty() && bits.is_empty()
+}
+
+impl Kept {
+    /// The part of `new` that differs or has `moved`, if that is small.
+    fn changes(&self, new: &Column, moved: &[u32], agents: usize) -> Option<Column> {
+        fn changes<const WIDTH: usize>(old: &[u8], new: &[u8], moved: &[u32], most: usize) -> Option<(Bytes, Bytes)> {
+            let mut changed = differing::<WIDTH>(old, new, most).filter(|_| !old.is_empty())?;
+            changed.extend(moved);
+            changed.sort();
+            changed.dedup();
+            (changed.len() <= most).then(|| (position_bytes(&changed), pick::<WIDTH>(new, &changed)))
+        }
+        let (old, mut thin) = (&self.column, Column { sense: new.sense.clone(), ..Column::default() });
+        if !new.bools.is_empty() {
+            (thin.positions, thin.bools) = changes::<1>(&old.bools, &new.bools, moved, agents / FEW_BOOLS)?;
+        } else if !new.ids.is_empty() {
+            (thin.positions, thin.ids) = changes::<8>(&old.ids, &new.ids, moved, agents / FEW_NUMBERS)?;
+        } else {
+            (thin.positions, thin.floats) = changes::<4>(&old.floats, &new.floats, moved, agents / FEW_NUMBERS)?;
+        }
+        // The server reports a NaN each time that it is sent.
+        let unchecked = if self.has_no_nan { &thin.floats } else { &new.floats };
+        let has_nan = unchecked.as_chunks().0.iter().fold(false, |any, it| any | f32::from_le_bytes(*it).is_nan());
+        (!has_nan).then_some(thin)
+    }
+}
+
+fn bits(bools: &[u8]) -> Bytes {
+    let byte = |eight: &[u8]| eight.iter().rfold(0, |byte, value| byte << 1 | u8::from(*value != 0));
+    let (whole, last) = bools.as_chunks::<8>();
+    Vec::from_iter(whole.iter().map(|eight| byte(eight)).chain((!last.is_empty()).then(|| byte(last)))).into()
+}
+
+/// The order of a frame's signals means nothing.
+fn pack(signals: &[Signal]) -> impl Iterator<Item = SignalBatch> + use<> {
+    let (mut numbers, mut batches) = (HashMap::default(), Vec::new());
+    for Signal { agent, kind, drive, tick } in signals {
+        // Comparing two empty strings is slow with AVX-512, whose masked loads stall on their dangling pointers.
+        let key = (*kind, Some(drive).filter(|drive| !drive.is_empty()), *tick);
+        let number = *numbers.entry(key).or_insert_with(|| {
+            batches.push((
+                SignalBatch { kind: *kind, drive: drive.clone(), tick: *tick, agents: Bytes::new() },
+                Vec::new(),
+            ));
+            batches.len() - 1
+        });
+        batches[number].1.extend(agent.to_le_bytes());
+    }
+    batches.into_iter().map(|(batch, agents)| SignalBatch { agents: agents.into(), ..batch })
+}
