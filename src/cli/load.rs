@@ -1,5 +1,6 @@
 //! `ergo load`
 
+use std::cell::Cell;
 use std::path::Path;
 use std::process::Stdio;
 use std::sync::Arc;
@@ -13,11 +14,14 @@ use tokio::process::{Child, Command};
 use super::output::{self, Passed};
 use super::remote::Credentials;
 use super::{check, serve};
-use crate::lab::load::{self, Figures, Job, Shape};
+use crate::lab::load::{self, Comparison, Figures, Job, Outcome, Shape, Try};
 use crate::lab::put_source;
 use crate::plan::source::Source;
 use crate::plan::{Plan, PlanLimits};
 use crate::server::settings::{parse_fine_time, parse_time};
+
+/// How many times as long as its other tries a search confirms its answer for.
+const CONFIRMING: u32 = 10;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -54,6 +58,15 @@ pub(super) struct Arguments {
     /// Send the agents in another order on every tick
     #[arg(long)]
     shuffle: bool,
+    /// The share of agents that are paused, chosen at random
+    #[arg(long, default_value_t = 0.0, value_name = "SHARE", value_parser = share)]
+    paused: f64,
+    /// The share of senses' values that change on every tick, at random; without it, they answer the decisions
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    changing: Option<f64>,
+    /// Send and receive every value on every tick, in place of what has changed
+    #[arg(long)]
+    dense: bool,
     /// Use worlds that are never checkpointed
     #[arg(long)]
     ephemeral: bool,
@@ -63,10 +76,11 @@ pub(super) struct Arguments {
     /// Exit with 1 if more than this share of ticks is missed
     #[arg(long, value_name = "SHARE", value_parser = share)]
     max_missed: Option<f64>,
-    /// Search for the most agents a world can have and still pass; by default 99% of ticks must be on time
+    /// Search for the most agents a world can have and still pass, and confirm it for ten times --duration;
+    /// by default 99% of ticks must be on time
     #[arg(long, conflicts_with = "baseline")]
     find_capacity: bool,
-    /// Also test a bare tonic server that only reads the frames and sends replies of the same size
+    /// Take short turns with a bare tonic server, which only reads the frames and repeats the real replies
     #[arg(long)]
     baseline: bool,
     /// A setting for the server that is started, such as --set checkpoint_interval=5s
@@ -115,12 +129,15 @@ pub(super) async fn run(arguments: Arguments) -> anyhow::Result<Passed> {
         tick_rate: if arguments.flat_out { 0 } else { arguments.tick_rate },
         duration: arguments.duration.unwrap_or(Duration::from_secs(if arguments.find_capacity { 3 } else { 10 })),
         ephemeral: arguments.ephemeral,
+        dense: arguments.dense,
         shape: Shape {
             agents: arguments.agents as usize,
             rows: arguments.rows,
             churn: arguments.churn,
             signal_rate: arguments.signal_rate,
             shuffle: arguments.shuffle,
+            paused: arguments.paused,
+            changing: arguments.changing,
         },
         stop,
     };
@@ -135,43 +152,46 @@ pub(super) async fn run(arguments: Arguments) -> anyhow::Result<Passed> {
     passed
 }
 
-async fn measure(label: &str, client: &Client, job: &Job) -> anyhow::Result<Figures> {
+async fn measure(
+    label: &str,
+    clients: (&Client, Option<&Client>),
+    job: &Job,
+) -> anyhow::Result<(Figures, Option<Comparison>)> {
+    let shown = Cell::new(None);
     let show = |elapsed: Duration, ticks| {
-        output::progress(format_args!(
-            "{label}: {} of {} s, {ticks} ticks",
-            elapsed.as_secs(),
-            job.duration.as_secs_f64()
-        ))
+        let (seconds, all) = (elapsed.as_secs(), job.duration.as_secs_f64());
+        if shown.replace(Some(seconds)) != Some(seconds) {
+            output::progress(format_args!("{label}: {seconds} of {all} s, {ticks} ticks"));
+        }
     };
-    let figures = load::run(client, job, show).await;
+    let figures = load::run(clients, job, show).await;
     output::end_progress();
     figures
 }
 
+#[derive(serde::Serialize)]
+struct Report {
+    #[serde(flatten)]
+    figures: Figures,
+    passed: bool,
+    #[serde(flatten)]
+    comparison: Option<Comparison>,
+}
+
 async fn measure_once(arguments: &Arguments, client: &Client, job: &Job) -> anyhow::Result<Passed> {
-    let figures = measure("ergo", client, job).await?;
-    let mut baseline = None;
-    if arguments.baseline {
+    let (figures, comparison) = if arguments.baseline {
         let (mut server, address) = start(&mut own_command("load-baseline")?).await?;
-        baseline = Some(measure("baseline", &Client::connect(&address).await?, job).await?);
+        let measured = measure("ergo", (client, Some(&Client::connect(&address).await?)), job).await;
         server.kill().await?;
-    }
-    let failure = failure(arguments, &figures);
-    let ratios =
-        baseline.as_ref().map(|bare| (figures.p50_ms / bare.p50_ms, figures.ticks_per_second / bare.ticks_per_second));
-    if arguments.json {
-        let mut json = serde_json::to_value(&figures)?;
-        json["passed"] = failure.is_none().into();
-        if let Some((latency, throughput)) = ratios {
-            json["baseline"] = serde_json::to_value(&baseline)?;
-            (json["p50_ratio"], json["ticks_per_second_ratio"]) = (latency.into(), throughput.into());
-        }
-        output::json(&json)?;
+        measured?
     } else {
-        print(&figures, baseline.as_ref());
-        ratios.inspect(|(latency, throughput)| {
-            say!("\nagainst the baseline: {latency:.2} times the p50, {throughput:.2} times the ticks a second")
-        });
+        measure("ergo", (client, None), job).await?
+    };
+    let failure = failure(arguments, &figures);
+    if arguments.json {
+        output::json(&Report { figures, passed: failure.is_none(), comparison })?;
+    } else {
+        print(&figures, comparison.as_ref());
     }
     Ok(failure.inspect(|failure| output::complain(format_args!("failed: {failure}"))).is_none())
 }
@@ -185,29 +205,22 @@ fn failure(arguments: &Arguments, figures: &Figures) -> Option<String> {
         .map(|limit| format!("{:.1}% of ticks were missed, above {}%", figures.missed_share * 100.0, limit * 100.0)))
 }
 
-/// Doubles until it fails, and then halves the gap until that is under 5%.
 async fn find_capacity(arguments: &Arguments, client: &Client, mut job: Job) -> anyhow::Result<Passed> {
     ensure!(job.tick_rate > 0, "--find-capacity needs a tick rate to hold");
-    let (mut best, mut too_many, mut limit): (Option<Figures>, _, _) = (None, None, String::new());
-    loop {
-        let agents = job.shape.agents;
-        let outcome = match measure(&format!("{agents} agents"), client, &job).await {
-            Ok(figures) => failure(arguments, &figures).map_or(Ok(figures), Err),
-            Err(error) if load::is_past_a_limit(&error) => Err(format!("{error:#}")),
+    let (first, short) = (job.shape.agents, job.duration);
+    let attempt = async |agents, kind| {
+        job.shape.agents = agents;
+        job.duration = if kind == Try::Short { short } else { short * CONFIRMING };
+        let label = format!("{agents} agents for {:?}", job.duration);
+        let outcome = match measure(&label, (client, None), &job).await {
+            Ok((figures, _)) => failure(arguments, &figures).map_or(Outcome::Held(figures), Outcome::Missed),
+            Err(error) if load::is_past_a_limit(&error) => Outcome::Missed(format!("{error:#}")),
             Err(error) => return Err(error),
         };
-        output::complain(format_args!("{agents} agents: {}", outcome.as_ref().map_or_else(String::as_str, |_| "held")));
-        match outcome {
-            Ok(figures) => best = Some(figures),
-            Err(why) => (too_many, limit) = (Some(agents), why),
-        }
-        let held = best.as_ref().map_or(0, |best| best.agents_per_world);
-        job.shape.agents = match too_many {
-            None => agents * 2,
-            Some(too_many) if too_many - held > (too_many / 20).max(1) => held.midpoint(too_many),
-            Some(_) => break,
-        };
-    }
+        output::complain(format_args!("{label}: {}", if let Outcome::Missed(why) = &outcome { why } else { "held" }));
+        Ok(outcome)
+    };
+    let (best, limit) = load::find_capacity(first, attempt).await?;
     let Some(best) = best else { bail!("not even one agent a world holds {} Hz: {limit}", job.tick_rate) };
     if arguments.json {
         output::json(&serde_json::json!({ "capacity": best.agents_per_world, "limit": limit, "figures": best }))?;
@@ -218,7 +231,7 @@ async fn find_capacity(arguments: &Arguments, client: &Client, mut job: Job) -> 
     Ok(true)
 }
 
-fn print(figures: &Figures, baseline: Option<&Figures>) {
+fn print(figures: &Figures, comparison: Option<&Comparison>) {
     let pace = if figures.tick_rate == 0 { "flat out".to_owned() } else { format!("at {} Hz", figures.tick_rate) };
     let worlds = output::counted(figures.worlds, "world");
     say!(
@@ -228,7 +241,7 @@ fn print(figures: &Figures, baseline: Option<&Figures>) {
         figures.seconds
     );
     type Line = (&'static str, fn(&Figures) -> String);
-    let lines: [Line; 9] = [
+    let lines: [Line; 11] = [
         ("p50", |it| format!("{:.3} ms", it.p50_ms)),
         ("p99", |it| format!("{:.3} ms", it.p99_ms)),
         ("max", |it| format!("{:.3} ms", it.max_ms)),
@@ -242,15 +255,26 @@ fn print(figures: &Figures, baseline: Option<&Figures>) {
         ("ticks a second", |it| format!("{:.0}", it.ticks_per_second)),
         ("agent-ticks a second", |it| format!("{:.0}", it.agent_ticks_per_second)),
         ("actions begun a second", |it| format!("{:.0}", it.starts_per_second)),
+        ("bytes in a frame", |it| it.frame_bytes.to_string()),
+        ("bytes in a reply", |it| it.reply_bytes.to_string()),
         ("server CPU", |it| it.server_cores.map_or("unknown".to_owned(), |cores| format!("{cores:.2} cores"))),
         ("server memory, peak", |it| {
             it.server_resident_bytes.iter().max().map_or("unknown".to_owned(), |bytes| format!("{} MiB", bytes >> 20))
         }),
     ];
-    let columns: Vec<&Figures> = [figures].into_iter().chain(baseline).collect();
+    let columns: Vec<&Figures> = [figures].into_iter().chain(comparison.map(|it| &it.baseline)).collect();
     let rows = lines
         .map(|(name, text)| [name.to_owned()].into_iter().chain(columns.iter().map(|figures| text(figures))).collect());
     output::table(&["", "ERGO", "BASELINE"][..=columns.len()], rows);
+    if let Some(it) = comparison {
+        say!("\nagainst the baseline, as the median of {} (and their middle half):", output::counted(it.turns, "turn"));
+        for (ratio, [low, high], what) in [
+            (it.p50_ratio, it.p50_ratio_spread, "p50"),
+            (it.ticks_per_second_ratio, it.ticks_per_second_ratio_spread, "ticks a second"),
+        ] {
+            say!("{ratio:.2} times the {what} ({low:.2} to {high:.2})");
+        }
+    }
 }
 
 fn is_a_file(plan: &str) -> bool {

@@ -160,7 +160,22 @@ fn load_starts_a_server_and_a_baseline_and_reports_both() {
         number(&figures["p50_ms"]) <= number(&figures["p99_ms"])
             && number(&figures["p99_ms"]) <= number(&figures["max_ms"])
     );
-    assert!((number(&figures["agent_ticks_per_second"]) / number(&figures["ticks"]) - 200.0).abs() < 1e-6);
+    let agent_ticks = number(&figures["agent_ticks_per_second"]) * number(&figures["seconds"]);
+    assert!((agent_ticks / number(&figures["ticks"]) - 200.0).abs() < 1e-6);
+    let (ratio, spread) = (number(&figures["p50_ratio"]), &figures["p50_ratio_spread"]);
+    assert!(number(&spread[0]) <= ratio && ratio <= number(&spread[1]), "{figures}");
+}
+
+#[test]
+fn the_baseline_carries_as_many_bytes_as_the_server_also_with_layers() {
+    let plan = repository("plans/characters/boss.toml");
+    let flags = ["load", "--agents=2000", "--churn=1%", "--dense", "--duration=2s", "--baseline", "--json", "--plan"];
+    let figures = json(&run(ergo().args(flags).arg(plan)).succeeded());
+    assert!(figures["reply_bytes"].as_u64().unwrap() > 2000 * 6, "{figures}");
+    for bytes in ["frame_bytes", "reply_bytes"] {
+        let ratio = figures[bytes].as_f64().unwrap() / figures["baseline"][bytes].as_f64().unwrap();
+        assert!((0.8..1.25).contains(&ratio), "{figures}");
+    }
 }
 
 #[tokio::test]
@@ -170,7 +185,7 @@ async fn load_drives_any_plan_in_any_shape_and_leaves_no_world() {
     let antelope = repository("plans/antelope.toml");
     for shape in [
         &["--plan=guard", "--rows", "--signal-rate=0.1"][..],
-        &["--plan", antelope.to_str().unwrap(), "--churn=5%", "--shuffle"],
+        &["--plan", antelope.to_str().unwrap(), "--churn=5%", "--shuffle", "--paused=50%"],
     ] {
         assert!(load(&[&["--agents=100", "--flat-out"], shape].concat()).succeeded().contains("agent-ticks a second"));
     }

@@ -31,6 +31,7 @@ mod reload;
 mod saves;
 mod scenarios;
 mod script;
+mod sparse;
 mod tenants;
 mod wire;
 mod zone;

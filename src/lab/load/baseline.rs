@@ -1,14 +1,14 @@
-//! A tonic server that decodes each frame, decides nothing, and sends a reply of the usual size.
+//! A tonic server that decodes each frame, decides nothing, and repeats a reply that the real server gave.
 
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use ergo_client::proto::run_request::Request as Asked;
 use ergo_client::proto::run_response::Response as Answer;
-use ergo_client::proto::{
-    BatchDecisions, Decision, Decisions, Frame, GetUsageRequest, GetUsageResponse, Opened, RunRequest, RunResponse,
-    Status,
-};
+use ergo_client::proto::{Batch, Decisions, Frame, GetUsageRequest, GetUsageResponse, Opened, RunRequest, RunResponse};
+use ergo_proto::revision::REVISION;
+use ergo_proto::sparse::LastReply;
+use prost::Message;
 use tokio::net::TcpListener;
 use tokio_stream::StreamExt;
 use tonic::codegen::BoxStream;
@@ -17,7 +17,22 @@ use tonic::transport::server::TcpIncoming;
 use tonic::{Request, Response, Streaming};
 use tonic_prost::ProstCodec;
 
+use super::job::Job;
+use crate::engine::VersionedPlan;
+use crate::protocol::reply::plan_info;
+
 type Ready<T> = std::future::Ready<Result<Response<T>, tonic::Status>>;
+
+/// A frame that tells the baseline what to reply from now on. The reply travels as if it were an imported agent.
+pub(super) fn lesson(job: &Job, agents: Bytes, reply: &Decisions) -> Frame {
+    let plans = vec![plan_info(&VersionedPlan { plan: job.plan.clone(), version: job.version })];
+    Frame {
+        plans: vec![job.plan_version()],
+        batches: vec![Batch { plan: job.plan.name().to_owned(), agents, ..Batch::default() }],
+        import_agents: vec![Decisions { plans, ..reply.clone() }.encode_to_vec().into()],
+        ..Frame::default()
+    }
+}
 
 pub(crate) async fn serve_baseline(listener: TcpListener) -> anyhow::Result<()> {
     let run = async |request: axum::extract::Request| {
@@ -52,11 +67,15 @@ impl StreamingService<RunRequest> for Bare {
     type Future = Ready<Self::ResponseStream>;
 
     fn call(&mut self, request: Request<Streaming<RunRequest>>) -> Self::Future {
-        let mut pretence = Pretence { agents: 0, durable_tick: 0, durable_at: Instant::now() };
+        let mut pretence =
+            Pretence { is_sparse: false, reply: Decisions::default(), durable_tick: 0, durable_at: Instant::now() };
         let replies = request.into_inner().map(move |request| {
             let response = match request?.request {
-                Some(Asked::Frame(frame)) => Answer::Decisions(pretence.answer(&frame)),
-                Some(Asked::Open(open)) => Answer::Opened(Opened { ephemeral: open.ephemeral, ..Opened::default() }),
+                Some(Asked::Frame(frame)) => Answer::Decisions(pretence.answer(&frame)?),
+                Some(Asked::Open(open)) => {
+                    pretence.is_sparse = open.sparse_decisions;
+                    Answer::Opened(Opened { ephemeral: open.ephemeral, revision: REVISION, ..Opened::default() })
+                }
                 None => return Err(tonic::Status::invalid_argument("an empty request")),
             };
             Ok(RunResponse { response: Some(response) })
@@ -66,34 +85,34 @@ impl StreamingService<RunRequest> for Bare {
 }
 
 struct Pretence {
-    agents: usize,
+    is_sparse: bool,
+    reply: Decisions,
     durable_tick: u64,
     durable_at: Instant,
 }
 
 impl Pretence {
-    fn answer(&mut self, frame: &Frame) -> Decisions {
+    fn answer(&mut self, frame: &Frame) -> Result<Decisions, tonic::Status> {
         // As often as the real server, so that the client keeps as many frames.
         if self.durable_at.elapsed() >= Duration::from_secs(1) {
             (self.durable_tick, self.durable_at) = (frame.tick - 1, Instant::now());
         }
-        let batches = frame.batches.iter().map(|batch| {
-            self.agents = if batch.same_agents { self.agents } else { batch.agents.len() / 8 };
-            BatchDecisions {
-                behaviours: Bytes::from(vec![0; 2 * self.agents]),
-                started: Bytes::from(vec![0; self.agents]),
-                ..Default::default()
-            }
-        });
-        let row = |agent| Decision {
-            agent,
-            status: Status::Running.into(),
-            drive: "action".to_owned(),
-            action: "action".to_owned(),
-            started: false,
-            ..Default::default()
+        let reply = match frame.import_agents.first() {
+            Some(lesson) => self.learn(lesson.clone()).map_err(|it| tonic::Status::from_error(it.into()))?,
+            None => self.reply.clone(),
         };
-        let (batches, agents) = (batches.collect(), frame.agents.iter().map(|senses| row(senses.agent)).collect());
-        Decisions { tick: frame.tick, durable_tick: self.durable_tick, batches, agents, ..Decisions::default() }
+        Ok(Decisions { tick: frame.tick, durable_tick: self.durable_tick, ..reply })
+    }
+
+    /// Returns the reply whole. Its repeats take the form that the real server would give them.
+    fn learn(&mut self, lesson: Bytes) -> Result<Decisions, prost::DecodeError> {
+        let whole = Decisions::decode(lesson)?;
+        self.reply = Decisions { tick: whole.tick + 1, plans: Vec::new(), ..whole.clone() };
+        if self.is_sparse {
+            let mut last = LastReply::default();
+            last.narrow(&mut whole.clone());
+            last.narrow(&mut self.reply);
+        }
+        Ok(whole)
     }
 }

@@ -18,16 +18,19 @@ const SIGNALS: [SignalKind; 8] = {
     [ActionDone, ActionDone, ActionDone, ActionFailed, GoalReached, GoalReached, Interrupted, Urgent]
 };
 
+#[derive(Clone)]
 pub(super) struct Game {
     plan: Arc<Plan>,
-    version: u64,
+    /// Until the first frame has named it.
+    version: Option<PlanVersion>,
     shape: Shape,
     models: Arc<[SenseModel]>,
     rng: Rng,
     ids: Vec<u64>,
     senses: Vec<Vec<f32>>,
     behaviours: Vec<u16>,
-    has_spawned: bool,
+    /// Made, and not yet sent.
+    upcoming: Option<Frame>,
 }
 
 impl Game {
@@ -38,29 +41,42 @@ impl Game {
             ids: (0..agents).map(|_| rng.u64(..)).collect(),
             senses: models.iter().map(|model| (0..agents).map(|_| model.draw(&mut rng)).collect()).collect(),
             behaviours: vec![0; agents],
-            has_spawned: false,
+            upcoming: None,
             plan: job.plan.clone(),
-            version: job.version,
+            version: Some(job.plan_version()),
             shape: job.shape,
             models,
             rng,
         }
     }
 
+    /// Makes the next frame ahead of its time. It waits if the turn ends first.
+    pub fn prepare(&mut self) {
+        self.upcoming = Some(self.frame());
+    }
+
+    /// The ids that a batch with `same_agents` would be for.
+    pub fn last_order(&self) -> Bytes {
+        Bytes::copy_from_slice(&little_endian(&self.ids))
+    }
+
     pub fn frame(&mut self) -> Frame {
+        self.upcoming.take().unwrap_or_else(|| self.make_frame())
+    }
+
+    fn make_frame(&mut self) -> Frame {
         let name = self.plan.name().to_owned();
-        let mut frame = Frame::default();
-        let is_first = !std::mem::replace(&mut self.has_spawned, true);
+        let mut frame = Frame { plans: Vec::from_iter(self.version.take()), ..Frame::default() };
+        let is_first = !frame.plans.is_empty();
         let spawned = if is_first { self.ids.clone() } else { self.replace_agents(&mut frame.despawn) };
         let same_agents = spawned.is_empty() && !self.shape.shuffle;
-        frame.plans.extend(is_first.then(|| PlanVersion {
-            name: name.clone(),
-            version: self.version,
-            ..Default::default()
-        }));
+        frame.pause.extend(spawned.iter().filter(|_| self.shape.paused > 0.0 && self.rng.f64() < self.shape.paused));
         frame.spawn.extend((!spawned.is_empty()).then(|| Spawn { plan: name.clone(), agents: spawned }));
         for (model, values) in self.models.iter().zip(&mut self.senses) {
-            model.step(values, &self.behaviours, &mut self.rng);
+            match self.shape.changing {
+                Some(share) => model.change(values, share, &mut self.rng),
+                None => model.step(values, &self.behaviours, &mut self.rng),
+            }
         }
         if self.shape.shuffle {
             self.shuffle();
@@ -85,7 +101,7 @@ impl Game {
                 bools: Bytes::new(),
                 ..Default::default()
             });
-            let agents = if same_agents { Bytes::new() } else { Bytes::copy_from_slice(&little_endian(&self.ids)) };
+            let agents = if same_agents { Bytes::new() } else { self.last_order() };
             frame.batches.push(Batch { plan: name, agents, same_agents, columns: columns.collect() });
         }
         frame

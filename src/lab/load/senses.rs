@@ -126,18 +126,22 @@ impl SenseModel {
         }
     }
 
+    /// Gives this share of the values other ones, whatever the agents do. Events happen as ever.
+    pub fn change(&self, values: &mut [f32], share: f64, rng: &mut Rng) {
+        if let SenseModel::Event = self {
+            return self.step(values, &[], rng);
+        }
+        for _ in 0..(values.len() as f64 * share + rng.f64()) as usize {
+            let value = &mut values[rng.usize(..values.len())];
+            *value = (0..8).map(|_| self.draw(rng)).find(|new| new != value).unwrap_or(*value);
+        }
+    }
+
     pub fn step(&self, values: &mut [f32], behaviours: &[u16], rng: &mut Rng) {
         match self {
             SenseModel::Sliding { low, high, steps } => {
                 for (value, behaviour) in values.iter_mut().zip(behaviours) {
-                    let moved = *value + steps.get(usize::from(*behaviour)).unwrap_or(&0.0);
-                    *value = if moved < *low {
-                        *low
-                    } else if moved > *high {
-                        *high
-                    } else {
-                        moved
-                    };
+                    *value = (*value + steps.get(usize::from(*behaviour)).unwrap_or(&0.0)).max(*low).min(*high);
                 }
             }
             SenseModel::Jumping { wanted, .. } => {
