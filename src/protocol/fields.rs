@@ -49,10 +49,12 @@ impl<'a> Field<'a> {
     }
 }
 
+#[inline]
 pub fn varint(bytes: &mut &[u8]) -> Read<u64> {
     prost::encoding::decode_varint(bytes).map_err(|_| Fault::NotProtobuf)
 }
 
+#[inline]
 pub fn each_field<'a>(mut bytes: &'a [u8], mut visit: impl FnMut(u64, Field<'a>) -> Read<()>) -> Read<()> {
     while !bytes.is_empty() {
         let key = varint(&mut bytes)?;
@@ -71,6 +73,7 @@ pub fn each_field<'a>(mut bytes: &'a [u8], mut visit: impl FnMut(u64, Field<'a>)
 }
 
 /// The last value of each of a message's first N fields.
+#[inline]
 pub fn last_fields<const N: usize>(bytes: &[u8]) -> Read<[Field<'_>; N]> {
     let mut fields = [Field::Absent; N];
     each_field(bytes, |tag, field| {

@@ -48,18 +48,20 @@ pub struct TickOutcome {
 }
 
 /// The senses have their new values already. `slopes` are by drive, and `signals` are sorted by seat.
+/// `has_written_senses` says that most senses have just been written whole, and so are in the cache.
 pub fn tick_shard(
     shard: &mut Shard,
     context: &TickContext,
-    slopes: &[Slope],
+    (slopes, has_written_senses): (&[Slope], bool),
     mut signals: &[ShardSignal],
     scratch: &mut Scratch,
     outcome: &mut TickOutcome,
 ) {
     shard.tick = context.tick;
     shard.registers.warm(context.tick);
+    let cached_senses = if has_written_senses { context.plan.events.end.into() } else { 0 };
     for block in 0..BLOCKS_AHEAD {
-        shard.prefetch(block.into());
+        shard.prefetch(block.into(), cached_senses);
     }
     if context.tick.is_multiple_of(SWITCH_HALF_LIFE) {
         for count in shard.switches.as_flattened_mut() {
@@ -75,7 +77,7 @@ pub fn tick_shard(
     scratch.signals.resize(context.plan.drives.len(), Signalled::default());
     scratch.happened.resize(context.plan.drives.len(), Happened::default());
     for block in (0..shard.blocks.len()).map(BlockId::from) {
-        shard.prefetch(BlockId::from(block.index() + BLOCKS_AHEAD));
+        shard.prefetch(BlockId::from(block.index() + BLOCKS_AHEAD), cached_senses);
         let here;
         (here, signals) = signals.split_at(signals.iter().take_while(|it| it.seat.block() == block).count());
         begin_block(shard, context.plan, block);

@@ -27,7 +27,6 @@ mod world;
 #[cfg(feature = "protocol")]
 pub(crate) use agent::most_agent_bytes;
 pub(super) use agent::{agent_heading, read_agent, write_agent};
-#[cfg(feature = "server")]
 pub(super) use envelope::save_unsealed;
 pub(crate) use envelope::{read, seal};
 pub(crate) use plans::SavedPlan;

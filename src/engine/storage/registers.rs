@@ -152,10 +152,10 @@ impl Registers {
         }
     }
 
-    /// For the long columns. The senses that a game sends have mostly just been written.
+    /// For the long columns. The first `cached_senses` are left out.
     #[inline]
-    pub fn prefetch(&self, block: BlockId, senses_sent: usize) {
-        for column in &self.f32s[senses_sent..] {
+    pub fn prefetch(&self, block: BlockId, cached_senses: usize) {
+        for column in &self.f32s[cached_senses..] {
             prefetch(&column.0[block]);
         }
         for column in &self.f64s {

@@ -117,7 +117,7 @@ impl Shard {
 
     /// Has the processor begin to fetch a block's state. It is in more columns than the processor would follow by itself.
     #[inline]
-    pub fn prefetch(&self, block: BlockId) {
+    pub fn prefetch(&self, block: BlockId, cached_senses: usize) {
         if let Some(drives) = self.drive_flags.get(self.drives_of(block)) {
             for flags in drives {
                 prefetch(flags);
@@ -125,7 +125,7 @@ impl Shard {
             prefetch(&self.blocks[block]);
             prefetch(&self.behaviours[block]);
             prefetch(&self.switches[block]);
-            self.registers.prefetch(block, self.plan.plan.events.end.into());
+            self.registers.prefetch(block, cached_senses);
         }
     }
 

@@ -50,7 +50,8 @@ impl Work<'_> {
         }
         let mut signals = std::mem::take(&mut job.orders.signals);
         signals.sort_unstable_by_key(|signal| signal.seat);
-        tick_shard(shard, &self.context, self.slopes, &signals, scratch, outcome);
+        let has_written_senses = 2 * self.columns.len() > self.context.plan.events.end.into();
+        tick_shard(shard, &self.context, (self.slopes, has_written_senses), &signals, scratch, outcome);
         if let Some(answers) = job.answers {
             answers.copy_from(shard);
         }
