@@ -4,6 +4,9 @@ use prost::bytes::Bytes;
 
 use crate::v1::{BatchDecisions, Decisions};
 
+/// For a batch of fewer agents, finding the changes costs more than sending everything.
+pub const FEWEST_AGENTS: usize = 256;
+
 /// Bytes that are compared at once.
 const STRIDE: usize = 32;
 /// Values that are tried first, so that an array which changes throughout costs next to nothing.
@@ -22,8 +25,14 @@ pub fn differing<const WIDTH: usize>(old: &[u8], new: &[u8], most: usize) -> Opt
     }
     let (mut positions, each) = (Vec::new(), STRIDE / WIDTH);
     let strides = old.as_chunks::<STRIDE>().0.iter().zip(new.as_chunks::<STRIDE>().0).enumerate();
-    for (number, _) in strides.filter(|(_, (old, new))| old != new) {
-        positions.extend((number * each..(number + 1) * each).filter(differs).map(|it| it as u32));
+    for (number, (old, new)) in strides.filter(|(_, (old, new))| old != new) {
+        // A mask, since a branch for each value would be guessed wrong for each that differs.
+        let pairs = old.as_chunks::<WIDTH>().0.iter().zip(new.as_chunks::<WIDTH>().0);
+        let mut mask = pairs.enumerate().fold(0, |mask, (bit, (old, new))| mask | u32::from(old != new) << bit);
+        while mask != 0 {
+            positions.push((number * each) as u32 + mask.trailing_zeros());
+            mask &= mask - 1;
+        }
         if positions.len() > most {
             return None;
         }
@@ -64,20 +73,24 @@ impl LastReply {
         self.each_array(reply, |last, array| {
             let (agents, most) = (array.started.len(), array.started.len() / 16);
             zeros.resize(agents.max(zeros.len()), 0);
-            let changed = (agents > 0 && last.len() == array.behaviours.len()).then(|| {
+            let changed = (agents >= FEWEST_AGENTS && last.len() == array.behaviours.len()).then(|| {
                 let mut changed = differing::<1>(&zeros, &array.started, most)?;
                 changed.extend(differing::<2>(last, &array.behaviours, most)?);
                 changed.sort();
                 changed.dedup();
                 Some(changed)
             });
-            last.clear();
-            last.extend_from_slice(&array.behaviours);
-            if let Some(Some(changed)) = changed {
-                (array.behaviours, array.started) =
-                    (pick::<2>(&array.behaviours, &changed), pick::<1>(&array.started, &changed));
-                (array.sparse, array.positions) = (true, position_bytes(&changed));
+            let Some(Some(changed)) = changed else {
+                last.clear();
+                last.extend_from_slice(&array.behaviours);
+                return Some(());
+            };
+            (array.behaviours, array.started) =
+                (pick::<2>(&array.behaviours, &changed), pick::<1>(&array.started, &changed));
+            for (position, behaviour) in changed.iter().zip(array.behaviours.as_chunks().0) {
+                last.as_chunks_mut::<2>().0[*position as usize] = *behaviour;
             }
+            (array.sparse, array.positions) = (true, position_bytes(&changed));
             Some(())
         });
         self.zeros = zeros;

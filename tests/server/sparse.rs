@@ -163,7 +163,7 @@ fn play(seed: u64, catalog: &Catalog) -> BTreeSet<&'static str> {
         seen: BTreeSet::new(),
     };
     link.tell(None, catalog);
-    let agents = Vec::from_iter((0..203).map(|agent| (agent, [0.0; 5])));
+    let agents = Vec::from_iter((0..259).map(|agent| (agent, [0.0; 5])));
     let mut game = Game { rng: rng.fork(), agents, is_simple: seed.is_multiple_of(2), has_begun: false };
     for tick in 1..=80 {
         match rng.u32(..16) {

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use ergo_proto::sparse::{differing, pick, position_bytes};
+use ergo_proto::sparse::{FEWEST_AGENTS, differing, pick, position_bytes};
 use ergo_proto::v1::{Batch, Column, Frame, PlanInfo, SenseKind, Signal, SignalBatch};
 use foldhash::{HashMap, HashSet};
 
@@ -49,30 +49,24 @@ impl Thinner {
     /// Each batch must name agents of its plan, each once, and each sense once.
     pub fn thin(&mut self, frame: Arc<Frame>, answered: u64) -> Outgoing {
         self.forget_what_changes(&frame);
-        let (mut batches, mut orders) = (Vec::new(), Vec::new());
-        for batch in &frame.batches {
+        let (mut thinned, mut orders) = (Vec::new(), Vec::new());
+        for (number, batch) in frame.batches.iter().enumerate() {
             let known = self.plan(&batch.plan);
-            batches.push(Batch {
-                columns: known.thin(batch, answered),
-                plan: batch.plan.clone(),
-                agents: batch.agents.clone(),
-                ..*batch
-            });
+            thinned.extend(known.thin(batch, answered).map(|columns| (number, columns)));
             orders.push(known.order.clone());
         }
         // These apply after the arrays.
         for sense in frame.agents.iter().flat_map(|row| row.senses.keys().chain(row.ids.keys())) {
             self.0.values_mut().for_each(|known| _ = known.columns.remove(sense));
         }
-        let is_whole = |(thin, whole): (&Batch, &Batch)| {
-            thin.columns.len() == whole.columns.len()
-                && thin.columns.iter().all(|it| it.positions.is_empty() && it.bits.is_empty())
-        };
         let has_many_signals = frame.signals.len() >= MANY_SIGNALS;
-        if !has_many_signals && batches.iter().zip(&frame.batches).all(is_whole) {
+        if thinned.is_empty() && !has_many_signals {
             return Outgoing { frame, orders };
         }
-        let mut frame = Frame { batches, ..Arc::unwrap_or_clone(frame) };
+        let mut frame = Arc::unwrap_or_clone(frame);
+        for (number, columns) in thinned {
+            frame.batches[number].columns = columns;
+        }
         if has_many_signals {
             frame.signal_batches.extend(pack(&std::mem::take(&mut frame.signals)));
         }
@@ -126,9 +120,14 @@ impl Thinner {
 }
 
 impl Known {
-    fn thin(&mut self, batch: &Batch, answered: u64) -> Vec<Column> {
+    /// `None` if the columns are best left as they are.
+    fn thin(&mut self, batch: &Batch, answered: u64) -> Option<Vec<Column>> {
         let moved = self.follow_order(batch);
         let agents = self.order.len() / size_of::<u64>();
+        if agents < FEWEST_AGENTS {
+            self.columns.clear();
+            return None;
+        }
         let (version, plain) = &self.told;
         let is_told = answered >= self.named_on
             && self.named.is_none_or(|(number, digest)| number == version.0 && [0, version.1].contains(&digest));
@@ -152,7 +151,8 @@ impl Known {
         if batch.same_agents {
             self.columns.extend(old);
         }
-        columns
+        let is_thinner = |column: &Column| !(column.positions.is_empty() && column.bits.is_empty());
+        (columns.len() < batch.columns.len() || columns.iter().any(is_thinner)).then_some(columns)
     }
 
     /// Returns the positions that have other agents than before, if they are few.
@@ -172,7 +172,7 @@ impl Known {
 fn is_whole(Column { floats, bools, ids, positions, bits, .. }: &Column, agents: usize) -> bool {
     let lengths = [floats.len(), bools.len(), ids.len()];
     let fits = [[4 * agents, 0, 0], [0, agents, 0], [0, 0, 8 * agents]].contains(&lengths);
-    fits && agents > 0 && positions.is_empty() && bits.is_empty()
+    fits && positions.is_empty() && bits.is_empty()
 }
 
 impl Kept {

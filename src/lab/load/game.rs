@@ -18,6 +18,8 @@ const SIGNALS: [SignalKind; 8] = {
     [ActionDone, ActionDone, ActionDone, ActionFailed, GoalReached, GoalReached, Interrupted, Urgent]
 };
 
+const FRAMES_IN_A_LOOP: usize = 200;
+
 #[derive(Clone)]
 pub(super) struct Game {
     plan: Arc<Plan>,
@@ -31,6 +33,8 @@ pub(super) struct Game {
     behaviours: Vec<u16>,
     /// Made, and not yet sent.
     upcoming: Option<Frame>,
+    /// For a copy: the senses that it was made with, and its frames since.
+    origin: Option<(Vec<Vec<f32>>, usize)>,
 }
 
 impl Game {
@@ -42,12 +46,18 @@ impl Game {
             senses: models.iter().map(|model| (0..agents).map(|_| model.draw(&mut rng)).collect()).collect(),
             behaviours: vec![0; agents],
             upcoming: None,
+            origin: None,
             plan: job.plan.clone(),
             version: Some(job.plan_version()),
             shape: job.shape,
             models,
             rng,
         }
+    }
+
+    /// For the baseline, whose decisions never change. Its senses would come to rest at their limits, and then not be sent.
+    pub fn looping_copy(&self) -> Game {
+        Game { origin: Some((self.senses.clone(), 0)), ..self.clone() }
     }
 
     /// Makes the next frame ahead of its time. It waits if the turn ends first.
@@ -72,6 +82,12 @@ impl Game {
         let same_agents = spawned.is_empty() && !self.shape.shuffle;
         frame.pause.extend(spawned.iter().filter(|_| self.shape.paused > 0.0 && self.rng.f64() < self.shape.paused));
         frame.spawn.extend((!spawned.is_empty()).then(|| Spawn { plan: name.clone(), agents: spawned }));
+        if let Some((senses, frames)) = self.origin.as_mut().filter(|_| self.shape.changing.is_none()) {
+            *frames += 1;
+            if frames.is_multiple_of(FRAMES_IN_A_LOOP) {
+                self.senses.clone_from(senses);
+            }
+        }
         for (model, values) in self.models.iter().zip(&mut self.senses) {
             match self.shape.changing {
                 Some(share) => model.change(values, share, &mut self.rng),

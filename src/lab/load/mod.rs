@@ -118,7 +118,7 @@ async fn take_turns(
         let own = ergo.play(warm_up, length, &show).await?;
         // The baseline's games go on from where the real ones are, and get their last replies again and again.
         for (copy, real) in baseline.players.iter_mut().zip(&ergo.players) {
-            copy.game.clone_from(&real.game);
+            copy.game = real.game.looping_copy();
             copy.session.tick(baseline::lesson(job, real.game.last_order(), &real.reply)).await?;
             copy.tick_unmeasured().await?;
         }
