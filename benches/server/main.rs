@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use serde_json::Value;
 
 /// Cases take turns, so that a busy minute on the machine touches them all.
-const ROUNDS: usize = 7;
+const ROUNDS: usize = 5;
 
 /// The figures of one `ergo load`, which starts a server of its own.
 fn load(flags: &str) -> Value {
@@ -39,33 +39,45 @@ fn take_turns<const N: usize>(cases: [&str; N]) -> [Turns; N] {
     }
     for (turns, flags) in turns.iter().zip(cases) {
         let [p50, p99, cores] = ["/p50_ms", "/p99_ms", "/server_cores"].map(|figure| turns.median(figure));
-        println!("{flags:62} p50 {p50:6.2} ms   p99 {p99:6.2} ms   {cores:.2} cores");
+        let bytes = turns.median("/frame_bytes") + turns.median("/reply_bytes");
+        println!("{flags}\n  p50 {p50:6.2} ms   p99 {p99:6.2} ms   {cores:.2} cores   {bytes} bytes a tick");
+        if flags.contains("--baseline") {
+            let [ratio, low, high] =
+                ["/p50_ratio", "/p50_ratio_spread/0", "/p50_ratio_spread/1"].map(|it| turns.median(it));
+            println!("  {ratio:.2} times the baseline's p50 ({low:.2} to {high:.2})");
+        }
     }
     turns
 }
 
 fn speed() {
-    let [steady, churning, shuffled, million, saved, unsaved, small_worlds, batches, rows] = take_turns([
-        "--duration 3 --agents 100000 --flat-out --baseline",
-        "--duration 3 --agents 100000 --flat-out --churn 0.01",
-        "--duration 3 --agents 100000 --flat-out --shuffle",
-        "--duration 3 --agents 1000000 --flat-out",
-        "--duration 7 --agents 100000",
-        "--duration 7 --agents 100000 --ephemeral",
-        "--duration 3 --worlds 500 --agents 200 --flat-out --baseline",
-        "--duration 2 --agents 10000 --flat-out",
-        "--duration 2 --agents 10000 --flat-out --rows",
-    ]);
+    let guards = "--duration 2 --agents 100000 --flat-out --plan plans/characters/town_guard.toml";
+    let [_, sparse, dense, steady, _, churning, shuffled, paused, million, saved, unsaved, _, batches, rows] =
+        take_turns([
+            &format!("{guards} --baseline"),
+            &format!("{guards} --changing 2%"),
+            &format!("{guards} --changing 2% --dense"),
+            "--duration 2 --agents 100000 --flat-out --baseline",
+            "--duration 2 --agents 100000 --flat-out --signal-rate 5% --baseline",
+            "--duration 2 --agents 100000 --flat-out --churn 1%",
+            "--duration 2 --agents 100000 --flat-out --shuffle",
+            "--duration 2 --agents 100000 --flat-out --paused 90%",
+            "--duration 3 --agents 1000000 --flat-out --baseline",
+            "--duration 7 --agents 100000",
+            "--duration 7 --agents 100000 --ephemeral",
+            "--duration 3 --worlds 500 --agents 200 --flat-out --baseline",
+            "--duration 2 --agents 10000 --flat-out",
+            "--duration 2 --agents 10000 --flat-out --rows",
+        ]);
     let p50 = |turns: &Turns| turns.median("/p50_ms");
-    let frames = small_worlds.median("/ticks_per_second");
-    println!("\n500 worlds: {frames:.0} frames a second");
+    println!();
     for (what, ratio) in [
-        ("round trip, against the baseline's", p50(&steady) / steady.median("/baseline/p50_ms")),
+        ("sending what changed, against sending all", p50(&sparse) / p50(&dense)),
         ("with churn, against steady", p50(&churning) / p50(&steady)),
         ("shuffled, against steady", p50(&shuffled) / p50(&steady)),
+        ("mostly paused, against steady", p50(&paused) / p50(&steady)),
         ("an agent in a million, against one in 100,000", p50(&million) / p50(&steady) / 10.0),
         ("p99 with checkpoints, against without", saved.median("/p99_ms") / unsaved.median("/p99_ms")),
-        ("500 worlds' frames, against the baseline's", frames / small_worlds.median("/baseline/ticks_per_second")),
         ("rows, against batches", p50(&rows) / p50(&batches)),
     ] {
         println!("{what:48} {ratio:6.2}");
@@ -74,7 +86,7 @@ fn speed() {
 
 fn memory() {
     for flags in ["--duration 1min --ephemeral", "--duration 1min", "--duration 10min --churn 0.01"] {
-        let figures = load(&format!("--agents 1000000 --tick-rate 10 {flags}"));
+        let figures = load(&format!("--agents 1000000 --tick-rate 10 --dense {flags}"));
         let samples = figures["server_resident_bytes"].as_array().unwrap();
         let each: Vec<f64> = samples.iter().map(|bytes| bytes.as_f64().unwrap() / 1e6).collect();
         let by_minute: Vec<f64> = each.chunks_exact(60).map(|minute| median(minute.iter().copied())).collect();
