@@ -78,6 +78,7 @@ async fn write(
 fn report(outcomes: &Result<Vec<Saved>>, bytes: usize, metrics: &Metrics, health: &StoreHealth) {
     match outcomes {
         Ok(outcomes) => {
+            health.note_written_checkpoint();
             metrics.checkpoint_bytes.inc_by(bytes as u64);
             for saved in outcomes {
                 if *saved == Saved::Durable { &metrics.checkpoints } else { &metrics.checkpoints_refused }.inc();
