@@ -1,7 +1,7 @@
 //! The engine as a decider. `super::ergo` says which version of it.
 
 use super::ergo::engine::{Batch, Catalog, Frame, Signal, SignalKind, Tuning, World};
-use super::ergo::plan::{EXAMPLE_PLANS, Plan};
+use super::ergo::plan::Plan;
 use crate::games::{Input, News};
 use crate::race::Decider;
 
@@ -12,15 +12,14 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn new(name: &str, agents: usize, parallel_from: usize) -> Engine {
-        let town_guard = ("town_guard.toml", include_str!("../../plans/characters/town_guard.toml"));
-        let (file, text) = *EXAMPLE_PLANS.iter().find(|(file, _)| file.starts_with(name)).unwrap_or(&town_guard);
-        let mut catalog = Catalog::new();
-        catalog.add(Plan::parse(text, file).unwrap());
+    pub fn new(text: &str, agents: usize, parallel_from: usize) -> Engine {
+        let (plan, mut catalog) = (Plan::parse(text, "plan.toml").unwrap(), Catalog::new());
+        let name = plan.name();
+        catalog.add(Plan::parse(text, "plan.toml").unwrap());
         let mut world = World::with_tuning(0, 30, Tuning { parallel_from, ..Tuning::default() });
         let ids: Vec<u64> = (0..agents as u64).collect();
         world.tick(Frame::new().spawn(name, &ids).batch(Batch::new(name, &ids)), &catalog).unwrap();
-        Engine { world, catalog, plan: Plan::parse(text, file).unwrap() }
+        Engine { world, catalog, plan }
     }
 }
 

@@ -2,6 +2,9 @@
 
 use fastrand::Rng;
 
+pub const SURVIVAL: &str = include_str!("../../plans/survival.toml");
+pub const GUARD: &str = include_str!("../../plans/guard.toml");
+
 /// The signals that these games send.
 #[derive(Clone, Copy)]
 pub enum News {

@@ -3,6 +3,9 @@
 
 mod contestant;
 mod games;
+mod large;
+#[path = "../large_plan.rs"]
+mod large_plan;
 mod race;
 mod town;
 mod trees;
@@ -10,10 +13,11 @@ mod trees;
 use ::ergo;
 use contestant::Engine;
 use ergo::engine::Tuning;
-use games::{Guard, Survival};
+use games::{GUARD, Game, Guard, SURVIVAL, Survival};
+use large::{Crowd, Urges};
 use race::{AGENTS, race};
-use town::{Town, Watch};
-use trees::{Duties, Needs, Shape, forest};
+use town::{TOWN_GUARD, Town, Watch};
+use trees::{Blackboard, Duties, Needs, Shape, forest};
 
 const MILLION: usize = 1_000_000;
 
@@ -25,7 +29,7 @@ fn survival() {
     let [ergo, leaves, resuming, sequences] = race::<Survival, 4>(
         "survival, 100,000 agents, one thread",
         [
-            ("ergo", AGENTS, alone("survival", AGENTS)),
+            ("ergo", AGENTS, alone(SURVIVAL, AGENTS)),
             ("bonsai-bt, condition and action in one leaf", AGENTS, forest::<Needs>(AGENTS, Shape::Leaves)),
             ("bonsai-bt, resuming at the running leaf", AGENTS, forest::<Needs>(AGENTS, Shape::Resuming)),
             ("bonsai-bt, a selector of sequences", AGENTS, forest::<Needs>(AGENTS, Shape::Sequences)),
@@ -34,25 +38,13 @@ fn survival() {
     println!("  {:.2}, {:.2} and {:.1} times as fast", leaves / ergo, resuming / ergo, sequences / ergo);
 }
 
-fn guard() {
-    let [ergo, leaves, resuming] = race::<Guard, 3>(
-        "guard, 100,000 agents, one thread",
+fn against_leaves<G: Game, B: Blackboard + 'static>(name: &str, plan: &str) {
+    let [ergo, leaves, resuming] = race::<G, 3>(
+        &format!("{name}, 100,000 agents, one thread"),
         [
-            ("ergo", AGENTS, alone("guard", AGENTS)),
-            ("bonsai-bt, condition and action in one leaf", AGENTS, forest::<Duties>(AGENTS, Shape::Leaves)),
-            ("bonsai-bt, resuming at the running leaf", AGENTS, forest::<Duties>(AGENTS, Shape::Resuming)),
-        ],
-    );
-    println!("  {:.2} and {:.2} times as fast", leaves / ergo, resuming / ergo);
-}
-
-fn town_guard() {
-    let [ergo, leaves, resuming] = race::<Town, 3>(
-        "town_guard, 100,000 agents, one thread",
-        [
-            ("ergo", AGENTS, alone("town_guard", AGENTS)),
-            ("bonsai-bt, condition and action in one leaf", AGENTS, forest::<Watch>(AGENTS, Shape::Leaves)),
-            ("bonsai-bt, resuming at the running leaf", AGENTS, forest::<Watch>(AGENTS, Shape::Resuming)),
+            ("ergo", AGENTS, alone(plan, AGENTS)),
+            ("bonsai-bt, condition and action in one leaf", AGENTS, forest::<B>(AGENTS, Shape::Leaves)),
+            ("bonsai-bt, resuming at the running leaf", AGENTS, forest::<B>(AGENTS, Shape::Resuming)),
         ],
     );
     println!("  {:.2} and {:.2} times as fast", leaves / ergo, resuming / ergo);
@@ -62,9 +54,9 @@ fn scale() {
     let [small, one, two] = race::<Survival, 3>(
         "survival, at scale",
         [
-            ("100,000 agents, one thread", AGENTS, alone("survival", AGENTS)),
-            ("a million agents, one thread", MILLION, alone("survival", MILLION)),
-            ("a million agents, two threads", MILLION, Box::new(Engine::new("survival", MILLION, 0))),
+            ("100,000 agents, one thread", AGENTS, alone(SURVIVAL, AGENTS)),
+            ("a million agents, one thread", MILLION, alone(SURVIVAL, MILLION)),
+            ("a million agents, two threads", MILLION, Box::new(Engine::new(SURVIVAL, MILLION, 0))),
         ],
     );
     println!(
@@ -79,8 +71,14 @@ fn main() {
     rayon::ThreadPoolBuilder::new().num_threads(2).build_global().unwrap();
     println!("instruction set: {:?}", Tuning::default().level);
     let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    for (name, race) in [("survival", survival as fn()), ("guard", guard), ("town_guard", town_guard), ("scale", scale)]
-    {
+    let races: [(&str, fn()); 5] = [
+        ("town_guard", || against_leaves::<Town, Watch>("town_guard", TOWN_GUARD)),
+        ("large", || against_leaves::<Crowd, Urges>("large", &large_plan::text(large_plan::DRIVES, 1))),
+        ("guard", || against_leaves::<Guard, Duties>("guard", GUARD)),
+        ("survival", survival),
+        ("scale", scale),
+    ];
+    for (name, race) in races {
         if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
             race();
         }

@@ -5,6 +5,8 @@ use fastrand::Rng;
 use crate::games::{Game, Input, News};
 use crate::trees::Blackboard;
 
+pub const TOWN_GUARD: &str = include_str!("../../plans/characters/town_guard.toml");
+
 const SEES_FOE: usize = 0;
 const FOE_DISTANCE: usize = 1;
 const HEALTH: usize = 2;
@@ -92,18 +94,21 @@ impl Watch {
 }
 
 impl Blackboard for Watch {
-    const ACTIONS: &[&str] = &[
-        "retreat",
-        "call_help",
-        "search",
-        "strike",
-        "chase",
-        "walk_to_noise",
-        "look_around",
-        "walk_to_waypoint",
-        "stand_watch",
-    ];
     const LEAVES: u16 = 4;
+
+    fn actions() -> Vec<&'static str> {
+        vec![
+            "retreat",
+            "call_help",
+            "search",
+            "strike",
+            "chase",
+            "walk_to_noise",
+            "look_around",
+            "walk_to_waypoint",
+            "stand_watch",
+        ]
+    }
 
     fn new(agent: usize) -> Watch {
         Watch { luck: agent as u32, ..Watch::default() }

@@ -17,9 +17,9 @@ enum Leaf {
 }
 
 pub trait Blackboard: Clone + Default {
-    const ACTIONS: &[&str];
-    const LEAVES: u16 = Self::ACTIONS.len() as u16;
+    const LEAVES: u16;
 
+    fn actions() -> Vec<&'static str>;
     fn new(_agent: usize) -> Self {
         Self::default()
     }
@@ -61,7 +61,7 @@ impl<B: Blackboard> Decider for Forest<B> {
     }
 
     fn actions(&self) -> Vec<&str> {
-        B::ACTIONS.to_vec()
+        B::actions()
     }
 }
 
@@ -90,7 +90,11 @@ pub fn forest<B: Blackboard + 'static>(agents: usize, shape: Shape) -> Box<dyn D
 pub struct Needs([bool; 3]);
 
 impl Blackboard for Needs {
-    const ACTIONS: &[&str] = &["drink", "eat", "groom", "explore"];
+    const LEAVES: u16 = 4;
+
+    fn actions() -> Vec<&'static str> {
+        vec!["drink", "eat", "groom", "explore"]
+    }
 
     fn sense(&mut self, senses: &[Vec<f32>], agent: usize) {
         self.0
@@ -115,7 +119,11 @@ pub struct Duties {
 }
 
 impl Blackboard for Duties {
-    const ACTIONS: &[&str] = &["strike", "feint", "grab", "chase", "extinguish", "patrol"];
+    const LEAVES: u16 = 6;
+
+    fn actions() -> Vec<&'static str> {
+        vec!["strike", "feint", "grab", "chase", "extinguish", "patrol"]
+    }
 
     fn sense(&mut self, senses: &[Vec<f32>], agent: usize) {
         (self.sees_thief, self.is_near, self.has_club) =

@@ -19,15 +19,15 @@ mod release {
     pub mod contestant;
 }
 
-use games::{Game, Guard, Survival};
+use games::{GUARD, Game, Guard, SURVIVAL, Survival};
 use race::{AGENTS, race};
 
 /// Each version runs twice, in mirrored order, since a contestant's place in the turn has a small effect.
-fn compare<G: Game>(plan: &str) {
+fn compare<G: Game>(name: &str, plan: &str) {
     let today = || Box::new(today::contestant::Engine::new(plan, AGENTS, usize::MAX));
     let release = || Box::new(release::contestant::Engine::new(plan, AGENTS, usize::MAX));
     let [first, second, third, fourth] = race::<G, 4>(
-        &format!("{plan}, 100,000 agents, one thread"),
+        &format!("{name}, 100,000 agents, one thread"),
         [
             ("today", AGENTS, today()),
             ("the release", AGENTS, release()),
@@ -39,6 +39,6 @@ fn compare<G: Game>(plan: &str) {
 }
 
 fn main() {
-    compare::<Survival>("survival");
-    compare::<Guard>("guard");
+    compare::<Survival>("survival", SURVIVAL);
+    compare::<Guard>("guard", GUARD);
 }
