@@ -6,69 +6,133 @@ use fearless_simd::{Level, dispatch};
 
 use super::matching::Matching;
 use crate::engine::api::Values;
-use crate::engine::storage::{Optional, Seat, ShardSeat, Sparse, kernels, stream_in};
+use crate::engine::storage::{AgentMask, BLOCK, BlockId, Numbers, Optional, ShardSeat, Sparse, stream_in};
+use crate::plan::ids::numbered;
 
-/// Takes one shard's part of a column, and says whether it met a NaN. With no `matching`, position n is seat n.
-/// `length` is the batch's.
-pub fn write_column(
-    senses: &mut [f32],
-    first_seat: Seat,
-    (values, length): (&Values, usize),
-    matching: Option<&Matching>,
-    level: Level,
-) -> bool {
-    let first = first_seat.index();
-    let positions = matching.and_then(|matching| matching.positions().get(first..)).unwrap_or_default();
-    match (values, matching) {
-        (Values::Floats(bytes), None) => {
-            let values = bytes.as_chunks().0.get(first..).unwrap_or_default();
-            dispatch!(level, simd => kernels::copy_numbers(simd, senses, values))
-        }
-        (Values::Floats(bytes), Some(matching)) => gather_numbers(senses, bytes.as_chunks().0, positions, matching),
-        (Values::Bools(bytes), None) => {
-            let values = bytes.get(first..).unwrap_or_default();
-            dispatch!(level, _simd => for (sense, value) in senses.iter_mut().zip(values) {
-                *sense = f32::from(*value != 0);
-            });
-            false
-        }
-        (Values::Bools(bytes), Some(_)) => {
-            for (sense, position) in senses.iter_mut().zip(positions) {
-                if let Some(value) = bytes.get(*position as usize) {
-                    *sense = f32::from(*value != 0);
+/// How a batch's positions stand to the seats of one shard.
+pub struct Placing<'a> {
+    pub seats: Range<usize>,
+    pub batch_length: usize,
+    /// With none, position n is seat n.
+    pub matching: Option<&'a Matching>,
+}
+
+impl Placing<'_> {
+    /// Those of the shard's seats, if they are in order.
+    #[inline(always)]
+    fn positions(&self) -> Range<usize> {
+        self.seats.start.min(self.batch_length)..self.seats.end.min(self.batch_length)
+    }
+
+    /// The same, block by block.
+    #[inline(always)]
+    fn stretches(&self) -> impl Iterator<Item = (BlockId, Range<usize>)> {
+        let end = self.positions().end;
+        numbered(self.positions().step_by(BLOCK).map(move |first| first..end.min(first + BLOCK)))
+    }
+
+    /// Each block's agents that the batch names, with their values.
+    #[inline(always)]
+    fn gather<T: Copy + Default>(
+        &self,
+        matching: &Matching,
+        value_at: impl Fn(usize) -> T,
+        mut take: impl FnMut(BlockId, AgentMask, &[T; BLOCK]),
+    ) {
+        let positions = matching.positions().get(self.seats.start..).unwrap_or_default().as_chunks::<BLOCK>().0;
+        for (block, positions) in numbered(positions.iter().take(self.seats.len() / BLOCK)) {
+            let (mut values, mut named) = ([T::default(); BLOCK], AgentMask::ALL);
+            for (lane, (value, position)) in values.iter_mut().zip(positions).enumerate() {
+                match *position as usize {
+                    position if position < self.batch_length => *value = value_at(position),
+                    _ => named &= !AgentMask::only(lane),
                 }
             }
-            false
+            take(block, named, &values);
         }
-        (Values::Bits(bytes), None) => {
-            let named = length.saturating_sub(first).min(senses.len());
-            let (whole, last) = senses[..named].as_chunks_mut::<8>();
-            let mut bytes = bytes.iter().skip(first / 8);
-            let spread = |byte: &u8| std::array::from_fn(|bit| f32::from(byte >> bit & 1));
-            dispatch!(level, _simd => for (senses, byte) in whole.iter_mut().zip(&mut bytes) {
-                *senses = spread(byte);
-            });
-            last.copy_from_slice(&bytes.next().map_or([0.0; 8], spread)[..last.len()]);
-            false
-        }
-        (Values::Bits(bytes), Some(_)) => {
-            for (sense, position) in senses.iter_mut().zip(positions).filter(|(_, it)| (**it as usize) < length) {
-                *sense = f32::from(bytes[*position as usize / 8] >> (position % 8) & 1);
-            }
-            false
-        }
-        (Values::Ids(_), _) => false,
     }
 }
 
-/// As `write_column`, for a register of ids in a shard that has these seats.
-pub fn write_ids(
-    ids: &mut Optional<Sparse<u64>>,
-    seats: Range<usize>,
-    values: &[[u8; 8]],
-    matching: Option<&Matching>,
+/// Takes one shard's part of a column, and says whether it met a NaN.
+pub fn write_column(senses: &mut Numbers, values: &Values, placing: &Placing, level: Level) -> bool {
+    let mut saw_nan = false;
+    dispatch!(level, simd => match (values, placing.matching) {
+        (Values::Floats(bytes), None) => {
+            let (whole, last) = bytes.as_chunks().0[placing.positions()].as_chunks::<BLOCK>();
+            for (block, bytes) in numbered(whole) {
+                saw_nan |= senses.put(simd, block, AgentMask::ALL, &floats(bytes));
+            }
+            if !last.is_empty() {
+                saw_nan |= senses.put(simd, whole.len().into(), AgentMask::first(last.len()), &floats(&padded(last)));
+            }
+        }
+        (Values::Bools(bytes), None) => {
+            for (block, stretch) in placing.stretches() {
+                let truths = AgentMask::from_bytes(padded(&bytes[stretch.clone()]).map(|byte| (byte != 0).into()));
+                senses.put_truths(simd, block, AgentMask::first(stretch.len()), truths);
+            }
+        }
+        (Values::Bits(bytes), None) => {
+            for (block, stretch) in placing.stretches() {
+                let truths = u64::from_le_bytes(padded(&bytes[stretch.start / 8..stretch.end.div_ceil(8)]));
+                senses.put_truths(simd, block, AgentMask::first(stretch.len()), AgentMask(truths));
+            }
+        }
+        (Values::Floats(bytes), Some(matching)) => {
+            let values = bytes.as_chunks().0;
+            placing.gather(matching, |position| f32::from_le_bytes(values[position]), #[inline(always)] |block, named, gathered| {
+                if senses.put(simd, block, named, gathered) {
+                    saw_nan = true;
+                    take_earlier_mentions(senses, block, values, placing, matching);
+                }
+            });
+        }
+        (Values::Bools(bytes), Some(matching)) => {
+            placing.gather(matching, |position| u8::from(bytes[position] != 0), |block, named, truths| {
+                senses.put_truths(simd, block, named, AgentMask::from_bytes(*truths));
+            });
+        }
+        (Values::Bits(bytes), Some(matching)) => {
+            placing.gather(matching, |position| bytes[position / 8] >> (position % 8) & 1, |block, named, truths| {
+                senses.put_truths(simd, block, named, AgentMask::from_bytes(*truths));
+            });
+        }
+        (Values::Ids(_), _) => {}
+    });
+    saw_nan
+}
+
+#[inline(always)]
+fn floats(bytes: &[[u8; 4]; BLOCK]) -> [f32; BLOCK] {
+    let bits: [u32; BLOCK] = bytemuck::cast(*bytes);
+    bytemuck::cast(if cfg!(target_endian = "big") { bits.map(u32::swap_bytes) } else { bits })
+}
+
+#[inline(always)]
+fn padded<T: Copy + Default, const N: usize>(values: &[T]) -> [T; N] {
+    values.try_into().unwrap_or_else(|_| std::array::from_fn(|index| values.get(index).copied().unwrap_or_default()))
+}
+
+/// For a block in which the last mention of some agent is a NaN.
+#[cold]
+fn take_earlier_mentions(
+    senses: &mut Numbers,
+    block: BlockId,
+    values: &[[u8; 4]],
+    placing: &Placing,
+    matching: &Matching,
 ) {
-    for (seat, within) in seats.zip((0..).map(ShardSeat)) {
+    for seat in (0..BLOCK).map(|lane| block.seat(lane)) {
+        let last = matching.positions()[placing.seats.start + seat.index()];
+        let mentions = std::iter::once(last as usize).chain(matching.earlier_mentions(last));
+        let mut numbers = mentions.filter_map(|position| values.get(position)).map(|it| f32::from_le_bytes(*it));
+        numbers.find(|value| !value.is_nan()).into_iter().for_each(|value| senses.set(seat, value));
+    }
+}
+
+/// As `write_column`, for a register of ids.
+pub fn write_ids(ids: &mut Optional<Sparse<u64>>, values: &[[u8; 8]], Placing { seats, matching, .. }: &Placing) {
+    for (seat, within) in seats.clone().zip((0..).map(ShardSeat)) {
         let position = matching.map_or(Some(seat), |matching| Some(*matching.positions().get(seat)? as usize));
         if let Some(id) = position.and_then(|position| values.get(position)) {
             ids.set_id(within.block(), within.lane(), u64::from_le_bytes(*id));
@@ -83,19 +147,4 @@ pub fn warm_column(values: &Values, matching: Option<&Matching>) {
         Values::Floats(bytes) | Values::Ids(bytes) => stream_in(bytes),
         Values::Bools(bytes) | Values::Bits(bytes) => stream_in(bytes),
     }
-}
-
-fn gather_numbers(senses: &mut [f32], values: &[[u8; 4]], positions: &[u32], matching: &Matching) -> bool {
-    let mut saw_nan = false;
-    for (sense, position) in senses.iter_mut().zip(positions) {
-        let Some(value) = values.get(*position as usize).map(|value| f32::from_le_bytes(*value)) else { continue };
-        if value.is_nan() {
-            saw_nan = true;
-            let mut earlier = matching.earlier_mentions(*position).map(|earlier| f32::from_le_bytes(values[earlier]));
-            *sense = earlier.find(|value| !value.is_nan()).unwrap_or(*sense);
-        } else {
-            *sense = value;
-        }
-    }
-    saw_nan
 }

@@ -14,7 +14,7 @@ mod order;
 mod reseat;
 
 pub(super) use answers::{BatchAnswers, ShardAnswers};
-pub(super) use columns::{warm_column, write_column, write_ids};
+pub(super) use columns::{Placing, warm_column, write_column, write_ids};
 pub(super) use matching::Matching;
 pub(super) use order::BatchOrder;
 pub(super) use reseat::{MovedAgents, reseat, settle};

@@ -5,7 +5,6 @@ use fearless_simd::dispatch;
 use super::context::TickContext;
 use super::kernel::{Inputs, Machine};
 use crate::engine::api::Message;
-use crate::engine::storage::kernels::{self, Operand};
 use crate::engine::storage::{AgentMask, BLOCK, BlockId, Registers};
 use crate::plan::expr::{Condition, Formula, Term, ValueKind, number_word};
 use crate::plan::model::Register;
@@ -63,14 +62,20 @@ impl<'a> Evaluator<'a> {
         let inputs = Inputs { context, ids, registers, block };
         dispatch!(context.level, simd => {
             for &(condition, (sense, comparison, number)) in program.thresholds() {
-                let column = &registers[Register::of_sense(sense)].0[block];
-                machine.masks[condition.index()] = kernels::compare(simd, column, comparison, Operand::Number(number));
+                let column = &registers[Register::of_sense(sense)];
+                machine.masks[condition.index()] = column.compare(simd, block, comparison, number);
             }
             for condition in program.eager() {
                 machine.masks[condition.index()] = machine.test(simd, &program.tests()[condition.index()], inputs);
             }
         });
         Evaluator { context, block, ids, workings }
+    }
+
+    /// It rises with each write that changes memory.
+    #[inline(always)]
+    pub fn version(&self) -> u64 {
+        self.workings.version
     }
 
     /// Those of `agents` for which a condition holds.

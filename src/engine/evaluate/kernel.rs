@@ -51,8 +51,8 @@ impl Machine {
             Test::Compare(left, comparison, right) => {
                 match (&left[..], &right[..]) {
                     ([Term::Sense(sense)], [Term::Number(bits)]) => {
-                        let column = &registers[Register::of_sense(*sense)].0[block];
-                        return kernels::compare(simd, column, *comparison, Operand::Number(f32::from_bits(*bits)));
+                        let column = &registers[Register::of_sense(*sense)];
+                        return column.compare(simd, block, *comparison, f32::from_bits(*bits));
                     }
                     ([Term::Sample(id)], [Term::Number(bits)]) => {
                         let column = &seconds(*id, inputs);
@@ -106,7 +106,8 @@ impl Machine {
             let words = match *term {
                 Term::Id(id) => std::array::from_fn(|lane| inputs.ids_in(id).get(lane).unwrap_or(0)),
                 Term::Text(word) => [word; BLOCK],
-                Term::Sense(sense) => inputs.registers[Register::of_sense(sense)].0[inputs.block]
+                Term::Sense(sense) => inputs.registers[Register::of_sense(sense)]
+                    .block(inputs.block)
                     .map(inputs.context.plan.program.texts.naming(sense)),
                 Term::If(condition) => {
                     let [second, first] = [self.words.pop(), self.words.pop()].map(|it| it.unwrap_or([0; BLOCK]));
@@ -127,7 +128,7 @@ impl Machine {
         let Some(values) = self.stack.last_mut() else { return };
         match operand {
             Term::Number(bits) => values.fill(f32::from_bits(bits)),
-            Term::Sense(sense) => *values = registers[Register::of_sense(sense)].0[block],
+            Term::Sense(sense) => *values = registers[Register::of_sense(sense)].block(block),
             Term::Truth(condition) => kernels::blend(simd, values, &[1.0; BLOCK], self.masks[condition.index()]),
             Term::Sample(id) => *values = seconds(id, inputs),
             Term::Random(site) => {

@@ -4,7 +4,7 @@ use fearless_simd::dispatch;
 
 use super::evaluator::Evaluator;
 use crate::engine::api::Message;
-use crate::engine::storage::{AgentMask, Registers, add_argument, kept_arguments, kernels};
+use crate::engine::storage::{AgentMask, Registers, add_argument, kept_arguments};
 use crate::plan::expr::ValueKind;
 use crate::plan::ids::WritesId;
 use crate::plan::model::{Emit, Register, ScopeRegisters, Writes};
@@ -37,8 +37,8 @@ impl Evaluator<'_> {
         // Many a rule writes the same on every tick, which leaves every condition as it was.
         let mut has_changed = false;
         for ((memory, _), values) in writes.numbers.iter().zip(&new_values) {
-            let column = &mut registers[Register::of_sense(*memory)].0[self.block];
-            has_changed |= dispatch!(self.context.level, simd => kernels::overwrite(simd, column, values, agents));
+            let column = &mut registers[Register::of_sense(*memory)];
+            has_changed |= dispatch!(self.context.level, simd => column.overwrite(simd, self.block, agents, values));
         }
         for ((memory, _), ids) in writes.ids.iter().zip(&new_ids) {
             let column = &mut registers[self.context.plan.layout.ids[usize::from(*memory)]];

@@ -37,7 +37,7 @@ pub fn explain_seat(shard: &Shard, seat: ShardSeat) -> Explanation {
         plan_version: shard.plan.version,
         behaviour: plan.behaviours()[usize::from(shard.behaviours[block][lane])].clone(),
         started: status.started.has(lane),
-        senses: Register::of_senses(plan.senses().len()).map(|sense| shard.registers[sense].0[block][lane]).collect(),
+        senses: Register::of_senses(plan.senses().len()).map(|sense| shard.registers[sense].get(seat)).collect(),
         drives: drives.collect(),
         ids: plan.layout.ids.iter().map(|id| shard.registers[*id].at(block).get(lane).unwrap_or(0)).collect(),
         arguments: shard.arguments(seat, LayerId::MAIN),

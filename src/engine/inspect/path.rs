@@ -48,7 +48,7 @@ pub fn path(shard: &Shard, seat: ShardSeat, layer: LayerId, (seed, tick_rate): (
     let tick = TickContext { plan, seed, tick: shard.tick, tick_rate, level: Level::baseline() };
     let workings = &mut Workings::default();
     let evaluator = &mut Evaluator::new(&tick, block, &shard.ids[block], &shard.registers, workings);
-    let context = &mut SearchContext { plan, drive, evaluator, state };
+    let context = &mut SearchContext::new(drive, evaluator, state);
 
     let (mut steps, mut start) = (Vec::new(), drive.target);
     for (depth, registers) in state.declared.levels.iter().enumerate() {

@@ -33,6 +33,7 @@ pub fn pass(
         if fresh.is_empty() {
             continue;
         }
+        state.flags.steady &= !fresh;
         let (words, kept) = (evaluator.words(passed.formula, passed.kind, state.registers), state.get_mut(register));
         for lane in fresh.lanes() {
             if kept.get(lane) != Some(words[lane]) {

@@ -26,7 +26,7 @@ pub fn apply(turn: &mut DriveTurn, slope: &Slope, frozen: AgentMask) {
 /// An active drive's gain never falls, so that it does not abandon a need half met.
 fn take_gains(turn: &mut DriveTurn, gain: Formula, taken: Register<f32>) -> [f64; BLOCK] {
     let mut gains = turn.evaluator.values(gain, turn.state.registers).map(|gain| if gain > 0.0 { gain } else { 0.0 });
-    let taken = &mut turn.state.registers[taken].0[turn.state.block];
+    let taken = &mut turn.state.registers[taken].in_full()[turn.state.block];
     for lane in turn.state.flags.active.lanes() {
         gains[lane] = gains[lane].max(taken[lane]);
     }

@@ -10,7 +10,7 @@ use crate::engine::evaluate::Evaluator;
 use crate::engine::steps::Ways;
 use crate::engine::storage::{AgentMask, BLOCK, BlockFlags, DriveFlags, DriveStateMut, LayerFlags, Registers};
 use crate::plan::ids::LayerId;
-use crate::plan::model::{Arbiter, Drive, FINISHED, IDLE};
+use crate::plan::model::{Arbiter, Drive, FINISHED, IDLE, Target};
 
 /// One block, as the commit sees it.
 pub struct Commit<'a, 'e> {
@@ -42,19 +42,29 @@ impl Commit<'_, '_> {
             let (won, lacks_only_readiness) =
                 (entrant.ahead, entrant.leading & entrant.ticketed & !entrant.readiness.ready);
             waiting |= entrant.leading;
-            switched |= won & !state.flags.selected;
-            cooldown::forget_ended(state, entrant.readiness);
+            cooldown::forget_ended(state, entrant.readiness, tick);
+            // A steady agent's flags and action are as the last commit left them.
+            let mut news =
+                (entrant.leading & !state.flags.steady) | (state.flags.selected & !paused & !entrant.leading);
             for (bit, new) in state.flags.verdict.iter_mut().zip(verdicts(entrant, running)) {
-                *bit = (*bit & paused) | new;
+                let new = (*bit & paused) | new;
+                news.0 |= std::mem::replace(bit, new).0 ^ new.0;
             }
+            if news.is_empty() && declared.forgetting.is_none() {
+                continue;
+            }
+            switched |= won & !state.flags.selected;
             if drive.arbiter != Arbiter::None {
                 note_losing(state, entrant.leading & entrant.readiness.ready & !won, tick);
             }
+            let kept_control = (won & state.flags.active) | !(won | state.flags.active);
             let lost = state.flags.active & running & !won & !lacks_only_readiness;
             lose_control(evaluator, state, drive, lost, entrant.protected);
             scopes::stop_or_start_clocks(state, won, running, tick);
 
             state.flags.instant &= paused;
+            let has_no_way = AgentMask::all_if(matches!(drive.target, Target::Action(_)));
+            state.flags.steady = entrant.repeatable & (kept_control | has_no_way);
             let started = keep_actions(plan, state, ways, entrant, behaviours);
             start(evaluator, state, drive, started);
             decided.started |= started;
@@ -129,23 +139,20 @@ fn verdicts(entrant: &Entrant, running: AgentMask) -> [AgentMask; 4] {
     let Entrant { barred, armed, allowed, leading, competing, ahead, asks, readiness: Readiness { ready, .. }, .. } =
         *entrant;
     let mut bits = [AgentMask::NONE; 4];
-    for (verdict, agents) in [
-        (Verdict::Selected, ahead),
-        (Verdict::NotArmed, running & !armed),
-        (Verdict::Waiting, armed & !ready),
-        (Verdict::OnlyIfFalse, armed & ready & !allowed),
-        (Verdict::NoAction, allowed & ready & !leading),
-        (Verdict::LowerPriority, leading & ready & !competing & !barred),
-        (Verdict::Suppressed, competing & !ahead & !asks),
-        (Verdict::Uninterruptible, leading & ready & barred & !asks),
-        (Verdict::NoTicket, asks & !ahead),
-    ] {
+    let mut give = |verdict: Verdict, agents| {
         for (bit, mask) in bits.iter_mut().enumerate() {
-            if verdict as usize >> bit & 1 == 1 {
-                *mask |= agents;
-            }
+            *mask |= agents & AgentMask::all_if(verdict as usize >> bit & 1 == 1);
         }
-    }
+    };
+    give(Verdict::Selected, ahead);
+    give(Verdict::NotArmed, running & !armed);
+    give(Verdict::Waiting, armed & !ready);
+    give(Verdict::OnlyIfFalse, armed & ready & !allowed);
+    give(Verdict::NoAction, allowed & ready & !leading);
+    give(Verdict::LowerPriority, leading & ready & !competing & !barred);
+    give(Verdict::Suppressed, competing & !ahead & !asks);
+    give(Verdict::Uninterruptible, leading & ready & barred & !asks);
+    give(Verdict::NoTicket, asks & !ahead);
     bits
 }
 

@@ -57,13 +57,15 @@ pub fn readiness(state: DriveState, running: AgentMask, tick: u64) -> Readiness 
     if ready_at.present().is_empty() {
         return Readiness { ready: AgentMask::ALL, ended: AgentMask::NONE };
     }
-    let ended = ready_at.matching(running, |ready_at| ready_at <= tick);
+    let ended = ready_at.due(running, tick);
     let is_acting = state.flags.active & state.get(state.declared.action).present();
     Readiness { ready: !ready_at.present() | ended | is_acting | state.protected_from(0), ended }
 }
 
 /// Forgets the waits that are over, so that later ticks need not look at them.
 #[inline(always)]
-pub fn forget_ended(state: &mut DriveStateMut, readiness: Readiness) {
-    state.assign(state.declared.ready_at, readiness.ended, None);
+pub fn forget_ended(state: &mut DriveStateMut, readiness: Readiness, tick: u64) {
+    if readiness.ended.any() {
+        state.take_due(state.declared.ready_at, readiness.ended, tick);
+    }
 }

@@ -16,7 +16,7 @@ pub fn apply(turn: &mut DriveTurn, search: &mut Search, agents: AgentMask) -> Ag
         return agents;
     }
     let by_key = end_by_keys(turn, agents);
-    by_key | end_dead_ends(turn, search, agents & !by_key)
+    by_key | end_dead_ends(turn, search, agents & !by_key & !turn.state.flags.steady)
 }
 
 /// Those of `agents` whose scope in this level is open, and is not around one that protects them.
@@ -34,6 +34,8 @@ fn end_by_keys(turn: &mut DriveTurn, agents: AgentMask) -> AgentMask {
             deadline.map_or(AgentMask::NONE, |deadline| turn.state.take_due(deadline, left, tick))
         };
         let (lasted, timed_out) = (due(registers.done_at), due(registers.fails_at));
+        // A steady agent's scope came through the last tick with the same conditions.
+        left &= lasted | timed_out | !turn.state.flags.steady;
         while let Some((group, scope)) = turn.state.read_only().take_scope(depth, &mut left) {
             let done = (group & lasted) | turn.holds(plan.scopes[scope].until, group);
             let failed = group & timed_out & !done;

@@ -12,6 +12,7 @@
 //! | 3: results, and then scopes that end | `results`, `endings` |
 //! | 4: INTERRUPTED and CANCELLED | `disturbances` |
 //! | 5.1 to 5.4 | `goal`, `arming`, `dead_ends`, `climb` |
+//! | Who needs no search | `steadiness` |
 //! | 6.1 and 6.2: who wins | `select` |
 //! | 6.3 to 6.5: what winning and losing do | `commit`, `winning_way` |
 //! | Arguments | `arguments` |
@@ -37,6 +38,7 @@ mod results;
 mod scopes;
 mod select;
 mod signals;
+mod steadiness;
 mod tick;
 mod tickets;
 mod turn;

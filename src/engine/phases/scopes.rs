@@ -36,6 +36,7 @@ pub fn run(evaluator: &mut Evaluator, state: &mut DriveStateMut, depth: usize, s
         enter(evaluator, state, depth, scope, entering);
     }
     if let Some((length, ready_at)) = registers.cooldown.zip(evaluator.context.plan.layout.steps_ready_at[scope]) {
+        state.flags.steady &= !agents;
         cooldown::cool_step(state, agents, evaluator.context.tick, length, ready_at);
     }
 }
@@ -43,6 +44,7 @@ pub fn run(evaluator: &mut Evaluator, state: &mut DriveStateMut, depth: usize, s
 fn enter(evaluator: &mut Evaluator, state: &mut DriveStateMut, depth: usize, id: ScopeId, agents: AgentMask) {
     let (plan, tick, block) = (evaluator.context.plan, evaluator.context.tick, state.block);
     let (scope, declared) = (&plan.scopes[id], &state.declared.scopes[depth]);
+    state.flags.steady &= !agents;
     state.raise(declared.entered, agents);
     protect(plan, state, depth, id, agents);
     for (span, deadline) in

@@ -34,7 +34,9 @@ pub struct Entrant {
     /// Only with a slot: it would win but for a ticket or another's protection; and it has no ticket too.
     pub eager: AgentMask,
     pub asks: AgentMask,
-    /// Its part of the search's `found`.
+    /// Its search looked at neither time nor luck, if it needed one.
+    pub repeatable: AgentMask,
+    /// Its part of the search's `found`. Agents that are active and steady have no way there.
     pub found: Range<usize>,
 }
 
@@ -64,11 +66,26 @@ impl<'a> Selection<'a, '_> {
                 rivals.iter_mut().for_each(|entrant| entrant.ahead &= entrant.protected | !protected_here);
             }
             self.settle(rivals, &mut undecided);
+            for entrant in &mut *rivals {
+                self.find_winning_ways(entrant, search);
+            }
             if !self.evaluator.context.plan.slots.is_empty() {
                 self.judge_eagerness(rivals, unbeaten);
             }
         }
         undecided
+    }
+
+    /// A steady agent was not searched for, but needs its way if the drive has just taken control.
+    #[inline(always)]
+    fn find_winning_ways(&mut self, entrant: &mut Entrant, search: &mut Search) {
+        let DriveFlags { steady, active, .. } = self.flags[entrant.drive];
+        if (entrant.ahead & steady & !active).any() {
+            let (drive, first) = (&self.evaluator.context.plan.drives[entrant.drive], search.ways.found.len());
+            let state = self.state(entrant.drive);
+            search.run(&mut SearchContext::new(drive, self.evaluator, state), entrant.ahead & !(steady & active));
+            entrant.found = first..search.ways.found.len();
+        }
     }
 
     /// Leaves at most one of them ahead for each agent, which is then no longer `undecided`.
@@ -138,7 +155,9 @@ impl<'a> Selection<'a, '_> {
         let (armed, protected) = (state.flags.armed & self.running, state.protected_from(0) & self.running);
         let allowed = self.evaluator.holds(drive.only_if, armed, self.registers) | (armed & protected);
         let first = search.ways.found.len();
-        let leading = search.run(&mut SearchContext { plan, drive, evaluator: self.evaluator, state }, allowed);
+        let (context, steady) = (&mut SearchContext::new(drive, self.evaluator, state), state.flags.steady);
+        let leading = search.run(context, allowed & !steady) | (allowed & steady);
+        let repeatable = if drive.watched.is_some() { leading & !context.fickle } else { AgentMask::NONE };
         let barred = if drive.breaks_in { AgentMask::NONE } else { protected_below };
         let (competing, found) = (leading & readiness.ready & undecided & !barred, first..search.ways.found.len());
         let ticketed = if drive.slot.is_some() { state.ticket_holders() | protected } else { AgentMask::ALL };
@@ -156,6 +175,7 @@ impl<'a> Selection<'a, '_> {
             eager,
             asks,
             readiness,
+            repeatable,
             found,
         }
     }

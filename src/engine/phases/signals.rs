@@ -39,11 +39,14 @@ pub fn route(
     if kind.is_result() {
         let declared = &context.plan.layout.drives[drive];
         let state = DriveState { flags: &flags[drive], declared, registers, block: seat.block() };
-        let action_started = state.get(declared.action_started).get(seat.lane(), context.tick);
-        if action_started.is_some() && is_waiting(context.plan, state, seat.lane()) {
+        let stamps = state.get(declared.action_started);
+        let has_action = stamps.present().has(seat.lane());
+        if has_action && is_waiting(context.plan, state, seat.lane()) {
             return;
         }
-        if action_started.is_none_or(|started| answers != 0 && answers < started) {
+        // The stamp itself is seldom in the cache, and most results name no tick.
+        let action_started = (answers != 0).then(|| stamps.get(seat.lane(), context.tick)).flatten();
+        if !has_action || action_started.is_some_and(|started| answers < started) {
             return stale.push(StaleResult { agent: ids[seat.lane()], drive, kind, answers, action_started });
         }
     }

@@ -5,7 +5,7 @@ use super::select::{Entrant, Selection};
 use super::signals::{Signalled, route};
 use super::tickets::{self, Claimant, Claims, Tickets};
 use super::turn::{DriveTurn, Happened};
-use super::{arming, climb, dead_ends, disturbances, endings, goal, perception, results, urgency};
+use super::{arming, climb, dead_ends, disturbances, endings, goal, perception, results, steadiness, urgency};
 use crate::engine::api::{Message, StaleResult};
 use crate::engine::evaluate::{Evaluator, TickContext, Workings};
 use crate::engine::steps::Search;
@@ -105,11 +105,7 @@ fn begin_block(shard: &mut Shard, plan: &Plan, block: BlockId) {
 #[inline]
 fn end_block(shard: &mut Shard, plan: &Plan, block: BlockId, outcome: &mut TickOutcome) {
     for event in plan.events.clone() {
-        let (events, paused) = (&mut shard.registers[Register::of_sense(event)].0[block], shard.blocks[block].paused);
-        match paused {
-            AgentMask::NONE => events.fill(0.0),
-            _ => (!paused).lanes().for_each(|lane| events[lane] = 0.0),
-        }
+        shard.registers[Register::of_sense(event)].fill(block, !shard.blocks[block].paused, 0.0);
     }
     if !plan.layout.doing.is_empty() {
         shard.note_doing(plan, block);
@@ -128,6 +124,7 @@ fn tick_block(
     outcome: &mut TickOutcome,
 ) {
     let drives = shard.drives_of(block);
+    let watched = &mut shard.watched[block.index() * context.plan.layout.watched..][..context.plan.layout.watched];
     let (status, behaviours) = (&mut shard.blocks[block], &mut shard.behaviours[block]);
     let (ids, flags, registers) = (&shard.ids[block], &mut shard.drive_flags[drives], &mut shard.registers);
     let (plan, running) = (context.plan, status.live & !status.finished & !status.paused);
@@ -147,7 +144,7 @@ fn tick_block(
         route(signal, ids, context, (flags, registers), signalled, &mut outcome.stale);
     }
     let mut drives =
-        Drives { evaluator, flags, registers, signalled, happened, has_signals: !signals.is_empty(), running };
+        Drives { evaluator, flags, watched, registers, signalled, happened, has_signals: !signals.is_empty(), running };
     drives.take_results(search);
     drives.update(search, slopes, status.finished | status.paused, &mut shard.events);
     if !signals.is_empty() {
@@ -186,6 +183,7 @@ fn tick_block(
 struct Drives<'a, 'e> {
     evaluator: &'a mut Evaluator<'e>,
     flags: &'a mut [DriveFlags],
+    watched: &'a mut [AgentMask],
     registers: &'a mut Registers,
     /// By drive.
     signalled: &'a [Signalled],
@@ -215,12 +213,18 @@ impl<'e> Drives<'_, 'e> {
                 results::apply(&mut self.turn(drive), done, failed);
             }
         }
+        if !self.watched.is_empty() {
+            steadiness::note_changes(self.evaluator, self.flags, self.watched, self.registers);
+        }
         // An ending can write memory that ends an earlier drive's scope, so each round begins from the first drive.
         let mut agents = if self.evaluator.context.plan.scopes.is_empty() { AgentMask::NONE } else { self.running };
         while agents.any() {
-            let mut ended = AgentMask::NONE;
+            let (mut ended, version) = (AgentMask::NONE, self.evaluator.version());
             for drive in 0..self.flags.len() {
                 ended |= endings::apply(&mut self.turn(drive), search, agents & !ended);
+            }
+            if self.evaluator.version() != version {
+                steadiness::note_changes(self.evaluator, self.flags, self.watched, self.registers);
             }
             agents = ended;
         }

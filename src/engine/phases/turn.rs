@@ -69,7 +69,7 @@ impl<'a, 'e> DriveTurn<'a, 'e> {
 
     #[inline(always)]
     pub fn search_context(&mut self) -> SearchContext<'_, 'e> {
-        SearchContext { plan: self.plan, drive: self.drive, evaluator: self.evaluator, state: self.state.read_only() }
+        SearchContext::new(self.drive, self.evaluator, self.state.read_only())
     }
 
     #[inline]

@@ -4,10 +4,10 @@ use super::arguments::{self, Passing};
 use super::scopes;
 use super::select::Entrant;
 use crate::engine::evaluate::Evaluator;
-use crate::engine::steps::{Change, Way, Ways};
+use crate::engine::steps::{Change, ResumePoint, Way, Ways};
 use crate::engine::storage::{AgentMask, BLOCK, DriveStateMut};
 use crate::plan::Plan;
-use crate::plan::model::Target;
+use crate::plan::model::{Register, Target};
 
 /// A drive's ways, each with those of its agents for which the drive has won.
 #[inline(always)]
@@ -34,12 +34,11 @@ pub fn keep_actions(
         agents
     };
     if let Target::Action(only) = drive.target {
-        state.flags.instant |= if plan.actions[only].instant { entrant.ahead } else { AgentMask::NONE };
-        return start(
-            state,
-            entrant.ahead & !(state.flags.active & state.get(action).present()),
-            drive.first_behaviour,
-        );
+        let instant = entrant.ahead & AgentMask::all_if(plan.actions[only].instant);
+        state.flags.instant |= instant;
+        state.flags.steady &= !instant;
+        let going_on = state.flags.active & state.get(action).present();
+        return start(state, entrant.ahead & !going_on, drive.first_behaviour);
     }
     let (mut started, mut instant) = (AgentMask::NONE, AgentMask::NONE);
     for (way, agents) in winning(ways, entrant) {
@@ -51,6 +50,7 @@ pub fn keep_actions(
         }
     }
     state.flags.instant |= instant;
+    state.flags.steady &= !(started | instant);
     started
 }
 
@@ -59,15 +59,10 @@ pub fn keep_actions(
 fn keep_levels(plan: &Plan, state: &mut DriveStateMut, ways: &Ways, way: &Way, agents: AgentMask) -> AgentMask {
     let mut changed = AgentMask::NONE;
     for (depth, (way, level)) in ways.levels(way).zip(&state.declared.levels).enumerate() {
-        if let Change::To(place) = way.resume.place {
-            state.assign(level.place, agents, place.map(|place| place.0));
-        }
-        if let Change::To(choice) = way.resume.entered_by {
-            state.assign(level.entered_by, agents, choice.map(|choice| choice.0));
-        }
-        if let Change::To(choice) = way.resume.blame {
-            state.assign(level.blame, agents, choice.map(|choice| choice.0));
-        }
+        let ResumePoint { place, entered_by, blame } = way.resume;
+        keep(state, level.place, agents, place, |step| step.0);
+        keep(state, level.entered_by, agents, entered_by, |choice| choice.0);
+        keep(state, level.blame, agents, blame, |choice| choice.0);
         if way.scope.is_none_or(|entry| !entry.is_open) {
             let closing = agents & state.read_only().in_scope(depth);
             if closing.any() {
@@ -83,6 +78,19 @@ fn keep_levels(plan: &Plan, state: &mut DriveStateMut, ways: &Ways, way: &Way, a
     changed
 }
 
+#[inline(always)]
+fn keep<T>(
+    state: &mut DriveStateMut,
+    register: Register<u32>,
+    agents: AgentMask,
+    change: Change<T>,
+    number: fn(T) -> u32,
+) {
+    if let Change::To(value) = change {
+        state.flags.steady &= !state.registers[register].replace(state.block, agents, value.map(number));
+    }
+}
+
 /// In the order of the way, its `set` and `emit` steps run, and its scopes are entered.
 #[inline]
 pub fn run_way(
@@ -94,6 +102,7 @@ pub fn run_way(
 ) {
     for (depth, way) in ways.levels(way).enumerate() {
         if way.last_set.is_some() {
+            state.flags.steady &= !agents;
             for set in ways.sets_on(way) {
                 let writing = evaluator.holds(set.when, agents, state.registers);
                 evaluator.write(

@@ -4,7 +4,7 @@ use bytemuck::Pod;
 
 use super::bytes::{Reader, Writer, damaged};
 use crate::engine::api::{LoadError, Verdict};
-use crate::engine::storage::{AgentMask, BLOCK, Sparse};
+use crate::engine::storage::{AgentMask, BLOCK, BlockId, Numbers, Sparse};
 
 /// The stored bits of a verdict are the live ones, for as long as the two numberings agree.
 const _: () = {
@@ -77,6 +77,17 @@ pub fn read_column<T: Pod>(
         require(valid(values[lane]))?;
     }
     Ok(())
+}
+
+pub fn read_numbers(
+    column: &mut Numbers,
+    block: BlockId,
+    agents: AgentMask,
+    input: &mut Reader,
+    valid: impl Fn(f32) -> bool,
+) -> Result<(), LoadError> {
+    let mut values = [0.0; BLOCK];
+    read_column(&mut values, agents, input, valid).map(|()| column.load(block, agents, &values))
 }
 
 /// Without the mask of the agents that have a value.

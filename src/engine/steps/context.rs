@@ -13,9 +13,16 @@ pub struct SearchContext<'a, 'e> {
     pub drive: &'a Drive,
     pub evaluator: &'a mut Evaluator<'e>,
     pub state: DriveState<'a>,
+    /// The agents whose search has looked at a cooldown or made a draw, and so could go otherwise on another tick.
+    pub fickle: AgentMask,
 }
 
-impl SearchContext<'_, '_> {
+impl<'a, 'e> SearchContext<'a, 'e> {
+    #[inline(always)]
+    pub fn new(drive: &'a Drive, evaluator: &'a mut Evaluator<'e>, state: DriveState<'a>) -> SearchContext<'a, 'e> {
+        SearchContext { plan: evaluator.context.plan, drive, evaluator, state, fickle: AgentMask::NONE }
+    }
+
     #[inline(always)]
     pub fn holds(&mut self, condition: Condition, agents: AgentMask) -> AgentMask {
         self.evaluator.holds(condition, agents, self.state.registers)
@@ -38,6 +45,7 @@ impl SearchContext<'_, '_> {
             passing |= self.with_open(level, id, agents & !passing);
         }
         if let Some(ready_at) = self.plan.layout.steps_ready_at[id] {
+            self.fickle |= passing;
             let now = self.evaluator.context.tick;
             let cooling = self.state.get(ready_at).matching(passing, |ready_at| now < ready_at);
             passing &= !cooling | self.with_open(level, id, cooling);

@@ -21,4 +21,4 @@ pub(super) use context::SearchContext;
 #[cfg(feature = "server")]
 pub(super) use walk::Observer;
 pub(super) use walk::Search;
-pub(super) use way::{Change, Way, Ways};
+pub(super) use way::{Change, ResumePoint, Way, Ways};

@@ -26,6 +26,7 @@ impl<O: Observer> Search<O> {
         agents: AgentMask,
         progress: Progress,
     ) {
+        context.fickle |= agents;
         let choices = context.plan.competences[id].choice_ids().take_while(|_| agents.any());
         let mut candidates: Vec<Candidate> =
             choices.filter_map(|it| self.candidate(context, walk, it, agents)).collect();

@@ -28,50 +28,45 @@ pub trait Column: Default {
     fn block_bytes(varies: bool) -> usize;
 }
 
-/// A number that every agent has.
+/// A ramp's activation or a count of ticks, which every agent has.
 #[derive(Debug, Default)]
-pub struct Dense<T>(pub Vec<[T; BLOCK]>);
+pub struct Dense(pub Vec<[f64; BLOCK]>);
 
-macro_rules! dense_columns {
-    ($($type:ty),*) => {$(
-        impl Column for Dense<$type> {
-            fn grow(&mut self, blocks: usize, start: f64) {
-                self.0.resize(blocks, [start as $type; BLOCK]);
-            }
+impl Column for Dense {
+    fn grow(&mut self, blocks: usize, start: f64) {
+        self.0.resize(blocks, [start; BLOCK]);
+    }
 
-            #[inline]
-            fn spawn(&mut self, seat: ShardSeat, start: f64) {
-                self.0.as_flattened_mut()[seat] = start as $type;
-            }
+    #[inline]
+    fn spawn(&mut self, seat: ShardSeat, start: f64) {
+        self.0.as_flattened_mut()[seat] = start;
+    }
 
-            #[inline]
-            fn copy_agent(&mut self, seat: ShardSeat, source: &Self, source_seat: ShardSeat) {
-                self.0.as_flattened_mut()[seat] = source.0.as_flattened()[source_seat];
-            }
+    #[inline]
+    fn copy_agent(&mut self, seat: ShardSeat, source: &Self, source_seat: ShardSeat) {
+        self.spawn(seat, source.0.as_flattened()[source_seat]);
+    }
 
-            fn map_numbers(&mut self, new_value: impl Fn(f64) -> f64) {
-                for value in self.0.as_flattened_mut() {
-                    *value = new_value((*value).into()) as $type;
-                }
-            }
-
-            fn bits(&self, seat: ShardSeat, _: u64) -> Option<u64> {
-                Some(f64::from(self.0.as_flattened()[seat]).to_bits())
-            }
-
-            fn set_bits(&mut self, seat: ShardSeat, bits: u64, _: u64) {
-                if !f64::from_bits(bits).is_nan() {
-                    self.spawn(seat, f64::from_bits(bits));
-                }
-            }
-
-            fn block_bytes(_varies: bool) -> usize {
-                size_of::<[$type; BLOCK]>()
-            }
+    fn map_numbers(&mut self, new_value: impl Fn(f64) -> f64) {
+        for value in self.0.as_flattened_mut() {
+            *value = new_value(*value);
         }
-    )*};
+    }
+
+    fn bits(&self, seat: ShardSeat, _: u64) -> Option<u64> {
+        Some(self.0.as_flattened()[seat].to_bits())
+    }
+
+    fn set_bits(&mut self, seat: ShardSeat, bits: u64, _: u64) {
+        if !f64::from_bits(bits).is_nan() {
+            self.spawn(seat, f64::from_bits(bits));
+        }
+    }
+
+    fn block_bytes(_varies: bool) -> usize {
+        size_of::<[f64; BLOCK]>()
+    }
 }
-dense_columns!(f32, f64);
 
 /// A value that an agent may lack. It takes no memory until it is first written.
 #[derive(Debug, Default)]
@@ -128,6 +123,15 @@ where
             Some(value) => self.at_mut(block).set(agents, value),
             None => self.clear(block, agents),
         }
+    }
+
+    /// As `assign`. Returns the agents for which that changed anything.
+    #[inline(always)]
+    pub fn replace(&mut self, block: BlockId, agents: AgentMask, value: Option<T>) -> AgentMask {
+        let old = self.at(block);
+        let changing = agents & value.map_or(old.present(), |value| !old.matching(agents, |it| it == value));
+        self.assign(block, changing, value);
+        changing
     }
 }
 

@@ -26,6 +26,8 @@ pub struct DriveFlags {
     pub failing: AgentMask,
     /// The four bits of each agent's verdict, as of the last selection.
     pub verdict: [AgentMask; 4],
+    /// A search would find what the last one did. It only saves work, so it is neither saved nor moved with an agent.
+    pub steady: AgentMask,
     /// No agent of the block has a count in any later failure counter of its own level.
     pub counters_in_use: u16,
 }
@@ -43,6 +45,7 @@ impl DriveFlags {
             urgent,
             failing,
             verdict: [first, second, third, fourth],
+            steady: _,
             counters_in_use: _,
         } = self;
         [armed, begun, active, selected, instant, urgency_flag, urgent, failing, first, second, third, fourth]
@@ -171,8 +174,10 @@ impl DriveStateMut<'_> {
         self.registers.clear(&self.declared.cleared_by[verb as usize], self.block, agents);
     }
 
+    /// Whatever changes a drive's levels, outside the commit, comes through here.
     #[inline]
     pub fn end_action(&mut self, agents: AgentMask) {
+        self.flags.steady &= !agents;
         self.clear_for(Verb::EndAction, agents);
     }
 

@@ -27,6 +27,13 @@ impl Seat {
     }
 }
 
+impl BlockId {
+    #[inline(always)]
+    pub fn seat(self, lane: usize) -> ShardSeat {
+        ShardSeat::from(self.index() * BLOCK + lane)
+    }
+}
+
 impl ShardSeat {
     #[inline(always)]
     pub fn block(self) -> BlockId {

@@ -41,6 +41,25 @@ pub fn compare<S: Simd>(simd: S, left: &[f32; BLOCK], comparison: Comparison, ri
     }
 }
 
+/// The lanes of one of a block's vectors of `f64`.
+#[inline(always)]
+fn part_of<S: Simd>(simd: S, lanes: AgentMask, number: usize) -> S::mask64s {
+    const BITS: [u64; BLOCK] = {
+        let (mut bits, mut lane) = ([0; BLOCK], 0);
+        while lane < BLOCK {
+            (bits[lane], lane) = (1 << lane, lane + 1);
+        }
+        bits
+    };
+    let width = S::u64s::LEN;
+    // Only AVX-512 takes a mask as it is. Elsewhere, this spreads it over a vector once for the whole block.
+    if width == 8 {
+        return S::mask64s::from_bitmask(simd, lanes.0 >> (number * width));
+    }
+    let bits = S::u64s::from_slice(simd, &BITS[number * width..][..width]);
+    (S::u64s::splat(simd, lanes.0) & bits).simd_eq(bits)
+}
+
 /// Which row of the climbing table each lane takes.
 #[derive(Clone, Copy)]
 pub struct Climb {
@@ -65,10 +84,19 @@ pub fn climb<S: Simd>(
     let urgent_factor = S::f64s::splat(simd, ramp.urgent_factor);
     let increment = S::f64s::splat(simd, ramp.increment);
     let active_factor = S::f64s::splat(simd, ramp.multiplier.max(1.0));
+    if gains.is_none() && (lanes.urgent | lanes.frozen).is_empty() {
+        let active_step = increment * active_factor;
+        for (number, chunk) in activations.chunks_exact_mut(width).enumerate() {
+            let step = part_of(simd, lanes.active, number).select(active_step, increment);
+            let new = (S::f64s::from_slice(simd, chunk) + step).min(ceiling);
+            part_of(simd, lanes.to_base, number).select(base, new).store_slice(chunk);
+        }
+        return;
+    }
     for (number, chunk) in activations.chunks_exact_mut(width).enumerate() {
         macro_rules! mask {
             ($lanes:expr) => {
-                S::mask64s::from_bitmask(simd, $lanes.0 >> (number * width))
+                part_of(simd, $lanes, number)
             };
         }
         let old = S::f64s::from_slice(simd, chunk);
@@ -96,8 +124,11 @@ pub fn sample<S: Simd>(simd: S, counts: &mut [f64; BLOCK], kind: SampleKind, hol
     let (width, restart, one) = (S::f64s::LEN, S::f64s::splat(simd, restart), S::f64s::splat(simd, 1.0));
     for (number, chunk) in counts.chunks_exact_mut(width).enumerate() {
         let old = S::f64s::from_slice(simd, chunk);
-        let new = S::mask64s::from_bitmask(simd, counting.0 >> (number * width)).select(old + one, restart);
-        S::mask64s::from_bitmask(simd, running.0 >> (number * width)).select(new, old).store_slice(chunk);
+        let new = part_of(simd, counting, number).select(old + one, restart);
+        match running {
+            AgentMask::ALL => new.store_slice(chunk),
+            _ => part_of(simd, running, number).select(new, old).store_slice(chunk),
+        }
     }
 }
 
@@ -111,14 +142,6 @@ pub fn blend<S: Simd>(simd: S, values: &mut [f32; BLOCK], others: &[f32; BLOCK],
     }
 }
 
-/// As `blend`, but for the NaNs in `others`. Returns whether any bit changed.
-#[inline(always)]
-pub fn overwrite<S: Simd>(simd: S, values: &mut [f32; BLOCK], others: &[f32; BLOCK], lanes: AgentMask) -> bool {
-    let old = *values;
-    blend(simd, values, others, lanes & compare(simd, others, Comparison::Equal, Operand::Column(others)));
-    old.iter().zip(values).fold(0, |changed, (old, new)| changed | (old.to_bits() ^ new.to_bits())) != 0
-}
-
 /// Raises `best` to `activations` in the given lanes.
 #[inline(always)]
 pub fn raise<S: Simd>(simd: S, best: &mut [f64; BLOCK], activations: &[f64; BLOCK], lanes: AgentMask) {
@@ -126,7 +149,7 @@ pub fn raise<S: Simd>(simd: S, best: &mut [f64; BLOCK], activations: &[f64; BLOC
     for (number, (best, rival)) in best.chunks_exact_mut(width).zip(activations.chunks_exact(width)).enumerate() {
         let old = S::f64s::from_slice(simd, best);
         let raised = old.max(S::f64s::from_slice(simd, rival));
-        S::mask64s::from_bitmask(simd, lanes.0 >> (number * width)).select(raised, old).store_slice(best);
+        part_of(simd, lanes, number).select(raised, old).store_slice(best);
     }
 }
 
@@ -153,31 +176,41 @@ pub fn order<S: Simd>(simd: S, left: &[f64; BLOCK], right: &[f64; BLOCK]) -> (Ag
     (AgentMask(lower), AgentMask(higher))
 }
 
-/// Copies all but the NaNs, and says whether there were any.
+/// Copies these lanes but for their NaNs, and says whether there were any.
 #[inline(always)]
-pub fn copy_numbers<S: Simd>(simd: S, senses: &mut [f32], values: &[[u8; 4]]) -> bool {
-    let (whole_blocks, last) = values[..values.len().min(senses.len())].as_chunks::<BLOCK>();
-    let (mut has_nan, mut blocks) = (false, senses.as_chunks_mut::<BLOCK>().0.iter_mut());
-    for (bytes, senses) in whole_blocks.iter().zip(&mut blocks) {
-        let bits: [u32; BLOCK] = bytemuck::cast(*bytes);
-        let values = &bytemuck::cast(if cfg!(target_endian = "big") { bits.map(u32::swap_bytes) } else { bits });
+pub fn copy_numbers<S: Simd>(simd: S, senses: &mut [f32; BLOCK], values: &[f32; BLOCK], lanes: AgentMask) -> bool {
+    let numbers = lanes & compare(simd, values, Comparison::Equal, Operand::Column(values));
+    match numbers {
         // A plain store where it will do, since AMD's processors are slow at masked ones.
-        match compare(simd, values, Comparison::Equal, Operand::Column(values)) {
-            AgentMask::ALL => *senses = *values,
-            numbers => {
-                blend(simd, senses, values, numbers);
-                has_nan = true;
-            }
-        }
+        AgentMask::ALL => *senses = *values,
+        _ => blend(simd, senses, values, numbers),
     }
-    for (sense, value) in blocks.flatten().zip(last.iter().map(|bytes| f32::from_le_bytes(*bytes))) {
-        has_nan |= value.is_nan();
-        *sense = if value.is_nan() { *sense } else { value };
+    numbers != lanes
+}
+
+/// The lanes that hold 1, if all the others of `lanes` hold 0 and not -0.
+#[inline(always)]
+pub fn truths<S: Simd>(simd: S, values: &[f32; BLOCK], lanes: AgentMask) -> Option<AgentMask> {
+    let (width, bits): (_, &[u32; BLOCK]) = (S::u32s::LEN, bytemuck::cast_ref(values));
+    let (mut ones, mut zeros) = (0, 0);
+    for (number, chunk) in bits.chunks_exact(width).enumerate() {
+        let chunk = S::u32s::from_slice(simd, chunk);
+        ones |= chunk.simd_eq(S::u32s::splat(simd, 1.0_f32.to_bits())).to_bitmask() << (number * width);
+        zeros |= chunk.simd_eq(S::u32s::splat(simd, 0)).to_bitmask() << (number * width);
     }
-    has_nan
+    (lanes & !AgentMask(ones | zeros)).is_empty().then_some(AgentMask(ones))
+}
+
+/// 1 in these lanes, and 0 in the others.
+#[inline(always)]
+pub fn ones(lanes: AgentMask) -> [f32; BLOCK] {
+    let mut bytes = [0; BLOCK];
+    spread(lanes, &mut bytes);
+    bytes.map(f32::from)
 }
 
 /// One byte for each lane: 1 or 0.
+#[inline(always)]
 pub fn spread(lanes: AgentMask, bytes: &mut [u8; BLOCK]) {
     for (eight, bits) in bytes.as_chunks_mut::<8>().0.iter_mut().zip(lanes.0.to_le_bytes()) {
         // Bit n is left alone in byte n, and the sum carries it to that byte's top.

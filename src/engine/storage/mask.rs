@@ -18,6 +18,17 @@ impl AgentMask {
         AgentMask(1 << (lane % BLOCK))
     }
 
+    #[inline(always)]
+    pub fn all_if(condition: bool) -> AgentMask {
+        AgentMask(u64::from(condition).wrapping_neg())
+    }
+
+    /// The lowest lanes, as many as there are.
+    #[inline(always)]
+    pub fn first(count: usize) -> AgentMask {
+        if count < BLOCK { AgentMask((1 << count) - 1) } else { AgentMask::ALL }
+    }
+
     /// From up to 64 answers, the lowest lane's first.
     #[inline]
     pub fn from_answers(answers: impl DoubleEndedIterator<Item = bool>) -> AgentMask {
@@ -67,6 +78,12 @@ impl AgentMask {
             bits &= bits - 1;
             Some(lane)
         })
+    }
+
+    /// Takes on the answers of `other` in these lanes.
+    #[inline(always)]
+    pub fn blend(&mut self, other: AgentMask, lanes: AgentMask) {
+        *self = (*self & !lanes) | (other & lanes);
     }
 
     /// Into a lane that is clear.

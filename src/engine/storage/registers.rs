@@ -5,6 +5,7 @@ use std::ops::{Index, IndexMut};
 use super::columns::{Column, Dense, Optional};
 use super::ids::{BlockId, ShardSeat};
 use super::mask::AgentMask;
+use super::numbers::Numbers;
 use super::prefetch::prefetch;
 use super::sparse::Sparse;
 use super::stamps::Stamps;
@@ -43,8 +44,8 @@ macro_rules! registers {
 }
 
 registers! {
-    f32s: f32 => Dense<f32>,
-    f64s: f64 => Dense<f64>,
+    f32s: f32 => Numbers,
+    f64s: f64 => Dense,
     u16s: u16 => Optional<Sparse<u16>>,
     u32s: u32 => Optional<Sparse<u32>>,
     u64s: u64 => Optional<Sparse<u64>>,
@@ -156,7 +157,7 @@ impl Registers {
     #[inline]
     pub fn prefetch(&self, block: BlockId, cached_senses: usize) {
         for column in &self.f32s[cached_senses..] {
-            prefetch(&column.0[block]);
+            column.prefetch(block);
         }
         for column in &self.f64s {
             prefetch(&column.0[block]);

@@ -147,7 +147,7 @@ impl Seats {
     pub fn mark_packed(&mut self) {
         self.taken.fill(AgentMask::NONE);
         for (block, taken) in self.taken.iter_mut().enumerate().take(self.agents.div_ceil(BLOCK)) {
-            *taken = AgentMask(u64::MAX >> ((block + 1) * BLOCK).saturating_sub(self.agents));
+            *taken = AgentMask::first(self.agents - block * BLOCK);
         }
         self.first_with_room = self.agents / BLOCK;
     }

@@ -23,6 +23,8 @@ pub struct Shard {
     pub switches: Vec<[u8; BLOCK]>,
     /// Block by block, and drive by drive within each.
     pub drive_flags: Vec<DriveFlags>,
+    /// In the same order: for whom each of a drive's `watched` conditions held, when it last looked.
+    pub watched: Vec<AgentMask>,
     pub registers: Registers,
     /// Of the latest tick. Not saved either.
     pub events: Vec<BlockEvent>,
@@ -83,6 +85,7 @@ impl Shard {
             behaviours: Vec::new(),
             switches: Vec::new(),
             drive_flags: Vec::new(),
+            watched: Vec::new(),
             registers: Registers::new(&plan.plan.layout),
             events: Vec::new(),
             plan,
@@ -99,6 +102,7 @@ impl Shard {
         self.behaviours.resize(blocks, [IDLE; BLOCK]);
         self.switches.resize(blocks, [0; BLOCK]);
         self.drive_flags.resize(blocks * self.plan.plan.drives.len(), DriveFlags::default());
+        self.watched.resize(blocks * self.plan.plan.layout.watched, AgentMask::NONE);
         self.registers.grow(&self.plan.plan.layout, blocks);
     }
 
@@ -143,6 +147,7 @@ impl Shard {
         }
         let drives = self.drives_of(seat.block());
         for flags in &mut self.drive_flags[drives] {
+            flags.steady &= !seat.mask();
             for mask in flags.masks() {
                 *mask &= !seat.mask();
             }
@@ -170,6 +175,7 @@ impl Shard {
     pub fn block_bytes(plan: &Plan) -> usize {
         let per_drive = size_of::<DriveFlags>() + DriveEvent::ALL.len() * size_of::<BlockEvent>();
         let per_agent = size_of::<u64>() + size_of::<u16>() + size_of::<u8>();
-        BLOCK * per_agent + plan.drives.len() * per_drive + Registers::block_bytes(&plan.layout)
+        let watched = plan.layout.watched * size_of::<AgentMask>();
+        BLOCK * per_agent + plan.drives.len() * per_drive + watched + Registers::block_bytes(&plan.layout)
     }
 }

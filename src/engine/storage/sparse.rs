@@ -146,8 +146,17 @@ impl<T: Copy + Ord> Sparse<T> {
         }
     }
 
-    /// For deadlines: takes away the values of those of `agents` whose value is at most `now`, and returns those agents.
-    /// On most ticks there are none, and the array is not read.
+    /// For deadlines: those of `agents` whose value is at most `now`. On most ticks there are none, and the array is
+    /// not read.
+    #[inline(always)]
+    pub fn due(&self, agents: AgentMask, now: T) -> AgentMask {
+        match self.values {
+            Values::Many { floor, .. } if floor > now => AgentMask::NONE,
+            _ => self.matching(agents, |value| value <= now),
+        }
+    }
+
+    /// As `due`, and takes their values away.
     #[inline]
     pub fn take_due(&mut self, agents: AgentMask, now: T) -> AgentMask {
         let due = match &mut self.values {
@@ -237,6 +246,7 @@ mod tests {
                 let (agents, value) = (AgentMask(rng.u64(..) & rng.u64(..)), rng.u64(..distinct));
                 let at_most = AgentMask::from_answers(array.iter().map(|it| it.is_some_and(|it| it <= value))) & agents;
                 assert_eq!(sparse.matching(agents, |it| it <= value), at_most);
+                assert_eq!(sparse.due(agents, value), at_most);
                 if rng.u8(..4) == 0 {
                     assert_eq!(sparse.take_due(agents, value), at_most);
                     at_most.lanes().for_each(|lane| array[lane] = None);

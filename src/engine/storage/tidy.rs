@@ -32,6 +32,7 @@ pub fn tidy(shard: &mut Shard, block: BlockId, agents: AgentMask) {
 
 fn tidy_drive(drive: &Drive, state: &mut DriveStateMut, agents: AgentMask, finished: AgentMask) {
     let (declared, unarmed) = (state.declared, agents & !state.flags.armed);
+    state.flags.steady &= !agents;
     state.flags.begun &= !unarmed;
     state.flags.active &= !(unarmed | finished);
     let (action, has_started) = (state.get(declared.action), state.get(declared.action_started).present());

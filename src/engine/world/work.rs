@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use crate::engine::api::Values;
-use crate::engine::batch::{Matching, MovedAgents, ShardAnswers, warm_column, write_column, write_ids};
+use crate::engine::batch::{Matching, MovedAgents, Placing, ShardAnswers, warm_column, write_column, write_ids};
 use crate::engine::evaluate::TickContext;
 use crate::engine::phases::{Scratch, TickOutcome, tick_shard};
-use crate::engine::storage::{BLOCK, Orders, Seat, Shard, ShardSeat, SharedShard, Version};
+use crate::engine::storage::{AgentMask, BLOCK, BlockId, Orders, Seat, Shard, ShardSeat, SharedShard, Version};
 use crate::plan::model::{Register, Slope};
 
 /// What all shards of a population have in common on one tick.
@@ -45,8 +45,10 @@ impl Work<'_> {
         outcome.saw_nan |= self.write_senses(shard, job.first_seat, job.orders);
         // A game that sends an event as an array writes 0 on every tick, to paused agents too.
         for (event, seat, value) in waiting {
-            let now = &mut shard.registers[Register::of_sense(event)].0.as_flattened_mut()[seat];
-            *now = if *now == 0.0 { value } else { *now };
+            let events = &mut shard.registers[Register::of_sense(event)];
+            if events.get(seat) == 0.0 {
+                events.set(seat, value);
+            }
         }
         let mut signals = std::mem::take(&mut job.orders.signals);
         signals.sort_unstable_by_key(|signal| signal.seat);
@@ -58,12 +60,13 @@ impl Work<'_> {
     }
 
     /// Each event that came while its agent was paused, with the seat and the value.
-    fn waiting_events(&self, shard: &Shard) -> Vec<(u16, usize, f32)> {
+    fn waiting_events(&self, shard: &Shard) -> Vec<(u16, ShardSeat, f32)> {
         let mut waiting = Vec::new();
         for event in self.context.plan.events.clone() {
-            let values = shard.registers[Register::of_sense(event)].0.as_flattened();
-            if values.iter().fold(0, |bits, value| bits | value.to_bits()) != 0 {
-                waiting.extend((0..).zip(values).filter(|(_, it)| **it != 0.0).map(|(seat, it)| (event, seat, *it)));
+            let values = &shard.registers[Register::of_sense(event)];
+            for block in (0..shard.blocks.len()).map(BlockId::from) {
+                let seats = values.raised(block).lanes().map(|lane| block.seat(lane));
+                waiting.extend(seats.map(|seat| (event, seat, values.get(seat))));
             }
         }
         waiting
@@ -75,25 +78,22 @@ impl Work<'_> {
         for number in plan.world_senses.clone() {
             let sense = &plan.senses()[usize::from(number)];
             let value = self.world_senses.get(&sense.name).unwrap_or(&sense.start);
-            registers[Register::of_sense(number)].0.as_flattened_mut().fill(*value);
+            for block in 0..shard.blocks.len() {
+                registers[Register::of_sense(number)].fill(block.into(), AgentMask::ALL, *value);
+            }
         }
+        let seats = first_seat.index()..first_seat.index() + shard.blocks.len() * BLOCK;
+        let placing = &Placing { seats, batch_length: self.batch_length, matching: self.matching };
         for &(number, values) in self.columns {
             if let Values::Ids(bytes) = values {
-                let seats = first_seat.index()..first_seat.index() + shard.blocks.len() * BLOCK;
-                write_ids(
-                    &mut registers[plan.layout.ids[usize::from(number)]],
-                    seats,
-                    bytes.as_chunks().0,
-                    self.matching,
-                );
+                write_ids(&mut registers[plan.layout.ids[usize::from(number)]], bytes.as_chunks().0, placing);
             } else {
-                let senses = registers[Register::of_sense(number)].0.as_flattened_mut();
                 saw_nan |=
-                    write_column(senses, first_seat, (values, self.batch_length), self.matching, self.context.level);
+                    write_column(&mut registers[Register::of_sense(number)], values, placing, self.context.level);
             }
         }
         for (seat, sense, value) in std::mem::take(&mut orders.senses) {
-            registers[Register::of_sense(sense)].0.as_flattened_mut()[seat] = value;
+            registers[Register::of_sense(sense)].set(seat, value);
         }
         for (seat, id, value) in std::mem::take(&mut orders.ids) {
             registers[plan.layout.ids[usize::from(id)]].set_id(seat.block(), seat.lane(), value);

@@ -125,6 +125,7 @@ fn drive<'a>(
         slot: None,
         shape: 0,
         no_repeats: Vec::new(),
+        watched: None,
         actions: Vec::new(),
         first_behaviour: 0,
         levels: Vec::new(),

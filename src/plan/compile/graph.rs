@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::shapes::Shapes;
 use crate::plan::diagnostic::Report;
-use crate::plan::expr::ValueKind;
+use crate::plan::expr::{Condition, ValueKind};
 use crate::plan::ids::{ActionId, CompetenceId, PatternId, numbered};
 use crate::plan::limits::PlanLimits;
 use crate::plan::model::{AnyStep, Behaviour, Choosing, LevelReach, Plan, Repeat, Status, Step, Target};
@@ -131,6 +131,7 @@ pub(super) fn number_behaviours(draft: &Draft, plan: &mut Plan, limits: &PlanLim
             reach.targets.iter().filter_map(|it| if let Target::Competence(id) = it { Some(*id) } else { None });
         let no_repeats = competences.filter(has_no_repeat).collect();
         let shape = shapes.of(plan, &plan.drives[number], &reach.targets);
+        plan.drives[number].watched = watched(plan, &reach.targets);
 
         let drive = &mut plan.drives[number];
         (drive.shape, drive.no_repeats, drive.first_behaviour) = (shape, no_repeats, plan.behaviours.len() as u16);
@@ -143,4 +144,32 @@ pub(super) fn number_behaviours(draft: &Draft, plan: &mut Plan, limits: &PlanLim
         drive.actions = actions;
         drive.levels = reach.levels;
     }
+}
+
+/// For a drive that reaches these targets.
+fn watched(plan: &Plan, targets: &HashSet<Target>) -> Option<Vec<Condition>> {
+    // A search looks at only some of many, and each that is watched takes a bit for each agent.
+    const MOST: usize = 32;
+    let mut conditions = Vec::new();
+    for &target in targets {
+        match target {
+            Target::Action(_) => {}
+            Target::Competence(id) => conditions.push(plan.competences[id].goal),
+            Target::Pattern(id) => {
+                for step in plan.pattern_steps(id) {
+                    if let Step::Check { when, check } = step {
+                        conditions.extend([when, check]);
+                    }
+                }
+            }
+        }
+        for (_, run) in plan.runs(target) {
+            conditions.push(run.when);
+            conditions.extend(run.scope.iter().flat_map(|id| [plan.scopes[*id].until, plan.scopes[*id].fail_if]));
+        }
+    }
+    conditions.retain(|it| ![Condition::NEVER, Condition::ALWAYS].contains(it));
+    conditions.sort_unstable();
+    conditions.dedup();
+    (conditions.len() <= MOST && !conditions.iter().any(|it| plan.program.draws(*it))).then_some(conditions)
 }

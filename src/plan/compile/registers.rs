@@ -42,6 +42,7 @@ fn listed<T: RegisterType>(layout: &mut Layout, list: &mut Slots, declaration: D
 
 pub(super) fn lay_out(plan: &Plan) -> Layout {
     let mut layout = Layout::default();
+    layout.watched = plan.drives.iter().flat_map(|drive| &drive.watched).map(Vec::len).sum();
     for (number, sense) in (0..=u16::MAX).zip(plan.senses()) {
         let value = plain(Owner::Sense(number), "value");
         layout.declare::<f32>(Declaration { start: sense.start.into(), on_new_version: KeepNamedValue, ..value });

@@ -193,6 +193,7 @@ pub(crate) struct Program {
     eager: Vec<Condition>,
     /// By test.
     lazy_parts: Vec<Vec<Condition>>,
+    draws: Vec<bool>,
     formulas: Vec<Vec<Term>>,
     samples: Vec<Sample>,
     /// The names that `doing` is asked about.
@@ -225,6 +226,7 @@ impl Program {
             thresholds: Vec::new(),
             eager: Vec::new(),
             lazy_parts: vec![Vec::new(); 2],
+            draws: vec![false; 2],
             formulas: Vec::new(),
             samples: Vec::new(),
             doing: Vec::new(),
@@ -250,6 +252,11 @@ impl Program {
     /// The lazy ones among the tests that a condition is made of.
     pub fn lazy_parts(&self, condition: Condition) -> &[Condition] {
         &self.lazy_parts[condition.index()]
+    }
+
+    /// Whether it has a `random`, however deep.
+    pub fn draws(&self, condition: Condition) -> bool {
+        self.draws[condition.index()]
     }
 
     /// In postfix order.
@@ -325,6 +332,8 @@ impl Program {
             let condition = Condition(self.tests.len() as u32 | if is_lazy { LAZY } else { 0 });
             self.tests.push(test.clone());
             self.lazy_parts.push(test.parts().filter(|part| part.is_lazy()).collect());
+            let draws = test.terms().any(|term| matches!(term, Term::Random(_)));
+            self.draws.push(draws || test.parts().any(|part| self.draws[part.index()]));
             match test.threshold() {
                 _ if is_lazy => {}
                 Some(threshold) => self.thresholds.push((condition, threshold)),

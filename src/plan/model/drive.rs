@@ -105,6 +105,8 @@ pub(crate) struct Drive {
     pub shape: u64,
     /// The competences with `no_repeat` that it can reach.
     pub no_repeats: Vec<CompetenceId>,
+    /// Every condition that its search can ask about. `None` if it is better to search on every tick than to watch them.
+    pub watched: Option<Vec<Condition>>,
     /// The actions that it can reach, sorted. Their behaviours are numbered from `first_behaviour`.
     pub actions: Vec<ActionId>,
     pub first_behaviour: u16,

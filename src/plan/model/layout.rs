@@ -293,6 +293,8 @@ pub(crate) struct Layout {
     pub last_entered: Vec<Option<Register<u32>>>,
     /// By drive.
     pub drives: Vec<DriveRegisters>,
+    /// How many conditions the drives watch, each counting its own.
+    pub watched: usize,
     /// Some drive can.
     pub can_protect: bool,
     /// Some scope passes arguments.

@@ -3,14 +3,14 @@
 use super::drive;
 use crate::engine::api::LoadError;
 use crate::engine::snapshot::bytes::{Reader, Writer};
-use crate::engine::snapshot::masks::{read_column, write_column};
+use crate::engine::snapshot::masks::{read_column, read_numbers, write_column};
 use crate::engine::storage::{BlockFlags, BlockId, DriveStateMut, Shard};
 use crate::plan::model::Register;
 
 pub fn write_block(shard: &Shard, block: BlockId, out: &mut Writer) {
     let (plan, BlockFlags { live, finished, .. }) = (&shard.plan.plan, shard.blocks[block]);
     for sense in Register::of_senses(plan.senses().len()) {
-        write_column(&shard.registers[sense].0[block], live, out);
+        write_column(&shard.registers[sense].block(block), live, out);
     }
     for (drive, state) in plan.drives.iter().zip(shard.drive_states(block)) {
         drive::write(state, drive, out);
@@ -23,7 +23,7 @@ pub fn write_block(shard: &Shard, block: BlockId, out: &mut Writer) {
 pub fn read_block(shard: &mut Shard, block: BlockId, input: &mut Reader) -> Result<(), LoadError> {
     let (plan, BlockFlags { live, finished, .. }) = (shard.plan.plan.clone(), shard.blocks[block]);
     for sense in Register::of_senses(plan.senses().len()) {
-        read_column(&mut shard.registers[sense].0[block], live, input, |sense: f32| !sense.is_nan())?;
+        read_numbers(&mut shard.registers[sense], block, live, input, |sense| !sense.is_nan())?;
     }
     let drives = shard.drives_of(block);
     for ((drive, declared), flags) in plan.drives.iter().zip(&plan.layout.drives).zip(&mut shard.drive_flags[drives]) {

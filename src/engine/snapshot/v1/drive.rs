@@ -20,6 +20,7 @@ pub fn write(state: DriveState, drive: &Drive, out: &mut Writer) {
         urgent,
         failing,
         verdict,
+        steady: _,
         counters_in_use,
     } = *state.flags;
     // Only a plan that needs format 2 has a verdict with the fourth bit.
@@ -101,6 +102,7 @@ pub fn read(
         urgent,
         failing,
         verdict,
+        steady: AgentMask::NONE,
         counters_in_use,
     };
     Ok(())

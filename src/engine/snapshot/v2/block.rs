@@ -22,6 +22,7 @@ pub fn write_block(shard: &Shard, block: BlockId, out: &mut Writer) {
             urgent,
             failing,
             verdict,
+            steady: _,
             counters_in_use: _,
         } = *flags;
         write_masks([armed, begun, active, instant, urgency_flag, urgent, failing], out);
@@ -51,6 +52,7 @@ pub fn read_block(shard: &mut Shard, block: BlockId, names: &Names, input: &mut 
             urgent,
             failing,
             verdict,
+            steady: AgentMask::NONE,
             counters_in_use,
         };
     }

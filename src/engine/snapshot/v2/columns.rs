@@ -6,9 +6,9 @@ use super::names::Names;
 use crate::engine::api::LoadError;
 use crate::engine::snapshot::bytes::{Reader, Writer};
 use crate::engine::snapshot::masks::{
-    misfit, read_column, read_masks, read_sparse, require, write_column, write_masks, write_sparse,
+    misfit, read_column, read_masks, read_numbers, read_sparse, require, write_column, write_masks, write_sparse,
 };
-use crate::engine::storage::{AgentMask, BlockId, Cell, Dense, Optional, Sparse, Stamps};
+use crate::engine::storage::{AgentMask, BlockId, Cell, Dense, Numbers, Optional, Sparse, Stamps};
 use crate::plan::model::{Declaration, OnNewVersion};
 
 /// All that a register is read with.
@@ -26,17 +26,32 @@ pub trait SavedColumn {
     fn read(&mut self, reading: &Reading, input: &mut Reader) -> Result<(), LoadError>;
 }
 
-impl<T: Pod + Into<f64>> SavedColumn for Dense<T> {
+impl Reading<'_> {
+    fn allows(&self, number: f64) -> bool {
+        match self.declared.on_new_version {
+            OnNewVersion::KeepWithin { lowest, highest } => (lowest..=highest).contains(&number),
+            _ => !number.is_nan(),
+        }
+    }
+}
+
+impl SavedColumn for Numbers {
+    fn write(&self, block: BlockId, live: AgentMask, out: &mut Writer) {
+        write_column(&self.block(block), live, out);
+    }
+
+    fn read(&mut self, reading: &Reading, input: &mut Reader) -> Result<(), LoadError> {
+        read_numbers(self, reading.block, reading.live, input, |value| reading.allows(value.into()))
+    }
+}
+
+impl SavedColumn for Dense {
     fn write(&self, block: BlockId, live: AgentMask, out: &mut Writer) {
         write_column(&self.0[block], live, out);
     }
 
     fn read(&mut self, reading: &Reading, input: &mut Reader) -> Result<(), LoadError> {
-        let range = match reading.declared.on_new_version {
-            OnNewVersion::KeepWithin { lowest, highest } => lowest..=highest,
-            _ => f64::NEG_INFINITY..=f64::INFINITY,
-        };
-        read_column(&mut self.0[reading.block], reading.live, input, |value| range.contains(&value.into()))
+        read_column(&mut self.0[reading.block], reading.live, input, |value| reading.allows(value))
     }
 }
 
