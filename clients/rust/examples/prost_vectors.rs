@@ -132,7 +132,7 @@ fn requests() {
         changes_only: true,
         pack_emitted: true,
         replay: Some(Replay { epoch: 5, answered_tick: 6, log_bytes: 256 << 20 }),
-        sparse_decisions: false,
+        sparse_decisions: true,
     };
     print("open", &RunRequest { request: Some(Request::Open(open)) }.encode_to_vec());
     let files = [("../b.toml".into(), "# b".into())].into();

@@ -9,7 +9,7 @@ internal static class AllocationTests
 
     public static void NeitherThreadAllocatesOverAHandlerThatDoesNot() => WithOneAndSixteenInFlight(options =>
     {
-        var scripted = new ScriptedWorld(Agents) { MaxInFlight = 64 };
+        var scripted = new ScriptedWorld(Agents) { MaxInFlight = 64, Revision = 1 };
         (string? Name, long Bytes) talker = default;
         // This handler completes inline, so the loops that write and read run on the thread that it samples.
         var handler = new ScriptedHandler((request, response) =>
@@ -136,7 +136,9 @@ internal static class AllocationTests
         long decisionsRead = 0, stopsRead = 0;
         for (int tick = 0; tick < Ticks; tick++)
         {
-            distances.Fill(tick % 5);
+            // Some ticks change every value, and the others only one.
+            distances.Fill(tick / 2 % 5);
+            distances[tick] = 9;
             thieves.Fill(tick % 7 < 4);
             world.SetFloats("guard", "thief_distance", distances);
             world.SetBools("guard", "sees_thief", thieves);

@@ -16,7 +16,7 @@ internal static class CodecTests
     public static void RequestsAreProstsBytes()
     {
         var options = new OpenOptions { Mode = OpenMode.Fresh, Seed = ulong.MaxValue, TickRate = 128, Ephemeral = true };
-        Matches("open", Requests.Open("世界", options, 1UL << 63, reconnecting: false, epoch: 5, answered: 6));
+        Matches("open", Requests.Open("世界", options, 1UL << 63, reconnecting: false, epoch: 5, answered: 6, sparse: true));
         Matches("put-plan", Requests.PutPlan(string.Concat(Enumerable.Repeat("# 🔥\n", 30)), "a.toml", new Dictionary<string, string> { ["../b.toml"] = "# b" }));
         Matches("get-plan", Requests.GetPlan("guard", 7));
         Matches("explain", Requests.Explain("w", 16_384));

@@ -1,16 +1,22 @@
 using System;
 using System.Linq;
+using System.Runtime.InteropServices;
 using Ergo;
 
-/// <summary>A script for a world whose agents all start to chase on every tick, and whose plan has a newer version.</summary>
+/// <summary>
+/// A script for a world whose agents all start to chase on every tick, and whose plan has a newer version.
+/// In a large one on a newer server, most replies have the sparse form.
+/// </summary>
 internal sealed class ScriptedWorld
 {
     private const ulong TicksNotDurable = 30;
 
     private readonly byte[] behaviours, started;
+    private readonly int[] positions;
     private ulong tick;
 
-    public ScriptedWorld(int agents) => (behaviours, started) = (new byte[2 * agents], Enumerable.Repeat((byte)1, agents).ToArray());
+    public ScriptedWorld(int agents) =>
+        (behaviours, started, positions) = (new byte[2 * agents], Enumerable.Repeat((byte)1, agents).ToArray(), Enumerable.Range(0, agents).ToArray());
 
     public static Plan Guard { get; } = new(
         "guard",
@@ -46,8 +52,11 @@ internal sealed class ScriptedWorld
         {
             response.Number(2, tick - Math.Min(tick, TicksNotDurable));
             int batch = response.Begin(4);
+            bool isSparse = Revision > 0 && started.Length >= 256 && tick % 4 != 1;
             response.Bytes(1, behaviours);
             response.Bytes(2, started);
+            response.Flag(6, isSparse);
+            response.Bytes(7, MemoryMarshal.AsBytes(positions.AsSpan(0, isSparse ? positions.Length : 0)));
             response.End(batch);
             Requests.PlanVersion(response, 10, "guard", 2);
         }

@@ -10,6 +10,14 @@ namespace Ergo
 
         public FrameWriter Frame { get; } = new FrameWriter();
 
+        /// <summary>The same frame in fewer bytes, once a remote world's thread has written it. A rejection takes back the whole one.</summary>
+        public FrameWriter Thin { get; } = new FrameWriter();
+
+        /// <summary>What the frame's rows and signals hold, for a remote world to pack.</summary>
+        public Growable<SingleValue> Values { get; } = new Growable<SingleValue>();
+
+        public Growable<(ulong Agent, Signal Signal)> Signals { get; } = new Growable<(ulong, Signal)>();
+
         public List<SentBatch> Batches { get; } = new List<SentBatch>();
 
         public List<(ulong Agent, byte[] Bytes)> Imported { get; } = new List<(ulong, byte[])>();
@@ -35,6 +43,8 @@ namespace Ergo
             {
                 batch.Order.BatchesInFlight--;
             }
+            Values.Clear();
+            Signals.Clear();
             Batches.Clear();
             Imported.Clear();
             Exported.Clear();
@@ -42,6 +52,23 @@ namespace Ergo
             Leavers.Clear();
             Newcomers.Clear();
         }
+    }
+
+    /// <summary>One value of a row, with its agent's place in the same frame's batches.</summary>
+    internal readonly struct SingleValue
+    {
+        public SingleValue(ulong agent, in Seat seat, Sense sense, in Sensed value) =>
+            (Agent, Table, Position, Sense, Value) = (agent, seat.Table, seat.Position, sense, value);
+
+        public ulong Agent { get; }
+
+        public AgentTable Table { get; }
+
+        public int Position { get; }
+
+        public Sense Sense { get; }
+
+        public Sensed Value { get; }
     }
 
     /// <summary>What the answer to a batch is read by.</summary>

@@ -126,7 +126,8 @@ namespace Ergo
                     exchange.Batches.Add(table.MoveBatchTo(frame));
                 }
             }
-            Pending.MoveSensesAndSignalsTo(frame);
+            // A frame that lends its floats stays in this process, and is never thinned.
+            Pending.MoveSensesAndSignalsTo(exchange, lendFloats ? null : Seats);
             Moves.MoveTo(exchange);
             Pending.MovePausesAndWorldTo(frame);
             InFlight.Enqueue(exchange);

@@ -143,17 +143,22 @@ namespace Ergo
             pauses.Forget(agent);
         }
 
-        public void MoveSensesAndSignalsTo(FrameWriter frame)
+        /// <summary>With <paramref name="seats"/>, it also lists them in the exchange.</summary>
+        public void MoveSensesAndSignalsTo(Exchange exchange, Seats? seats)
         {
             foreach (ulong agent in values.Agents())
             {
-                WriteRow(frame, agent);
+                WriteRow(exchange, agent, seats?[agent]);
             }
             foreach (ulong agent in signals.Agents())
             {
                 for (int node = signals.First(agent); node != None; node = signals.Next(node))
                 {
-                    frame.Signal(agent, signals[node]);
+                    exchange.Frame.Signal(agent, signals[node]);
+                    if (seats != null)
+                    {
+                        exchange.Signals.Add((agent, signals[node]));
+                    }
                 }
             }
             values.Clear();
@@ -185,8 +190,9 @@ namespace Ergo
             frame.SetPaused(listed.Span, isPaused);
         }
 
-        private void WriteRow(FrameWriter frame, ulong agent)
+        private void WriteRow(Exchange exchange, ulong agent, Seat? seat)
         {
+            FrameWriter frame = exchange.Frame;
             int? row = null;
             for (int node = values.First(agent); node != None; node = values.Next(node))
             {
@@ -194,6 +200,10 @@ namespace Ergo
                 {
                     row ??= frame.BeginRow(agent);
                     frame.RowValue(sense.Info.Name, values[node].Value);
+                    if (seat != null)
+                    {
+                        exchange.Values.Add(new SingleValue(agent, seat.Value, sense, values[node].Value));
+                    }
                 }
             }
             if (row != null)

@@ -19,6 +19,7 @@ namespace Ergo
         private readonly ulong lease;
         private readonly Random jitter;
         private readonly Wakeup wakeup;
+        private readonly LastReply lastReply = new LastReply();
 
         /// <summary>For the ticks after <see cref="answered"/>. The present stream has sent the first <see cref="sent"/> of them.</summary>
         private readonly List<Exchange> unanswered;
@@ -42,6 +43,12 @@ namespace Ergo
         /// <summary>The latest answered frame that an older server could not replay.</summary>
         private (ulong Tick, string? Feature) lastNewerFrame;
         private bool isServerOld;
+
+        /// <summary>Null once the world has met an old server, which would have to be sent rows. Those cost far more than whole arrays.</summary>
+        private Thinner? thinner = new Thinner();
+
+        /// <summary>The latest tick whose frame was logged thin.</summary>
+        private ulong lastThinTick;
         private int attempts;
         private int internalErrors;
 
@@ -155,9 +162,15 @@ namespace Ergo
             replyDue = sent == 0 ? Patience : replyDue;
             Exchange exchange = unanswered[sent];
             RequireKnown(exchange.Frame.NewerFeature);
-            furthestSent = Math.Max(furthestSent, exchange.Tick);
-            call.Send(exchange.Frame.Finish(unanswered: sent++));
+            if (exchange.Tick > furthestSent)
+            {
+                thinner?.Thin(exchange);
+                furthestSent = exchange.Tick;
+            }
+            call.Send(FrameOf(exchange).Finish(unanswered: sent++));
         }
+
+        private FrameWriter FrameOf(Exchange exchange) => thinner == null ? exchange.Frame : exchange.Thin;
 
         /// <summary>A reconnect may land on an older server, which would ignore what it does not know.</summary>
         private void RequireKnown(string? feature)
@@ -171,20 +184,22 @@ namespace Ergo
         private void TakeReply(Call call, ReadOnlyMemory<byte> reply, Action noteReply)
         {
             Exchange exchange = sent > 0 ? unanswered[0] : throw ErgoException.OutOfTurn();
-            exchange.Reply.CopyFrom(reply.Span);
             var response = new RunResponse(reply);
             if (response.RejectedAt == answered)
             {
+                exchange.Reply.CopyFrom(reply.Span);
                 TakeRejection(call, noteReply);
                 return;
             }
             Answer answer = RequireDecisions(response);
             answered = answer.Tick == exchange.Tick ? exchange.Tick : throw ErgoException.OutOfTurn();
+            exchange.Reply.CopyFrom(lastReply.Widen(answer));
+            lastThinTick = thinner == null ? lastThinTick : answered;
             lastNewerFrame = exchange.Frame.NewerFeature is { } feature ? (answered, feature) : lastNewerFrame;
             unanswered.RemoveAt(0);
             (sent, replyDue) = (sent - 1, Patience);
             NoteProgress();
-            if (log != null && log.Keep(exchange.Frame.Finish().Span, answer.DurableTick))
+            if (log != null && log.Keep(FrameOf(exchange).Finish().Span, answer.DurableTick))
             {
                 notify(Notice.LogFull());
             }
@@ -197,6 +212,7 @@ namespace Ergo
             NoteProgress();
             unanswered.Clear();
             furthestSent = answered;
+            thinner?.Forget();
             try
             {
                 while (--sent > 0)
@@ -215,16 +231,17 @@ namespace Ergo
             }
         }
 
-        private Opened Dial(Deadline deadline, bool reconnecting)
+        private Opened Dial(Deadline deadline, bool reconnecting, bool listAgain = false)
         {
             stream = new Call(connection, Connection.Service + "Run", wakeup);
-            stream.Send(Requests.Open(world, options, lease, reconnecting, epoch, answered));
+            stream.Send(Requests.Open(world, options, lease, reconnecting, epoch, answered, sparse: true, listAgain));
             Opened opened = new RunResponse(stream.Expect(deadline)).AsOpened();
             if (window > 1 && opened.MaxInFlight == 1)
             {
                 notify(Notice.OneFrameAtATime());
             }
             (window, isServerOld, epoch) = (Math.Min(options.MaxInFlight, opened.MaxInFlight), opened.IsServerOld, opened.Epoch);
+            thinner = isServerOld ? null : thinner;
             return opened;
         }
 
@@ -233,14 +250,23 @@ namespace Ergo
         {
             if (stream == null)
             {
-                ulong tick = Dial(Patience, reconnecting: true).Tick;
-                Replay(stream!, tick);
+                Opened opened = Dial(Patience, reconnecting: true);
+                if (NeedsSimpleFrames(opened))
+                {
+                    // The list is long, so it is asked for only now.
+                    Dispose();
+                    opened = Dial(Patience, reconnecting: true, listAgain: true);
+                }
+                Replay(stream!, opened);
             }
             return stream!;
         }
 
-        private void Replay(Call call, ulong tick)
+        private bool NeedsSimpleFrames(Opened opened) => opened.IsServerOld && opened.Tick < lastThinTick;
+
+        private void Replay(Call call, Opened opened)
         {
+            ulong tick = opened.Tick;
             if (tick > furthestSent)
             {
                 throw new ErgoException(ErrorKind.TakenOver, $"the world is at tick {tick}, which this client never sent");
@@ -249,8 +275,11 @@ namespace Ergo
             {
                 (Memory<byte> first, Memory<byte> second) = log?.After(tick) ?? throw ErgoException.WentBack(tick, answered);
                 RequireKnown(lastNewerFrame.Tick > tick ? lastNewerFrame.Feature : null);
-                call.Send(first);
-                call.Send(second);
+                ReadOnlyMemory<byte>[] logged = { first, second };
+                foreach (ReadOnlyMemory<byte> bytes in NeedsSimpleFrames(opened) ? new SimpleFrames(opened).Of(first, second) : logged)
+                {
+                    call.Send(bytes);
+                }
             }
             for (; tick < answered; tick++)
             {

@@ -7,6 +7,8 @@ namespace Ergo
     /// <summary>Encodes frames, each over the last. Field numbers are arbiter.proto's.</summary>
     internal sealed class FrameWriter
     {
+        public const int TickField = 1, BatchField = 5, RowField = 6, SignalField = 7, SignalBatchField = 15, ColumnField = 4;
+
         private readonly Writer writer = new Writer();
         private readonly Growable<Growable<float>> lent = new Growable<Growable<float>>();
         private int lentCount;
@@ -25,7 +27,7 @@ namespace Ergo
             (lendsFloats, lentCount, NewerFeature) = (lendFloats, 0, null);
             writer.Restart();
             (frame, unansweredBytes) = (writer.Begin(2, arrayBytes), 0);
-            writer.Number(1, tick);
+            writer.Number(TickField, tick);
         }
 
         public void UsePlan(Plan plan, bool keepRunning) => Requests.PlanVersion(writer, 2, plan.Name, plan.Version, keepRunning, plan.Digest);
@@ -36,7 +38,7 @@ namespace Ergo
 
         public int BeginBatch(string plan, ReadOnlySpan<ulong> agents, bool sameAgents, int arrayBytes)
         {
-            int batch = writer.Begin(5, arrayBytes);
+            int batch = writer.Begin(BatchField, arrayBytes);
             writer.Text(1, plan);
             writer.Bytes(2, sameAgents ? default : MemoryMarshal.AsBytes(agents));
             writer.Flag(3, sameAgents);
@@ -56,10 +58,16 @@ namespace Ergo
                 (lent[lentCount], floats) = (floats, lent[lentCount]);
                 lentCount++;
             }
-            int column = writer.Begin(4, encoded.Length + bools.Length);
+            Column(sense, bools.IsEmpty ? ColumnForm.Floats : ColumnForm.Bools, bools.IsEmpty ? encoded : bools);
+        }
+
+        /// <summary>With <paramref name="positions"/>, the values are for those alone.</summary>
+        public void Column(string sense, ColumnForm form, ReadOnlySpan<byte> values, ReadOnlySpan<int> positions = default)
+        {
+            int column = writer.Begin(ColumnField, values.Length + positions.Length * sizeof(int));
             writer.Text(1, sense);
-            writer.Bytes(2, encoded);
-            writer.Bytes(3, bools);
+            writer.Bytes((int)form, values);
+            writer.Bytes(5, MemoryMarshal.AsBytes(positions));
             writer.End(column);
         }
 
@@ -71,15 +79,12 @@ namespace Ergo
                 return;
             }
             NewerFeature ??= Feature.Ids;
-            int column = writer.Begin(4, ids.Length * sizeof(ulong));
-            writer.Text(1, sense);
-            writer.Bytes(4, MemoryMarshal.AsBytes(ids));
-            writer.End(column);
+            Column(sense, ColumnForm.Ids, MemoryMarshal.AsBytes(ids));
         }
 
         public int BeginRow(ulong agent)
         {
-            int row = writer.Begin(6);
+            int row = writer.Begin(RowField);
             writer.Number(1, agent);
             return row;
         }
@@ -95,13 +100,20 @@ namespace Ergo
 
         public void Signal(ulong agent, in Signal signal)
         {
-            int start = writer.Begin(7);
+            int start = writer.Begin(SignalField);
             writer.Number(1, agent);
-            writer.Number(2, (ulong)signal.Kind);
-            writer.Text(3, signal.Drive);
-            writer.Number(4, signal.Tick);
-            writer.End(start);
+            EndSignal(start, signal);
         }
+
+        public void SignalBatch(ReadOnlySpan<ulong> agents, in Signal signal)
+        {
+            int start = writer.Begin(SignalBatchField, agents.Length * sizeof(ulong));
+            writer.Bytes(1, MemoryMarshal.AsBytes(agents));
+            EndSignal(start, signal);
+        }
+
+        /// <summary>Adds a field of another frame, or of one of its batches.</summary>
+        public void Copy(ReadOnlySpan<byte> encoded) => writer.Copy(encoded);
 
         public void Export(ReadOnlySpan<ulong> agents) => NewerList(8, agents, Feature.Exporting);
 
@@ -137,6 +149,17 @@ namespace Ergo
             unansweredBytes = writer.Length - end;
             writer.End(frame);
             return writer.Finish();
+        }
+
+        /// <summary>The finished Frame, without the request around it.</summary>
+        public ReadOnlyMemory<byte> Body() => Reader.BytesOf(Finish().Slice(Writer.PrefixBytes), 2);
+
+        private void EndSignal(int start, in Signal signal)
+        {
+            writer.Number(2, (ulong)signal.Kind);
+            writer.Text(3, signal.Drive);
+            writer.Number(4, signal.Tick);
+            writer.End(start);
         }
 
         private void NewerList(int field, ReadOnlySpan<ulong> agents, string feature)

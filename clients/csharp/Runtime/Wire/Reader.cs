@@ -54,6 +54,15 @@ namespace Ergo
             return false;
         }
 
+        /// <summary>Also gives the field as it is encoded, for <see cref="Writer.Copy"/>.</summary>
+        public bool Next(out ReadOnlySpan<byte> encoded)
+        {
+            ReadOnlySpan<byte> before = rest.Span;
+            bool found = Next();
+            encoded = before.Slice(0, before.Length - rest.Length);
+            return found;
+        }
+
         public bool Next()
         {
             int openGroups = 0;

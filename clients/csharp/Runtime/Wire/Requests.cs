@@ -16,7 +16,9 @@ namespace Ergo
         }
 
         /// <summary>It always asks for changes only, and for packed messages.</summary>
-        public static ReadOnlyMemory<byte> Open(string world, OpenOptions options, ulong lease, bool reconnecting, ulong epoch = 0, ulong answered = 0) => Encode(writer =>
+        public static ReadOnlyMemory<byte> Open(
+            string world, OpenOptions options, ulong lease, bool reconnecting,
+            ulong epoch = 0, ulong answered = 0, bool sparse = false, bool listAgain = false) => Encode(writer =>
         {
             int open = writer.Begin(1);
             writer.Text(1, world);
@@ -26,7 +28,7 @@ namespace Ergo
             writer.Flag(5, options.Ephemeral);
             writer.Flag(6, true);
             writer.Number(7, lease);
-            writer.Flag(8, !reconnecting);
+            writer.Flag(8, !reconnecting || listAgain);
             writer.Flag(9, options.FollowPlans);
             writer.Flag(10, true);
             int replay = writer.Begin(11);
@@ -34,6 +36,7 @@ namespace Ergo
             writer.Number(2, answered);
             writer.Number(3, (ulong)options.LogBytes);
             writer.End(replay);
+            writer.Flag(12, sparse);
             writer.End(open);
         });
 

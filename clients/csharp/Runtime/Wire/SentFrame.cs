@@ -14,7 +14,7 @@ namespace Ergo
         public SentFrame(FrameWriter written)
         {
             var lent = new Queue<Growable<float>>(written.Lent.ToArray());
-            ReadOnlyMemory<byte> frame = BytesOf(written.Finish().Slice(Writer.PrefixBytes), 2);
+            ReadOnlyMemory<byte> frame = written.Body();
             NamesPlans = new Reader(frame).Next(2);
             Despawned = Unpack(BytesOf(frame, 3));
             Spawned = Each(frame, 4, spawn => Unpack(BytesOf(spawn, 2))).SelectMany(agents => agents).ToArray();

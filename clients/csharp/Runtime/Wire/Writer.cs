@@ -54,6 +54,9 @@ namespace Ergo
 
         public void Bytes(int field, ReadOnlySpan<byte> value) => value.CopyTo(Delimited(field, value.Length));
 
+        /// <summary>Adds a field that is encoded already.</summary>
+        public void Copy(ReadOnlySpan<byte> encoded) => encoded.CopyTo(bytes.Extend(encoded.Length));
+
         public void Packed(int field, ReadOnlySpan<ulong> values)
         {
             if (!values.IsEmpty)
