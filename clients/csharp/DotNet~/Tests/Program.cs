@@ -12,6 +12,7 @@ Type[] suites =
 {
     typeof(AllocationTests), typeof(CodecTests), typeof(PartTests), typeof(WorldTests), typeof(OutageTests),
     typeof(FlightTests), typeof(SaveTests), typeof(InProcessTests), typeof(ArgumentTests), typeof(MoveTests), typeof(OldServerTests),
+    typeof(ThinningTests),
 };
 foreach (MethodInfo test in suites.SelectMany(suite => suite.GetMethods(BindingFlags.Public | BindingFlags.Static)))
 {

@@ -40,6 +40,14 @@ internal sealed class Server : IDisposable
         Address = process.StandardOutput.ReadLine()?["gRPC: ".Length..] ?? throw new Exception("the server did not start");
     }
 
+    /// <summary>It stores its worlds first.</summary>
+    public void Stop()
+    {
+        process!.StandardInput.Close();
+        process.WaitForExit();
+        Kill();
+    }
+
     public void Kill()
     {
         process?.Kill();
