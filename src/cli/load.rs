@@ -58,7 +58,7 @@ pub(super) struct Arguments {
     /// Send the agents in another order on every tick
     #[arg(long)]
     shuffle: bool,
-    /// The share of agents that are paused, chosen at random
+    /// The share of agents that are paused, chosen at random; their senses stand still
     #[arg(long, default_value_t = 0.0, value_name = "SHARE", value_parser = share)]
     paused: f64,
     /// The share of senses' values that change on every tick, at random; without it, they answer the decisions

@@ -17,6 +17,7 @@ mod packing;
 pub(crate) mod recording;
 pub(crate) mod reply;
 mod request;
+mod row_shape;
 mod session;
 mod stream;
 

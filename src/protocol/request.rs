@@ -9,6 +9,7 @@ use prost::Message;
 
 use super::errors::StreamError;
 use super::fields::{Fault, Field, Read, each_field, last_fields, varint};
+use super::row_shape::RowShape;
 use crate::engine::{Batch, Column, Frame, RejectReason, Rejected, Signal, SignalKind, Values};
 use crate::plan::quoted;
 
@@ -63,8 +64,15 @@ enum Request<'a> {
 
 fn decode<'a>(bytes: &'a [u8], lent: &[&'a [u8]], max_entries: usize) -> Read<Request<'a>> {
     let lent = Vec::from(lent).into_iter();
-    let mut decoder =
-        Decoder { entries_left: max_entries, max_entries, senses: Vec::new(), ids: Vec::new(), lent, malformed: None };
+    let mut decoder = Decoder {
+        entries_left: max_entries,
+        max_entries,
+        senses: Vec::new(),
+        ids: Vec::new(),
+        last_row: RowShape::default(),
+        lent,
+        malformed: None,
+    };
     let mut request = Request::Empty;
     // As protobuf has it, the last kind wins, and repeats of one kind are merged.
     each_field(bytes, |tag, field| {
@@ -91,6 +99,7 @@ struct Decoder<'a> {
     max_entries: usize,
     senses: Vec<(&'a str, f32)>,
     ids: Vec<(&'a str, u64)>,
+    last_row: RowShape<'a>,
     lent: std::vec::IntoIter<&'a [u8]>,
     malformed: Option<String>,
 }
@@ -235,6 +244,11 @@ impl<'a> Decoder<'a> {
     }
 
     fn row(&mut self, bytes: &'a [u8], frame: &mut Frame<'a>) -> Read<()> {
+        if let Some((agent, senses)) = self.last_row.read(bytes) {
+            let entries = senses.len();
+            frame.senses(agent, senses.iter().copied());
+            return self.count(entries);
+        }
         let mut agent = 0;
         each_field(bytes, |tag, field| {
             match tag {
@@ -253,6 +267,7 @@ impl<'a> Decoder<'a> {
             }
             Ok(())
         })?;
+        self.last_row.learn(&self.senses);
         // A map has no order, so the order of its problems must not follow the sender's.
         self.senses.sort_by_key(|(sense, _)| *sense);
         self.ids.sort_by_key(|(sense, _)| *sense);

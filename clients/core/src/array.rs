@@ -66,6 +66,15 @@ impl Array {
         }
     }
 
+    pub fn into_column(self, sense: &str) -> Column {
+        let column = Column { sense: sense.to_owned(), ..Column::default() };
+        match self {
+            Array::Floats(floats) => Column { floats: wire_bytes(floats), ..column },
+            Array::Bools(bools) => Column { bools: bools.into(), ..column },
+            Array::Ids(ids) => Column { ids: wire_bytes(ids), ..column },
+        }
+    }
+
     pub fn swap_remove(&mut self, position: usize) {
         match self {
             Array::Floats(floats) => _ = floats.swap_remove(position),
@@ -75,8 +84,9 @@ impl Array {
     }
 }
 
+/// A -0 is not, since a plan can tell it from 0.
 fn is_bool(value: f32) -> bool {
-    value == 0.0 || value == 1.0
+    value.to_bits() == 0 || value == 1.0
 }
 
 /// The values' little-endian bytes, with no copy.
@@ -101,4 +111,21 @@ pub(crate) fn values_in(column: &Column) -> impl Iterator<Item = Sensed> {
     let floats = column.floats.as_chunks().0.iter().map(|value| f32::from_le_bytes(*value));
     let numbers = floats.chain(column.bools.iter().map(|it| f32::from(*it)));
     numbers.map(Sensed::Number).chain(ids_in(&column.ids).map(Sensed::Id))
+}
+
+/// Each value with its agent, for a batch of these agents.
+pub(crate) fn by_agent<'a>(column: &'a Column, agents: &'a [u8]) -> impl Iterator<Item = (u64, Sensed)> {
+    let listed = column.positions.as_chunks().0.iter().map(|position| u32::from_le_bytes(*position) as usize);
+    let positions = listed.chain((0..).take_while(|_| column.positions.is_empty()));
+    let agents = positions.map_while(|position| agents.as_chunks().0.get(position).map(|id| u64::from_le_bytes(*id)));
+    agents.zip(values_in(column))
+}
+
+/// For values of one kind, each with its position.
+pub(crate) fn column_of_some(sense: &str, mut values: Vec<(u32, Sensed)>) -> Column {
+    values.sort_unstable_by_key(|(position, _)| *position);
+    let mut array = Array::filled(values.first().map_or(Sensed::Id(0), |(_, value)| *value), 0);
+    values.iter().for_each(|(_, value)| array.put(usize::MAX, *value));
+    let positions = wire_bytes(Vec::from_iter(values.iter().map(|(position, _)| *position)));
+    Column { positions, ..array.into_column(sense) }
 }

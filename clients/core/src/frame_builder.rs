@@ -9,12 +9,15 @@ use ergo_proto::v1::{AgentSenses, Frame, PlanInfo, PlanVersion, Signal, SignalKi
 use foldhash::HashMap;
 
 use crate::agent_table::{AgentTable, SentBatch};
-use crate::array::{Array, Sensed};
+use crate::array::{Array, Sensed, column_of_some};
 use crate::decided::Decided;
 use crate::mistake::Mistake;
 
 /// In place of the tick of an agent's spawn, while that waits for a frame.
 pub(crate) const UNSENT: u64 = u64::MAX;
+
+/// A frame with no more rows than this is not worth packing.
+const FEW_ROWS: usize = 7;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Seat {
@@ -156,7 +159,7 @@ impl FrameBuilder {
     }
 
     /// The frame is in flight from now on.
-    pub fn take_frame(&mut self, tick: u64) -> Arc<Frame> {
+    pub fn take_frame(&mut self, tick: u64, may_pack: bool) -> Arc<Frame> {
         let (despawn, world, exported) = (take(&mut self.despawn), take(&mut self.world), take(&mut self.export));
         let export_agents = exported.iter().map(|(agent, _)| *agent).collect();
         let mut frame = Frame { tick, export_agents, despawn, world, ..Frame::default() };
@@ -176,6 +179,9 @@ impl FrameBuilder {
             let (batch, sent) = table.take_batch(number);
             frame.batches.push(batch);
             batches.push(sent);
+        }
+        if may_pack && self.pending.values().filter(|it| !it.senses.is_empty()).nth(FEW_ROWS).is_some() {
+            self.pack_pending(&mut frame, &batches);
         }
         self.take_pending(&mut frame);
         let (frame, newcomers) = (Arc::new(frame), take(&mut self.newcomers));
@@ -215,6 +221,24 @@ impl FrameBuilder {
     fn by_plan(&self, by_table: Vec<Vec<u64>>) -> Vec<Spawn> {
         let parts = self.tables.iter().zip(by_table).filter(|(_, agents)| !agents.is_empty());
         parts.map(|(table, agents)| Spawn { plan: table.plan.name.clone(), agents }).collect()
+    }
+
+    /// Moves single values and events into their plans' batches, as columns with positions.
+    fn pack_pending(&mut self, frame: &mut Frame, batches: &[SentBatch]) {
+        let mut by_sense: BTreeMap<(usize, usize), Vec<(u32, Sensed)>> = BTreeMap::new();
+        for (agent, pending) in self.pending.iter_mut().filter(|(_, pending)| !pending.senses.is_empty()) {
+            let Seat { table, position, .. } = self.seats[agent];
+            for (sense, value) in pending.senses.drain(..) {
+                by_sense.entry((table, sense)).or_default().push((position as u32, value));
+            }
+        }
+        for ((table, sense), values) in by_sense {
+            let (sense, batch) =
+                (&self.tables[table].senses.all[sense], batches.iter().position(|it| it.table == table));
+            if let Some(batch) = batch.filter(|_| sense.in_plan) {
+                frame.batches[batch].columns.push(column_of_some(&sense.info.name, values));
+            }
+        }
     }
 
     fn take_pending(&mut self, frame: &mut Frame) {

@@ -6,7 +6,7 @@ use bytes::Bytes;
 use ergo_proto::sparse::each_bit;
 use ergo_proto::v1::{AgentSenses, Column, Frame, Signal};
 
-use crate::array::{Sensed, ids_in, values_in};
+use crate::array::{Sensed, by_agent, ids_in};
 
 pub(crate) struct Outgoing {
     pub frame: Arc<Frame>,
@@ -19,9 +19,9 @@ impl Outgoing {
     pub fn simple(&self) -> Frame {
         let (mut frame, mut rows) = (Frame::clone(&self.frame), Vec::new());
         for (batch, order) in frame.batches.iter_mut().zip(&self.orders).filter(|(_, order)| !order.is_empty()) {
-            let order = order.as_chunks().0;
             for column in batch.columns.iter_mut().filter(|it| it.positions.is_empty() && !it.bits.is_empty()) {
-                column.bools = each_bit(&std::mem::take(&mut column.bits)).take(order.len()).collect();
+                column.bools =
+                    each_bit(&std::mem::take(&mut column.bits)).take(order.len() / size_of::<u64>()).collect();
             }
             batch.columns.retain(|column| as_rows(column, order).map(|more| rows.extend(more)).is_none());
         }
@@ -35,12 +35,11 @@ impl Outgoing {
 }
 
 /// For a column of numbers that has positions, all of them in `order`.
-fn as_rows(column: &Column, order: &[[u8; 8]]) -> Option<Vec<AgentSenses>> {
-    let (positions, mut values) = (column.positions.as_chunks().0, values_in(column));
-    let rows = positions.iter().map(|position| {
-        let agent = u64::from_le_bytes(*order.get(u32::from_le_bytes(*position) as usize)?);
-        let Sensed::Number(value) = values.next()? else { return None };
+fn as_rows(column: &Column, order: &[u8]) -> Option<Vec<AgentSenses>> {
+    let rows = by_agent(column, order).take(column.positions.len()).map_while(|(agent, value)| {
+        let Sensed::Number(value) = value else { return None };
         Some(AgentSenses { agent, senses: [(column.sense.clone(), value)].into(), ..AgentSenses::default() })
     });
-    rows.collect::<Option<_>>().filter(|_| !positions.is_empty())
+    Some(Vec::from_iter(rows))
+        .filter(|rows| !rows.is_empty() && rows.len() == column.positions.len() / size_of::<u32>())
 }

@@ -5,7 +5,7 @@ use ergo_proto::v1::{Batch, Frame, PlanInfo};
 use foldhash::HashSet;
 
 use crate::agent_table::SentBatch;
-use crate::array::{Array, Sensed, ids_in, values_in};
+use crate::array::{Array, Sensed, by_agent, ids_in};
 use crate::frame_builder::{FrameBuilder, Seat, SentFrame, UNSENT};
 
 impl FrameBuilder {
@@ -106,9 +106,9 @@ impl FrameBuilder {
     /// A frame's senses and signals. What is queued already is later, and wins.
     fn queue_again(&mut self, SentFrame { frame, batches, .. }: &SentFrame, agents_have_moved: bool) {
         let later = std::mem::take(&mut self.pending);
-        for (sent, batch) in batches.iter().zip(&frame.batches).filter(|_| agents_have_moved) {
-            for column in &batch.columns {
-                for (agent, value) in ids_in(&sent.agents).zip(values_in(column)) {
+        for (sent, batch) in batches.iter().zip(&frame.batches) {
+            for column in batch.columns.iter().filter(|it| agents_have_moved || !it.positions.is_empty()) {
+                for (agent, value) in by_agent(column, &sent.agents) {
                     self.set_again(frame, &sent.plan, agent, (&column.sense, value));
                 }
             }
@@ -160,9 +160,9 @@ impl FrameBuilder {
 
     /// Only if every other agent of the table is a new one, for which the starting value is right.
     fn queue_arrays_again(&mut self, frame: &Frame, sent: &SentBatch, batch: &Batch) {
-        for column in &batch.columns {
+        for column in batch.columns.iter().filter(|it| it.positions.is_empty()) {
             let mut again = None;
-            for (agent, value) in ids_in(&sent.agents).zip(values_in(column)) {
+            for (agent, value) in by_agent(column, &sent.agents) {
                 if let Some(Seat { position, .. }) = self.seat_on(frame.tick, agent)
                     && let Some((sense, value)) = self.again(sent.table, &sent.plan, (&column.sense, value))
                 {

@@ -3,7 +3,7 @@
 use ergo_proto::v1::{Column, PlanInfo, SenseInfo, SenseKind};
 use foldhash::{HashMap, HashSet};
 
-use crate::array::{Array, Sensed, wire_bytes};
+use crate::array::{Array, Sensed};
 use crate::mistake::{Mistake, unknown};
 
 /// A sense's value: a number, a boolean, the name of a named value, or an id.
@@ -107,13 +107,7 @@ impl Senses {
 
     pub fn take_columns(&mut self) -> Vec<Column> {
         let columns = self.all.iter_mut().filter_map(|sense| {
-            let array = sense.array.take().filter(|_| sense.in_plan)?;
-            let column = Column { sense: sense.info.name.clone(), ..Column::default() };
-            Some(match array {
-                Array::Floats(floats) => Column { floats: wire_bytes(floats), ..column },
-                Array::Bools(bools) => Column { bools: bools.into(), ..column },
-                Array::Ids(ids) => Column { ids: wire_bytes(ids), ..column },
-            })
+            sense.array.take().filter(|_| sense.in_plan).map(|array| array.into_column(&sense.info.name))
         });
         columns.collect()
     }

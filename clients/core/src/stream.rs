@@ -167,7 +167,7 @@ impl ResumableStream {
             (Event::Frame(frame), _) => {
                 if frame.tick == self.answered + self.unanswered.len() as u64 + 1 {
                     self.unanswered.push_back(match &mut self.thinner {
-                        Some(thinner) => thinner.thin(frame, self.answered),
+                        Some(thinner) => thinner.thin(frame, self.answered, self.is_server_old),
                         None => Outgoing { frame, orders: Vec::new() },
                     });
                 }
@@ -321,8 +321,6 @@ impl ResumableStream {
 
     fn on_opened(&mut self, opened: Opened) -> Result<(), Failure> {
         (self.phase, self.is_server_old, self.epoch) = (Phase::Playing, opened.revision == 0, opened.epoch);
-        // It would have to be sent rows, which cost far more than whole arrays.
-        self.thinner.take_if(|_| self.is_server_old);
         let window = self.limits.max_in_flight.min(opened.max_in_flight.max(1) as usize);
         if std::mem::replace(&mut self.window, window) > 1 && window == 1 {
             self.effects.push_back(Effect::Notice(Notice::OneFrameAtATime));

@@ -12,8 +12,8 @@ use foldhash::{HashMap, HashSet};
 
 use crate::outgoing::Outgoing;
 
-/// A value with a position costs the server about ten times what one in a whole array does.
-const FEW_NUMBERS: usize = 10;
+/// A value with a position costs the server about eight times what one in a whole array does.
+const FEW_NUMBERS: usize = 8;
 /// A boolean with a position takes the room of forty bits.
 const FEW_BOOLS: usize = 40;
 /// Fewer signals than this are not worth packing.
@@ -47,19 +47,25 @@ struct Kept {
 
 impl Thinner {
     /// Each batch must name agents of its plan, each once, and each sense once.
-    pub fn thin(&mut self, frame: Arc<Frame>, answered: u64) -> Outgoing {
+    pub fn thin(&mut self, frame: Arc<Frame>, answered: u64, is_server_old: bool) -> Outgoing {
         self.forget_what_changes(&frame);
         let (mut thinned, mut orders) = (Vec::new(), Vec::new());
         for (number, batch) in frame.batches.iter().enumerate() {
             let known = self.plan(&batch.plan);
-            thinned.extend(known.thin(batch, answered).map(|columns| (number, columns)));
+            if is_server_old {
+                // It would have to be sent rows, which cost far more than whole arrays.
+                known.columns.clear();
+                known.follow_order(batch);
+            } else {
+                thinned.extend(known.thin(batch, answered).map(|columns| (number, columns)));
+            }
             orders.push(known.order.clone());
         }
         // These apply after the arrays.
         for sense in frame.agents.iter().flat_map(|row| row.senses.keys().chain(row.ids.keys())) {
             self.0.values_mut().for_each(|known| _ = known.columns.remove(sense));
         }
-        let has_many_signals = frame.signals.len() >= MANY_SIGNALS;
+        let has_many_signals = frame.signals.len() >= MANY_SIGNALS && !is_server_old;
         if thinned.is_empty() && !has_many_signals {
             return Outgoing { frame, orders };
         }

@@ -91,7 +91,7 @@ impl WorldState {
 
     /// All that has collected, as the frame for the tick after those in flight.
     pub fn take_frame(&mut self) -> Arc<Frame> {
-        self.builder.take_frame(self.tick + self.builder.in_flight.len() as u64 + 1)
+        self.builder.take_frame(self.tick + self.builder.in_flight.len() as u64 + 1, !self.is_server_old)
     }
 
     /// Notes that the game has come to the end of a step, and whether there was room for its frame.

@@ -22,12 +22,10 @@ pub struct Matching {
     missing: usize,
     /// How many positions are not for the seat after their neighbour's.
     jumps: usize,
-    /// How many of the latest batch's ids were not where the one before had led it to expect.
-    strangers: usize,
 }
 
 impl Matching {
-    /// Only `seats` is filled in, so call `update` before anything else.
+    /// Only `seats` is filled in, so call `update` or `invert` before anything else.
     pub fn from_seats(seats: Vec<Seat>) -> Matching {
         Matching { seats, ..Matching::default() }
     }
@@ -40,8 +38,9 @@ impl Matching {
         &self.positions
     }
 
-    pub fn names(&self, seat: Seat) -> bool {
-        self.positions.get(seat.index()).is_some_and(|position| *position != UNNAMED)
+    /// The last that names it.
+    pub fn position(&self, seat: Seat) -> Option<usize> {
+        self.positions.get(seat.index()).filter(|position| **position != UNNAMED).map(|position| *position as usize)
     }
 
     /// How many ids matched no agent of the plan.
@@ -62,12 +61,14 @@ impl Matching {
         self.jumps > self.seats.len() / 8
     }
 
-    pub fn strangers(&self) -> usize {
-        self.strangers
-    }
-
-    pub fn note_same_ids(&mut self) {
-        self.strangers = 0;
+    /// Returns the positions that they had. Each must be named once.
+    pub fn swap_seats(&mut self, one: Seat, other: Seat) -> [usize; 2] {
+        let positions = [one, other].map(|seat| self.positions[seat] as usize);
+        self.positions.swap(one.index(), other.index());
+        self.seats.swap(positions[0], positions[1]);
+        // No more than an estimate is needed until the next update, so long as it is not 0.
+        self.jumps = self.jumps.max(1);
+        positions
     }
 
     /// Gives up to `most` more positions their own seats, by swapping. It must name every agent once.
@@ -114,7 +115,7 @@ impl Matching {
         }
     }
 
-    /// Stretches that the old ids have in the same order cost no look-ups.
+    /// Stretches that the old ids have in the same order cost no look-ups. Returns how many ids were in none.
     pub fn update(
         &mut self,
         old_ids: &[[u8; 8]],
@@ -122,19 +123,20 @@ impl Matching {
         seat_count: usize,
         population: u32,
         index: &IdIndex,
-    ) {
+    ) -> usize {
         // The two arrays change places, since a third would stay with the allocator. Collecting reuses their memory.
         let mut seats: Vec<Seat> = std::mem::take(&mut self.positions).into_iter().map(Seat).collect();
         clear_for(&mut seats, ids.len());
         copy_known_seats(old_ids, &self.seats, ids, &mut seats);
-        self.strangers = seats.iter().filter(|seat| **seat == NOWHERE).count();
-        index.warm_for(self.strangers);
+        let strangers = seats.iter().filter(|seat| **seat == NOWHERE).count();
+        index.warm_for(strangers);
         look_up_the_rest(ids, &mut seats, population, index);
         self.positions = std::mem::replace(&mut self.seats, seats).into_iter().map(|seat| seat.0).collect();
         self.invert(seat_count);
+        strangers
     }
 
-    fn invert(&mut self, seat_count: usize) {
+    pub fn invert(&mut self, seat_count: usize) {
         clear_for(&mut self.positions, seat_count);
         self.positions.resize(seat_count, UNNAMED);
         self.earlier = HashMap::default();

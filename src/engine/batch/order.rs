@@ -51,7 +51,25 @@ impl BatchOrder {
 
     pub fn names(&self, seat: Seat) -> bool {
         let is_vacated = || self.vacated.get(seat.index() / BLOCK).is_some_and(|vacated| vacated.has(seat.index()));
-        self.matching().map_or_else(|| seat.index() < self.len() && !is_vacated(), |matching| matching.names(seat))
+        self.matching()
+            .map_or_else(|| seat.index() < self.len() && !is_vacated(), |matching| matching.position(seat).is_some())
+    }
+
+    /// Every position that names a seat.
+    #[cfg(feature = "protocol")]
+    pub fn positions_of(&self, seat: Seat) -> impl Iterator<Item = usize> {
+        let last = self.matching().map_or_else(|| self.names(seat).then_some(seat.index()), |it| it.position(seat));
+        let earlier = self.matching().zip(last).into_iter().flat_map(|(it, last)| it.earlier_mentions(last as u32));
+        last.into_iter().chain(earlier)
+    }
+
+    /// From a value for each seat, to one for each position.
+    pub fn by_position<T: Copy>(&self, mut by_seat: Vec<T>, of_nobody: T) -> Vec<T> {
+        if self.matching.is_none() && !self.outdated {
+            by_seat.truncate(self.len());
+            return by_seat;
+        }
+        self.seats().map(|seat| by_seat.get(seat.index()).copied().unwrap_or(of_nobody)).collect()
     }
 
     pub fn has_missing(&self) -> bool {
@@ -89,21 +107,35 @@ impl BatchOrder {
         !self.outdated && self.ids.is_some() && ids.is_none_or(|ids| self.ids() == Some(ids))
     }
 
-    /// Takes a new batch's ids, wherever their agents sit.
-    pub fn update(&mut self, new_ids: Option<&[[u8; 8]]>, seat_count: usize, population: u32, index: &IdIndex) {
+    /// Takes a new batch's ids, wherever their agents sit. Returns how many were not where the last had led it to expect.
+    pub fn update(
+        &mut self,
+        new_ids: Option<&[[u8; 8]]>,
+        seat_count: usize,
+        population: u32,
+        index: &IdIndex,
+    ) -> usize {
         let mut matching = self.matching.take().unwrap_or_else(|| Matching::from_seats(self.seats().collect()));
         let ids = self.ids.get_or_insert_default();
-        matching.update(ids, new_ids.unwrap_or(ids), seat_count, population, index);
+        let strangers = matching.update(ids, new_ids.unwrap_or(ids), seat_count, population, index);
         if let Some(new_ids) = new_ids {
             clear_for(ids, new_ids.len());
             ids.extend_from_slice(new_ids);
         }
         self.matching = Some(matching).filter(|matching| !matching.is_in_seat_order());
         (self.vacated, self.outdated) = (Vec::new(), false);
+        strangers
     }
 
-    pub fn note_same_ids(&mut self) {
-        self.matching.iter_mut().for_each(Matching::note_same_ids);
+    /// For the seats of two agents that it names once. Returns their ids.
+    pub fn swap_seats(&mut self, one: Seat, other: Seat, seat_count: usize) -> [u64; 2] {
+        let ids = self.ids.as_deref().unwrap_or_default();
+        let matching = self.matching.get_or_insert_with(|| {
+            let mut in_order = Matching::from_seats((0..ids.len()).map(Seat::from).collect());
+            in_order.invert(seat_count);
+            in_order
+        });
+        matching.swap_seats(one, other).map(|position| u64::from_le_bytes(ids[position]))
     }
 
     /// As [`Matching::swap_into_order`].

@@ -15,10 +15,10 @@ pub struct MovedAgents {
 }
 
 #[derive(Clone, Copy)]
-struct Move {
-    agent: u64,
-    from: Seat,
-    to: Seat,
+pub struct Move {
+    pub agent: u64,
+    pub from: Seat,
+    pub to: Seat,
 }
 
 /// Gives each agent the seat of its position. Does nothing, and returns `None`, unless the ids name each agent once
@@ -46,16 +46,17 @@ pub fn reseat(
     Some(carry_out(seats, moves, directory))
 }
 
-/// Moves some agents of a scattered population to the seats of their positions, if its batches name each agent once and
-/// have stopped changing much. Some 64 ticks of this put all in order.
-pub fn settle(seats: &mut Seats, order: &mut BatchOrder, directory: &Directory) -> Option<MovedAgents> {
-    let (agents, strangers) = (seats.agents, order.matching()?.strangers());
-    // One shard stays in the cache in any order.
-    if agents <= directory.shard_seats || order.len() != agents || order.named() != agents || strangers > agents / 8 {
-        return None;
-    }
+/// Moves some agents of a scattered population to the seats of their positions. Some 64 ticks of this put all in order.
+/// The batch must name each agent once, and have few `strangers`.
+pub fn settle(
+    seats: &mut Seats,
+    order: &mut BatchOrder,
+    strangers: usize,
+    directory: &Directory,
+) -> Option<MovedAgents> {
+    order.matching()?;
     // It must also keep up with churn.
-    let origins = order.swap_into_order(agents.div_ceil(64) + 2 * strangers);
+    let origins = order.swap_into_order(seats.agents.div_ceil(64) + 2 * strangers);
     let ids = order.ids()?;
     let moves = origins.into_iter().map(|(position, from)| Move {
         agent: u64::from_le_bytes(ids[position as usize]),
@@ -70,7 +71,7 @@ pub fn settle(seats: &mut Seats, order: &mut BatchOrder, directory: &Directory) 
 }
 
 /// `moves` are in the order of their destinations.
-fn carry_out(seats: &mut Seats, moves: Vec<Move>, directory: &Directory) -> MovedAgents {
+pub fn carry_out(seats: &mut Seats, moves: Vec<Move>, directory: &Directory) -> MovedAgents {
     for moves in moves.chunks(BLOCK) {
         let mut index = directory.index_mut();
         for it in moves {

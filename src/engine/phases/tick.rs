@@ -47,7 +47,20 @@ pub struct TickOutcome {
     pub claims: Claims,
 }
 
-/// The senses have their new values already. `slopes` are by drive, and `signals` are sorted by seat.
+impl TickOutcome {
+    #[cfg(feature = "parallel")]
+    pub fn add(&mut self, other: TickOutcome) {
+        self.switches += other.switches;
+        self.stale.extend(other.stale);
+        self.saw_nan |= other.saw_nan;
+        self.has_drawn |= other.has_drawn;
+        self.emitted.extend(other.emitted);
+        self.claims.held.extend(other.claims.held);
+        self.claims.asks.extend(other.claims.asks);
+    }
+}
+
+/// The senses have their new values already. `slopes` are by drive, and `signals` are sorted by block.
 /// `has_written_senses` says that most senses have just been written whole, and so are in the cache.
 pub fn tick_shard(
     shard: &mut Shard,
@@ -58,7 +71,9 @@ pub fn tick_shard(
     outcome: &mut TickOutcome,
 ) {
     shard.tick = context.tick;
-    shard.registers.warm(context.tick);
+    if shard.blocks.iter().any(|status| status.running().any()) {
+        shard.registers.warm(context.tick);
+    }
     let cached_senses = if has_written_senses { context.plan.events.end.into() } else { 0 };
     for block in 0..BLOCKS_AHEAD {
         shard.prefetch(block.into(), cached_senses);
@@ -90,12 +105,12 @@ pub fn tick_shard(
 
 #[inline]
 fn begin_block(shard: &mut Shard, plan: &Plan, block: BlockId) {
-    let (paused, drives) = (shard.blocks[block].paused, shard.drives_of(block));
-    if paused.any() {
+    let (paused, changed) = (shard.blocks[block].paused, std::mem::take(&mut shard.blocks[block].touched));
+    if (paused & changed).any() {
+        let drives = shard.drives_of(block);
         // A new version leaves a drive selected and not active if its arbiter changed. That must not outlast the frame.
         shard.drive_flags[drives].iter_mut().for_each(|flags| flags.selected &= flags.active | !paused);
     }
-    let changed = std::mem::take(&mut shard.blocks[block].touched);
     for layer in plan.layer_ids() {
         let flags = LayerFlags { started: AgentMask::NONE, changed, ..shard.layer_flags(block, layer) };
         flags.write(plan, layer, &mut shard.blocks[block], &mut shard.registers, block);
@@ -127,7 +142,7 @@ fn tick_block(
     let watched = &mut shard.watched[block.index() * context.plan.layout.watched..][..context.plan.layout.watched];
     let (status, behaviours) = (&mut shard.blocks[block], &mut shard.behaviours[block]);
     let (ids, flags, registers) = (&shard.ids[block], &mut shard.drive_flags[drives], &mut shard.registers);
-    let (plan, running) = (context.plan, status.live & !status.finished & !status.paused);
+    let (plan, running) = (context.plan, status.running());
     if running.is_empty() {
         return;
     }

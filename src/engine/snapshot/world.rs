@@ -137,7 +137,7 @@ fn read_agents(
     }
     index_agents(seats, &mut directory.index_mut())?;
     if let Some(ids) = last_batch::read(seats, input)? {
-        population.name_agents(Some(&ids), directory);
+        population.name_agents(Some(&ids), 0, directory);
     }
     Ok(())
 }
@@ -165,6 +165,6 @@ fn restore_answers(world: &mut WorldState, number: usize) -> Result<(), LoadErro
     for ((shard, _), part) in seats.shards.iter().zip(answers.by_shard(seats.capacity(), world.directory.shard_seats)) {
         part.copy_from(&shard.lock());
     }
-    answers.put_in_order(order);
+    answers.put_in_order(order, None);
     Ok(())
 }

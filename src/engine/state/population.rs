@@ -1,7 +1,7 @@
 //! The agents of one world that run one plan.
 
 use crate::engine::api::VersionedPlan;
-use crate::engine::batch::{BatchAnswers, BatchOrder, MovedAgents, reseat, settle};
+use crate::engine::batch::{Awake, BatchAnswers, BatchOrder, MovedAgents, reseat, settle};
 use crate::engine::storage::{Address, BLOCK, Directory, Seat, Seats, Shard};
 use crate::plan::Plan;
 use crate::plan::model::Slope;
@@ -63,18 +63,30 @@ impl Population {
         }
     }
 
-    /// Matches a batch's ids, or with `None` the last batch's, to seats.
-    pub fn name_agents(&mut self, ids: Option<&[[u8; 8]]>, directory: &Directory) {
-        if self.order.is_current(ids) {
-            self.order.note_same_ids();
-        } else {
-            self.moved = ids.and_then(|ids| reseat(&mut self.seats, &mut self.order, ids, directory));
-            if self.moved.is_none() {
-                self.order.update(ids, self.seats.capacity(), self.seats.population, &directory.index());
+    /// Matches a batch's ids, or with `None` the last batch's, to seats, and moves agents to better ones. `paused` counts
+    /// the world's.
+    pub fn name_agents(&mut self, ids: Option<&[[u8; 8]]>, paused: usize, directory: &Directory) {
+        let Population { seats, order, answers, moved, .. } = self;
+        let agents = seats.agents;
+        let awake = Awake::of(seats, paused, directory)
+            .filter(|it| order.matching().is_some() || it.is_worth_gathering(agents));
+        let mut strangers = 0;
+        if !order.is_current(ids) {
+            answers.note_new_order();
+            *moved = ids.filter(|_| awake.is_none()).and_then(|ids| reseat(seats, order, ids, directory));
+            if moved.is_none() {
+                strangers = order.update(ids, seats.capacity(), seats.population, &directory.index());
             }
         }
-        self.moved = self.moved.take().or_else(|| settle(&mut self.seats, &mut self.order, directory));
-        if self.moved.is_some() {
+        // One shard stays in the cache in any order.
+        let is_tidy = order.len() == agents && order.named() == agents && strangers <= agents / 8;
+        if moved.is_none() && is_tidy && agents > directory.shard_seats {
+            *moved = match awake {
+                Some(awake) => awake.gather(seats, order, directory),
+                None => settle(seats, order, strangers, directory),
+            };
+        }
+        if moved.is_some() {
             self.trim(directory);
         }
     }

@@ -204,17 +204,17 @@ pub fn truths<S: Simd>(simd: S, values: &[f32; BLOCK], lanes: AgentMask) -> Opti
 /// 1 in these lanes, and 0 in the others.
 #[inline(always)]
 pub fn ones(lanes: AgentMask) -> [f32; BLOCK] {
-    let mut bytes = [0; BLOCK];
-    spread(lanes, &mut bytes);
-    bytes.map(f32::from)
+    spread(lanes).map(f32::from)
 }
 
 /// One byte for each lane: 1 or 0.
 #[inline(always)]
-pub fn spread(lanes: AgentMask, bytes: &mut [u8; BLOCK]) {
+pub fn spread(lanes: AgentMask) -> [u8; BLOCK] {
+    let mut bytes = [0; BLOCK];
     for (eight, bits) in bytes.as_chunks_mut::<8>().0.iter_mut().zip(lanes.0.to_le_bytes()) {
         // Bit n is left alone in byte n, and the sum carries it to that byte's top.
         let isolated = (u64::from(bits) * 0x0101_0101_0101_0101) & 0x8040_2010_0804_0201;
         *eight = ((isolated + 0x7f7f_7f7f_7f7f_7f7f) >> 7 & 0x0101_0101_0101_0101).to_le_bytes();
     }
+    bytes
 }

@@ -40,6 +40,19 @@ pub struct Orders {
 }
 
 impl Orders {
+    /// Keeps room for a frame like this one, so that a storm does not leave its lists behind for good.
+    pub fn clear(&mut self) {
+        fn clear<T>(list: &mut Vec<T>) {
+            if list.capacity() > 4 * list.len() {
+                *list = Vec::new();
+            }
+            list.clear();
+        }
+        clear(&mut self.senses);
+        clear(&mut self.ids);
+        clear(&mut self.signals);
+    }
+
     /// Gives a shard its version and this many seats, and takes out the agents that leave.
     #[inline]
     pub fn prepare(&mut self, shard: &mut Shard, version: Version, seats: usize) {

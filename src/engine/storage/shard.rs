@@ -47,6 +47,12 @@ pub struct BlockFlags {
 }
 
 impl BlockFlags {
+    /// Those that take part in a tick.
+    #[inline(always)]
+    pub fn running(&self) -> AgentMask {
+        self.live & !self.finished & !self.paused
+    }
+
     fn masks(&mut self) -> [&mut AgentMask; 7] {
         let BlockFlags { live, finished, idle, started, changed, paused, touched } = self;
         [live, finished, idle, started, changed, paused, touched]
@@ -122,11 +128,10 @@ impl Shard {
     /// Has the processor begin to fetch a block's state. It is in more columns than the processor would follow by itself.
     #[inline]
     pub fn prefetch(&self, block: BlockId, cached_senses: usize) {
-        if let Some(drives) = self.drive_flags.get(self.drives_of(block)) {
-            for flags in drives {
+        if self.blocks.get(block.index()).is_some_and(|status| status.running().any()) {
+            for flags in &self.drive_flags[self.drives_of(block)] {
                 prefetch(flags);
             }
-            prefetch(&self.blocks[block]);
             prefetch(&self.behaviours[block]);
             prefetch(&self.switches[block]);
             self.registers.prefetch(block, cached_senses);

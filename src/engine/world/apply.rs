@@ -96,11 +96,11 @@ fn tick_population(world: &mut WorldState, number: usize, columns: &Columns, scr
     });
     let outcome = match seats.agents >= world.tuning.parallel_from {
         #[cfg(feature = "parallel")]
-        true => work.run_in_parallel(jobs.collect()),
+        true => work.run_in_parallel(jobs, scratch),
         _ => work.run_here(jobs, scratch),
     };
     if *batched {
-        answers.put_in_order(order);
+        answers.put_in_order(order, moved.as_ref());
     }
     outcome
 }

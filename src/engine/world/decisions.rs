@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::engine::api::{Argument, Message, Problem};
 use crate::engine::state::{Population, WorldState};
-use crate::engine::storage::{BLOCK, Seat, Shard};
+use crate::engine::storage::{Seat, Shard, kernels};
 #[cfg(feature = "protocol")]
 use crate::plan::ids::LayerId;
 use crate::plan::model::NO_SUCH_AGENT;
@@ -71,14 +71,14 @@ impl<'w> BatchDecisions<'w> {
     /// One for each other layer of the plan, in order.
     pub fn layers(self) -> impl Iterator<Item = LayerDecisions<'w>> {
         self.plan.layer_ids().skip(1).map(move |layer| {
-            let mut by_seat = Vec::with_capacity(self.population.seats.capacity());
-            self.population.seats.each_block(|shard, block, _| {
-                let (decided, started) = (shard.decided(block, layer), shard.layer_flags(block, layer).started);
-                by_seat.extend((0..BLOCK).map(|lane| (decided[lane], u8::from(started.has(lane)))));
+            let Population { seats, order, .. } = self.population;
+            let (mut behaviours, mut started) = (Vec::new(), Vec::new());
+            seats.each_block(|shard, block, _| {
+                behaviours.push(shard.decided(block, layer));
+                started.push(kernels::spread(shard.layer_flags(block, layer).started));
             });
-            let seats = self.population.order.seats();
-            let (behaviours, started) =
-                seats.map(|seat| by_seat.get(seat.index()).copied().unwrap_or((NO_SUCH_AGENT, 0))).unzip();
+            let behaviours = order.by_position(behaviours.into_flattened(), NO_SUCH_AGENT);
+            let started = order.by_position(started.into_flattened(), 0);
             LayerDecisions { layer: &self.plan.layers[layer].name, behaviours, started }
         })
     }
@@ -87,19 +87,19 @@ impl<'w> BatchDecisions<'w> {
     /// if the plan passes none.
     #[cfg(feature = "protocol")]
     pub(crate) fn arguments(self, layer: LayerId, changes_only: bool) -> Vec<(usize, Vec<Argument>)> {
-        let mut by_seat = foldhash::HashMap::default();
+        let (Population { seats, order, .. }, mut listed) = (self.population, Vec::new());
         if self.plan.has_arguments() {
-            self.population.seats.each_block(|shard, block, first_seat| {
-                let listed =
+            seats.each_block(|shard, block, first_seat| {
+                let agents =
                     if changes_only { shard.layer_flags(block, layer).changed } else { shard.blocks[block].live };
-                for lane in listed.lanes() {
-                    let arguments = shard.arguments((block.index() * BLOCK + lane).into(), layer);
-                    by_seat.insert(first_seat.index() + lane, arguments);
+                for lane in agents.lanes() {
+                    let positions = order.positions_of(Seat::from(first_seat.index() + lane));
+                    listed.extend(positions.map(|position| (position, shard.arguments(block.seat(lane), layer))));
                 }
             });
         }
-        let seats = self.population.order.seats().enumerate().take_while(|_| !by_seat.is_empty());
-        seats.filter_map(|(position, seat)| Some((position, by_seat.get(&seat.index())?.clone()))).collect()
+        listed.sort_unstable_by_key(|(position, _)| *position);
+        listed
     }
 }
 
@@ -164,8 +164,12 @@ impl<'w> Decisions<'w> {
                 });
             }
         }
-        decisions.sort_by_key(|decision| decision.agent);
-        decisions
+        // Small keys sort several times as fast as whole decisions.
+        let mut keys = Vec::from_iter(
+            decisions.iter().enumerate().map(|(number, it)| u128::from(it.agent) << 64 | number as u128),
+        );
+        keys.sort_unstable();
+        keys.into_iter().map(|key| decisions[key as u64 as usize]).collect()
     }
 
     /// What the plan passes to a decision's action, sorted by name.

@@ -39,7 +39,11 @@ fn note_likely_slip(world: &mut WorldState, name: &str) {
 /// Returns the whole columns whose senses the plan has.
 pub fn match_batch<'a>(world: &mut WorldState, number: usize, batch: &'a Batch) -> Columns<'a> {
     let population = &mut world.populations[number];
-    population.name_agents(batch.agents.as_ref().map(|bytes| bytes.as_chunks().0), &world.directory);
+    population.name_agents(
+        batch.agents.as_ref().map(|bytes| bytes.as_chunks().0),
+        world.paused.len(),
+        &world.directory,
+    );
     population.batched = true;
     world.batches.push(number);
 
@@ -101,14 +105,21 @@ fn order_some(
 
 pub fn order_rows(world: &mut WorldState, frame: &Frame) {
     let index = world.directory.index();
+    // Most rows name the same senses as the one before, so each place in a row remembers its last.
+    let mut known: Vec<Option<(u32, &str, u16)>> = Vec::new();
     for row in index.warming(&frame.rows, |row| row.agent) {
         let Some(at) = index.get(row.agent) else {
             world.problems.no_such_agent(row.agent, "a row of senses");
             continue;
         };
         let population = &mut world.populations[at.population as usize];
-        for &(name, value) in &frame.values[row.values.clone()] {
-            let Some(sense) = world.problems.find_sense(population.plan(), name, row.agent) else { continue };
+        known.resize(known.len().max(row.values.len()), None);
+        for (&(name, value), known) in frame.values[row.values.clone()].iter().zip(&mut known) {
+            if known.is_none_or(|(of, last, _)| of != at.population || !std::ptr::eq(last, name)) {
+                let sense = world.problems.find_sense(population.plan(), name, row.agent);
+                *known = sense.map(|sense| (at.population, name, sense));
+            }
+            let Some((.., sense)) = *known else { continue };
             if value.is_nan() {
                 world.problems.not_a_number(row.agent, name);
             } else {

@@ -50,10 +50,11 @@ impl Work<'_> {
                 events.set(seat, value);
             }
         }
-        let mut signals = std::mem::take(&mut job.orders.signals);
-        signals.sort_unstable_by_key(|signal| signal.seat);
+        let signals = &mut job.orders.signals;
+        signals.sort_unstable_by_key(|signal| signal.seat.block());
         let has_written_senses = 2 * self.columns.len() > self.context.plan.events.end.into();
-        tick_shard(shard, &self.context, (self.slopes, has_written_senses), &signals, scratch, outcome);
+        tick_shard(shard, &self.context, (self.slopes, has_written_senses), signals, scratch, outcome);
+        job.orders.clear();
         if let Some(answers) = job.answers {
             answers.copy_from(shard);
         }
@@ -73,7 +74,7 @@ impl Work<'_> {
     }
 
     /// Returns whether the batch had a NaN.
-    fn write_senses(&self, shard: &mut Shard, first_seat: Seat, orders: &mut Orders) -> bool {
+    fn write_senses(&self, shard: &mut Shard, first_seat: Seat, orders: &Orders) -> bool {
         let (plan, registers, mut saw_nan) = (self.context.plan, &mut shard.registers, false);
         for number in plan.world_senses.clone() {
             let sense = &plan.senses()[usize::from(number)];
@@ -92,10 +93,10 @@ impl Work<'_> {
                     write_column(&mut registers[Register::of_sense(number)], values, placing, self.context.level);
             }
         }
-        for (seat, sense, value) in std::mem::take(&mut orders.senses) {
+        for &(seat, sense, value) in &orders.senses {
             registers[Register::of_sense(sense)].set(seat, value);
         }
-        for (seat, id, value) in std::mem::take(&mut orders.ids) {
+        for &(seat, id, value) in &orders.ids {
             registers[plan.layout.ids[usize::from(id)]].set_id(seat.block(), seat.lane(), value);
         }
         saw_nan
@@ -117,7 +118,9 @@ impl Work<'_> {
     }
 
     pub fn run_here<'j>(&self, jobs: impl Iterator<Item = Job<'j>>, scratch: &mut Scratch) -> TickOutcome {
-        self.warm_columns();
+        for (_, values) in self.columns {
+            warm_column(values, self.matching);
+        }
         let mut outcome = TickOutcome::default();
         for job in jobs {
             self.run(job, scratch, &mut outcome);
@@ -125,35 +128,24 @@ impl Work<'_> {
         outcome
     }
 
-    fn warm_columns(&self) {
-        for (_, values) in self.columns {
-            warm_column(values, self.matching);
-        }
-    }
-
+    /// This thread works too, since waking another takes as long as several shards do.
     #[cfg(feature = "parallel")]
-    pub fn run_in_parallel(&self, jobs: Vec<Job>) -> TickOutcome {
-        use rayon::prelude::*;
-
-        let start = || {
-            self.warm_columns();
-            (Scratch::default(), TickOutcome::default())
-        };
-        let fewest_in_a_share = (jobs.len() / (4 * rayon::current_num_threads())).max(1);
-        let shares =
-            jobs.into_par_iter().with_min_len(fewest_in_a_share).fold(start, |(mut scratch, mut outcome), job| {
-                self.run(job, &mut scratch, &mut outcome);
-                (scratch, outcome)
-            });
-        shares.map(|(_, outcome)| outcome).reduce(TickOutcome::default, |mut all, other| {
-            all.switches += other.switches;
-            all.stale.extend(other.stale);
-            all.emitted.extend(other.emitted);
-            all.claims.held.extend(other.claims.held);
-            all.claims.asks.extend(other.claims.asks);
-            all.saw_nan |= other.saw_nan;
-            all.has_drawn |= other.has_drawn;
-            all
-        })
+    pub fn run_in_parallel<'j>(
+        &self,
+        jobs: impl Iterator<Item = Job<'j>> + Send,
+        scratch: &mut Scratch,
+    ) -> TickOutcome {
+        let jobs = std::sync::Mutex::new(jobs);
+        let next = || jobs.lock().ok()?.next();
+        let shards = self.seat_count.div_ceil(self.shard_seats);
+        let mut helpers = Vec::from_iter((1..rayon::current_num_threads().min(shards)).map(|_| TickOutcome::default()));
+        let mut outcome = rayon::in_place_scope(|scope| {
+            for outcome in &mut helpers {
+                scope.spawn(|_| *outcome = self.run_here(std::iter::from_fn(&next), &mut Scratch::default()));
+            }
+            self.run_here(std::iter::from_fn(&next), scratch)
+        });
+        helpers.into_iter().for_each(|other| outcome.add(other));
+        outcome
     }
 }

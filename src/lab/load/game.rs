@@ -31,6 +31,8 @@ pub(super) struct Game {
     ids: Vec<u64>,
     senses: Vec<Vec<f32>>,
     behaviours: Vec<u16>,
+    /// Empty if none is.
+    is_paused: Vec<bool>,
     /// Made, and not yet sent.
     upcoming: Option<Frame>,
     /// For a copy: the senses that it was made with, and its frames since.
@@ -45,6 +47,7 @@ impl Game {
             ids: (0..agents).map(|_| rng.u64(..)).collect(),
             senses: models.iter().map(|model| (0..agents).map(|_| model.draw(&mut rng)).collect()).collect(),
             behaviours: vec![0; agents],
+            is_paused: Vec::new(),
             upcoming: None,
             origin: None,
             plan: job.plan.clone(),
@@ -80,7 +83,10 @@ impl Game {
         let is_first = !frame.plans.is_empty();
         let spawned = if is_first { self.ids.clone() } else { self.replace_agents(&mut frame.despawn) };
         let same_agents = spawned.is_empty() && !self.shape.shuffle;
-        frame.pause.extend(spawned.iter().filter(|_| self.shape.paused > 0.0 && self.rng.f64() < self.shape.paused));
+        for agent in spawned.iter().filter(|_| self.shape.paused > 0.0) {
+            self.is_paused.push(self.rng.f64() < self.shape.paused);
+            frame.pause.extend((self.is_paused.last() == Some(&true)).then_some(agent));
+        }
         frame.spawn.extend((!spawned.is_empty()).then(|| Spawn { plan: name.clone(), agents: spawned }));
         if let Some((senses, frames)) = self.origin.as_mut().filter(|_| self.shape.changing.is_none()) {
             *frames += 1;
@@ -89,9 +95,14 @@ impl Game {
             }
         }
         for (model, values) in self.models.iter().zip(&mut self.senses) {
+            // A game does not sense for those that it has paused.
+            let before = if self.is_paused.is_empty() { Vec::new() } else { values.clone() };
             match self.shape.changing {
                 Some(share) => model.change(values, share, &mut self.rng),
                 None => model.step(values, &self.behaviours, &mut self.rng),
+            }
+            for ((value, before), is_paused) in values.iter_mut().zip(before).zip(&self.is_paused) {
+                *value = if *is_paused { before } else { *value };
             }
         }
         if self.shape.shuffle {
@@ -134,6 +145,9 @@ impl Game {
             let index = self.rng.usize(..self.ids.len());
             despawn.push(self.ids.swap_remove(index));
             self.behaviours.swap_remove(index);
+            if !self.is_paused.is_empty() {
+                self.is_paused.swap_remove(index);
+            }
             self.senses.iter_mut().for_each(|values| _ = values.swap_remove(index));
         }
         let spawned: Vec<u64> = despawn.iter().map(|_| self.rng.u64(..)).collect();
@@ -149,6 +163,9 @@ impl Game {
         for index in 1..self.ids.len() {
             let other = self.rng.usize(..=index);
             self.ids.swap(index, other);
+            if !self.is_paused.is_empty() {
+                self.is_paused.swap(index, other);
+            }
             self.senses.iter_mut().for_each(|values| values.swap(index, other));
         }
     }
