@@ -16,6 +16,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let folder = out.join("server");
         std::fs::create_dir_all(&folder)?;
         let stubs = tonic_prost_build::configure().build_client(false).extern_path(".ergo.v1", "crate::v1");
+        let stubs = stubs.extern_path(".ergo.v1.RunResponse", "crate::outbound::Outbound");
         stubs.out_dir(folder).compile_fds(descriptors.clone())?;
     }
 

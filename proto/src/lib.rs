@@ -33,6 +33,8 @@ pub mod server {
 #[doc(hidden)]
 pub mod in_process;
 #[doc(hidden)]
+pub mod outbound;
+#[doc(hidden)]
 pub mod refusal;
 #[doc(hidden)]
 pub mod revision;

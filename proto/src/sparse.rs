@@ -7,8 +7,8 @@ use crate::v1::{BatchDecisions, Decisions};
 /// For a batch of fewer agents, finding the changes costs more than sending everything.
 pub const FEWEST_AGENTS: usize = 256;
 
-/// Bytes that are compared at once.
-const STRIDE: usize = 32;
+/// Values that are compared at once.
+const STRIDE: usize = 64;
 /// Values that are tried first, so that an array which changes throughout costs next to nothing.
 const SAMPLES: usize = 64;
 
@@ -23,21 +23,23 @@ pub fn differing<const WIDTH: usize>(old: &[u8], new: &[u8], most: usize) -> Opt
     if (0..count).step_by(step).filter(differs).count() * step > 2 * most + 8 * step {
         return None;
     }
-    let (mut positions, each) = (Vec::new(), STRIDE / WIDTH);
-    let strides = old.as_chunks::<STRIDE>().0.iter().zip(new.as_chunks::<STRIDE>().0).enumerate();
-    for (number, (old, new)) in strides.filter(|(_, (old, new))| old != new) {
+    let mut positions = Vec::new();
+    for (first, (old, new)) in
+        (0..).step_by(STRIDE).zip(olds.as_chunks::<STRIDE>().0.iter().zip(news.as_chunks::<STRIDE>().0))
+    {
         // A mask, since a branch for each value would be guessed wrong for each that differs.
-        let pairs = old.as_chunks::<WIDTH>().0.iter().zip(new.as_chunks::<WIDTH>().0);
-        let mut mask = pairs.enumerate().fold(0, |mask, (bit, (old, new))| mask | u32::from(old != new) << bit);
+        let answers: [u8; STRIDE] = std::array::from_fn(|lane| (old[lane] != new[lane]).into());
+        let gather = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+        let mut mask = answers.as_chunks().0.iter().rfold(0, |mask, eight| mask << 8 | gather(eight));
         while mask != 0 {
-            positions.push((number * each) as u32 + mask.trailing_zeros());
+            positions.push(first + mask.trailing_zeros());
             mask &= mask - 1;
         }
         if positions.len() > most {
             return None;
         }
     }
-    positions.extend((count / each * each..count).filter(differs).map(|it| it as u32));
+    positions.extend((count / STRIDE * STRIDE..count).filter(differs).map(|it| it as u32));
     (positions.len() <= most).then_some(positions)
 }
 

@@ -18,6 +18,7 @@ pub(crate) mod recording;
 pub(crate) mod reply;
 mod request;
 mod row_shape;
+mod rows;
 mod session;
 mod stream;
 

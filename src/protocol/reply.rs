@@ -6,8 +6,9 @@ use ergo_proto::v1 as proto;
 use super::buffer::ReusedBuffer;
 use super::limits::MAX_IN_FLIGHT;
 use super::packing::{Packer, array};
+use super::rows::Rows;
 use crate::engine::{
-    Argument, Decision, Decisions, Message, Problem, ProblemKind, RejectReason, Rejected, Value, VersionedPlan, World,
+    Argument, Decisions, Message, Problem, ProblemKind, RejectReason, Rejected, Value, VersionedPlan, World,
 };
 use crate::plan::{Behaviour, Sense, SenseKind, Status};
 
@@ -72,22 +73,17 @@ pub(crate) struct Form {
 }
 
 pub(crate) fn decisions(decisions: Decisions, form: Form, buffer: &mut ReusedBuffer) -> proto::Decisions {
-    let (agents, layers) = match form.changes_only {
-        true => (decisions.changes(), decisions.layer_changes()),
-        false => (decisions.agents(), decisions.layers()),
-    };
-    let may_have_arguments = decisions.may_have_arguments();
-    let decision = |it: &Decision| {
-        let arguments = if may_have_arguments { decisions.arguments(it) } else { Vec::new() };
-        row(it.agent, (it.layer, it.behaviour), it.started, &arguments)
-    };
+    let mut reply = without_rows(decisions, form, buffer);
+    Rows::new(decisions, form.changes_only).add_to(&mut reply);
+    reply
+}
+
+pub(super) fn without_rows(decisions: Decisions, form: Form, buffer: &mut ReusedBuffer) -> proto::Decisions {
     let (mut packer, messages) = (Packer::default(), decisions.emitted());
     let is_packed = form.pack_emitted && !messages.is_empty();
     proto::Decisions {
         tick: decisions.tick(),
         batches: packer.batches(decisions, form.changes_only, buffer),
-        agents: agents.iter().map(decision).collect(),
-        layers: layers.iter().map(decision).collect(),
         emitted: messages.iter().take_while(|_| !is_packed).map(emitted).collect(),
         packed_emitted: is_packed.then(|| packer.messages(messages)),
         texts: packer.texts,

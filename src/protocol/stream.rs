@@ -13,6 +13,7 @@ use super::errors::StreamError;
 use super::limits::{FrameLimits, check_world_senses};
 use super::reply::{self, Form};
 use super::request::read_frame;
+use super::rows::Rows;
 use crate::engine::{Catalog, Checked, Frame, Precision, RejectReason, Rejected, SizeEstimate, VersionedPlan, World};
 use crate::plan::quoted;
 
@@ -30,6 +31,8 @@ pub(crate) struct StreamState {
     newer_plan_details: Vec<proto::PlanInfo>,
     batch_buffer: ReusedBuffer,
     last_reply: LastReply,
+    /// If it is `Some`, each reply's rows are left here, encoded, for the caller to take.
+    pub rows: Option<Vec<u8>>,
 }
 
 /// Why a frame is not applied.
@@ -114,7 +117,13 @@ impl StreamState {
         let is_first = !std::mem::replace(&mut self.has_had_decisions, true);
         let plans_may_be_new = is_first || !checked.adopt.is_empty();
         self.form.changes_only = self.open.changes_only && !is_first;
-        let mut reply = reply::decisions(world.apply(frame, checked), self.form, &mut self.batch_buffer);
+        let decisions = world.apply(frame, checked);
+        let mut reply = reply::without_rows(decisions, self.form, &mut self.batch_buffer);
+        let rows = Rows::new(decisions, self.form.changes_only);
+        match &mut self.rows {
+            Some(encoded) => *encoded = rows.encode(),
+            None => rows.add_to(&mut reply),
+        }
         if self.open.sparse_decisions {
             self.last_reply.narrow(&mut reply);
         }
@@ -142,7 +151,7 @@ impl StreamState {
     pub fn add_newer_plans(&self, reply: &mut proto::Decisions) {
         if !self.newer_plans.is_empty() {
             (reply.newer_plans, reply.newer_plan_details) = (self.newer_plans.clone(), self.newer_plan_details.clone());
-            if reply.encoded_len() + 16 > self.limits.max_message_bytes {
+            if reply.encoded_len() + self.rows.as_ref().map_or(0, Vec::len) + 16 > self.limits.max_message_bytes {
                 reply.newer_plan_details.clear();
             }
         }

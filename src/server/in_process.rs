@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError, mpsc as blocking};
 use anyhow::{Context as _, bail};
 use bytes::Bytes;
 use ergo_proto::in_process::{self, Run, floats_in};
+use ergo_proto::outbound::Outbound;
 use ergo_proto::refusal::Refusal;
 use ergo_proto::server::arbiter_service_server::ArbiterService;
 use ergo_proto::v1::{self as proto, RunRequest, RunResponse, run_request, run_response::Response};
@@ -139,7 +140,8 @@ impl in_process::Service for InProcess {
         let mut stream = worlds::run(&self.service.context, inbox, Allowance::default()).map_err(refusal)?;
         self.threads.handle.spawn(async move {
             while let Some(reply) = stream.next().await {
-                _ = outbox.send(reply.map_err(refusal));
+                let whole = |reply: Outbound| reply.into_message().map_err(|_| refusal(Status::internal(FAULT)));
+                _ = outbox.send(reply.map_err(refusal).and_then(whole));
             }
         });
         Ok(Box::new(ServedRun { requests, replies: Mutex::new(replies), _threads: self.threads.clone() }))

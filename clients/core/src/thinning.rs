@@ -25,8 +25,8 @@ pub(crate) struct Thinner(HashMap<String, Known>);
 /// What the server has of one plan, once it has applied every frame so far.
 #[derive(Default)]
 struct Known {
-    /// The latest version that the server has described, with its senses that only the game changes.
-    told: (Version, HashSet<String>),
+    /// The latest version that the server has described, with the kind of each sense.
+    told: (Version, HashMap<String, SenseKind>),
     /// The latest that an answered frame has named, and the tick of the latest frame that names one at all.
     named: Option<Version>,
     named_on: u64,
@@ -82,8 +82,8 @@ impl Thinner {
     pub fn note_told(&mut self, plans: &[PlanInfo]) {
         for plan in plans {
             let senses = plan.senses.iter().chain(&plan.ids);
-            let plain = senses.filter(|sense| sense.kind() == SenseKind::Unspecified).map(|sense| sense.name.clone());
-            self.plan(&plan.name).told = ((plan.version, plan.digest), plain.collect());
+            let kinds = senses.map(|sense| (sense.name.clone(), sense.kind()));
+            self.plan(&plan.name).told = ((plan.version, plan.digest), kinds.collect());
         }
     }
 
@@ -134,18 +134,25 @@ impl Known {
             self.columns.clear();
             return None;
         }
-        let (version, plain) = &self.told;
+        let (version, kinds) = &self.told;
         let is_told = answered >= self.named_on
             && self.named.is_none_or(|(number, digest)| number == version.0 && [0, version.1].contains(&digest));
         let mut old = std::mem::take(&mut self.columns);
         let mut columns = Vec::new();
         for column in &batch.columns {
-            let kept = old.remove(&column.sense).filter(|_| is_told && plain.contains(&column.sense));
+            let (kept, kind) = (old.remove(&column.sense), kinds.get(&column.sense).filter(|_| is_told));
             if !is_whole(column, agents) {
                 columns.push(column.clone());
                 continue;
             }
-            let changes = kept.zip(moved.as_deref()).and_then(|(kept, moved)| kept.changes(column, moved, agents));
+            let changes = match kind {
+                Some(SenseKind::Unspecified) => {
+                    kept.zip(moved.as_deref()).and_then(|(kept, moved)| kept.changes(column, moved, agents))
+                }
+                Some(SenseKind::Event) => Kept::no_events(column).changes(column, &[], agents),
+                // The plan may have written its memory since.
+                _ => None,
+            };
             self.columns.insert(column.sense.clone(), Kept { column: column.clone(), has_no_nan: changes.is_some() });
             match changes {
                 Some(changes) if changes.positions.is_empty() => {}
@@ -182,13 +189,21 @@ fn is_whole(Column { floats, bools, ids, positions, bits, .. }: &Column, agents:
 }
 
 impl Kept {
+    /// An event is false again after each tick, and a false one does not undo one that waits for a paused agent.
+    fn no_events(like: &Column) -> Kept {
+        let [floats, bools] = [&like.floats, &like.bools].map(|values| vec![0; values.len()].into());
+        Kept { column: Column { floats, bools, ..Column::default() }, has_no_nan: true }
+    }
+
     /// The part of `new` that differs or has `moved`, if that is small.
     fn changes(&self, new: &Column, moved: &[u32], agents: usize) -> Option<Column> {
         fn changes<const WIDTH: usize>(old: &[u8], new: &[u8], moved: &[u32], most: usize) -> Option<(Bytes, Bytes)> {
             let mut changed = differing::<WIDTH>(old, new, most).filter(|_| !old.is_empty())?;
-            changed.extend(moved);
-            changed.sort();
-            changed.dedup();
+            if !moved.is_empty() {
+                changed.extend(moved);
+                changed.sort();
+                changed.dedup();
+            }
             (changed.len() <= most).then(|| (position_bytes(&changed), pick::<WIDTH>(new, &changed)))
         }
         let (old, mut thin) = (&self.column, Column { sense: new.sense.clone(), ..Column::default() });

@@ -35,6 +35,7 @@ impl BatchOrder {
         (0..self.len()).map(|position| self.seat(position))
     }
 
+    #[inline]
     pub fn seat(&self, position: usize) -> Seat {
         match &self.matching {
             Some(matching) => matching.seats()[position],
@@ -49,6 +50,7 @@ impl BatchOrder {
         ids.zip(self.seats()).map(|(id, seat)| (u64::from_le_bytes(*id), seat != Seat::NOWHERE))
     }
 
+    #[inline]
     pub fn names(&self, seat: Seat) -> bool {
         let is_vacated = || self.vacated.get(seat.index() / BLOCK).is_some_and(|vacated| vacated.has(seat.index()));
         self.matching()

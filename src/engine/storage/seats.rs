@@ -93,6 +93,7 @@ impl Seats {
     }
 
     /// The orders for a seat's shard, and the seat's number within that.
+    #[inline]
     pub fn orders(&mut self, seat: Seat, directory: &Directory) -> (&mut Orders, ShardSeat) {
         let (shard, seat) = seat.in_shard(directory.shard_seats);
         (&mut self.shards[shard].1, seat)

@@ -81,25 +81,33 @@ fn order_some(
     (sense, column): (u16, &Column),
     problems: &mut Problems,
 ) {
-    for (number, position) in column.positions.unwrap_or_default().as_chunks().0.iter().enumerate() {
-        let position = u32::from_le_bytes(*position) as usize;
-        let seat = population.order.seat(position);
-        if seat == Seat::NOWHERE {
-            continue;
+    let Population { order, seats, .. } = population;
+    let positions =
+        column.positions.unwrap_or_default().as_chunks().0.iter().map(|it| u32::from_le_bytes(*it) as usize);
+    let named = positions.enumerate().map(|(number, position)| (number, position, order.seat(position)));
+    let named = named.filter(|(.., seat)| *seat != Seat::NOWHERE);
+    let mut set = |seat, value| {
+        let (orders, seat) = seats.orders(seat, directory);
+        orders.senses.push((seat, sense, value));
+    };
+    match &column.values {
+        Values::Bools(bytes) => named.for_each(|(number, _, seat)| set(seat, f32::from(bytes[number] != 0))),
+        Values::Bits(bytes) => {
+            named.for_each(|(number, _, seat)| set(seat, f32::from(bytes[number / 8] >> (number % 8) & 1)))
         }
-        let (orders, seat) = population.seats.orders(seat, directory);
-        match &column.values {
-            Values::Ids(bytes) => orders.ids.push((seat, sense, u64::from_le_bytes(bytes.as_chunks().0[number]))),
-            Values::Bools(bytes) => orders.senses.push((seat, sense, f32::from(bytes[number] != 0))),
-            Values::Bits(bytes) => orders.senses.push((seat, sense, f32::from(bytes[number / 8] >> (number % 8) & 1))),
-            Values::Floats(bytes) => match f32::from_le_bytes(bytes.as_chunks().0[number]) {
+        Values::Floats(bytes) => {
+            let values = bytes.as_chunks().0;
+            named.for_each(|(number, position, seat)| match f32::from_le_bytes(values[number]) {
                 value if value.is_nan() => {
-                    let agent = population.order.ids().unwrap_or_default()[position];
-                    problems.not_a_number(u64::from_le_bytes(agent), column.sense);
+                    problems.not_a_number(u64::from_le_bytes(order.ids().unwrap_or_default()[position]), column.sense);
                 }
-                value => orders.senses.push((seat, sense, value)),
-            },
+                value => set(seat, value),
+            });
         }
+        Values::Ids(bytes) => named.for_each(|(number, _, seat)| {
+            let (orders, seat) = seats.orders(seat, directory);
+            orders.ids.push((seat, sense, u64::from_le_bytes(bytes.as_chunks().0[number])));
+        }),
     }
 }
 

@@ -122,11 +122,15 @@ impl Game {
             };
             frame.agents = self.ids.iter().enumerate().map(row).collect();
         } else {
-            let columns = senses.map(|(name, values)| Column {
-                sense: name.clone(),
-                floats: Bytes::copy_from_slice(&little_endian(values)),
-                bools: Bytes::new(),
-                ..Default::default()
+            let columns = senses.zip(&*self.models).map(|((name, values), model)| {
+                let column = Column { sense: name.clone(), ..Column::default() };
+                match model.is_boolean() {
+                    true => Column {
+                        bools: values.iter().map(|it| u8::from(*it != 0.0)).collect::<Vec<_>>().into(),
+                        ..column
+                    },
+                    false => Column { floats: Bytes::copy_from_slice(&little_endian(values)), ..column },
+                }
             });
             let agents = if same_agents { Bytes::new() } else { self.last_order() };
             frame.batches.push(Batch { plan: name, agents, same_agents, columns: columns.collect() });

@@ -118,6 +118,14 @@ pub(super) fn models(plan: &Plan) -> Vec<SenseModel> {
 }
 
 impl SenseModel {
+    pub fn is_boolean(&self) -> bool {
+        match self {
+            SenseModel::Sliding { .. } => false,
+            SenseModel::Jumping { values, .. } => values.iter().all(|value| [0.0, 1.0].contains(value)),
+            SenseModel::Event => true,
+        }
+    }
+
     pub fn draw(&self, rng: &mut Rng) -> f32 {
         match self {
             SenseModel::Sliding { low, high, .. } => low + (high - low) * rng.f32(),

@@ -115,11 +115,11 @@ impl Bench {
         Some(match effect {
             Effect::Loaded => "loaded".to_owned(),
             Effect::Ticked { .. } => return None,
-            Effect::Reply(StreamId(id), Response::Opened(it)) => {
+            Effect::Reply(StreamId(id), Response::Opened(it), _) => {
                 format!("{id}: opened at {} ({} durable)", it.tick, it.durable_tick)
             }
-            Effect::Reply(StreamId(id), Response::Rejected(it)) => format!("{id}: {}", it.message),
-            Effect::Reply(StreamId(id), Response::Decisions(it)) => {
+            Effect::Reply(StreamId(id), Response::Rejected(it), _) => format!("{id}: {}", it.message),
+            Effect::Reply(StreamId(id), Response::Decisions(it), _) => {
                 assert_eq!(it.newer_plans.len(), it.newer_plan_details.len());
                 let newer: String = it.newer_plans.iter().map(|plan| format!(", newer {}", plan.version)).collect();
                 format!("{id}: tick {} ({} durable){newer}", it.tick, it.durable_tick)

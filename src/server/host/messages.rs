@@ -63,7 +63,8 @@ pub enum Effect {
         request: Bytes,
         plans: Vec<(u64, VersionedPlan)>,
     },
-    Reply(StreamId, Response),
+    /// With its rows, as `Outbound` has them.
+    Reply(StreamId, Response, Vec<u8>),
     End(StreamId, Result<()>),
     Answer(CallId, Result<()>),
     /// To be answered with [`Event::Stored`].

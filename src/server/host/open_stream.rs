@@ -47,7 +47,8 @@ impl OpenStream {
         world: &World,
         config: &HostConfig,
     ) -> Result<OpenStream> {
-        let (state, mut agents) = (StreamState::new(open, config.limits), allowance.no_agents());
+        let (mut state, mut agents) = (StreamState::new(open, config.limits), allowance.no_agents());
+        state.rows = Some(Vec::new());
         allowance.count_agents(&mut agents, world.agent_count())?;
         Ok(OpenStream { id, phase: Phase::Opening, state, allowance, agents, newer_plans_as_of: None })
     }
@@ -75,7 +76,7 @@ impl OpenStream {
         let frame = config.run(is_slow_to_read, || read_frame(&request, &[], config.limits.max_message_entries))?;
         if let Some(mut decisions) = frame.as_ref().ok().and_then(|frame| hosted.kept_answers.find(frame.tick)) {
             decisions.durable_tick = hosted.durable_tick();
-            effects.push_back(Effect::Reply(self.id, Response::Decisions(decisions)));
+            effects.push_back(Effect::Reply(self.id, Response::Decisions(decisions), Vec::new()));
             return Ok(());
         }
         let frame = frame.and_then(|frame| self.check_plans(&hosted.world, &frame).map(|()| frame));
@@ -120,7 +121,7 @@ impl OpenStream {
             self.list_newer_plans(&hosted.world, config);
             self.state.add_newer_plans(decisions);
         }
-        effects.push_back(Effect::Reply(self.id, response));
+        effects.push_back(Effect::Reply(self.id, response, self.state.rows.replace(Vec::new()).unwrap_or_default()));
         Ok(())
     }
 

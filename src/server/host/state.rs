@@ -115,7 +115,7 @@ impl Host {
                 let opened = hosted.opened(&stream.state.open, &self.config);
                 tracing::debug!(world = ?self.name, tick = opened.tick, "opened a world");
                 stream.phase = Phase::Playing;
-                self.effects.push_back(Effect::Reply(stream.id, Response::Opened(opened)));
+                self.effects.push_back(Effect::Reply(stream.id, Response::Opened(opened), Vec::new()));
             }
             Phase::Closing if hosted.is_saved() || hosted.record.ephemeral => self.end_stream(Ok(()), now),
             Phase::Closing | Phase::Playing | Phase::AwaitingPlans(_) => {}

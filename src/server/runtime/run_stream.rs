@@ -4,8 +4,7 @@ use std::pin::Pin;
 use std::time::Duration;
 
 use bytes::Bytes;
-use ergo_proto::v1::RunResponse;
-use ergo_proto::v1::run_response::Response;
+use ergo_proto::outbound::Outbound;
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 use tokio_stream::{Stream, StreamExt};
@@ -22,14 +21,14 @@ pub type Requests = Pin<Box<dyn Stream<Item = Result<Bytes>> + Send>>;
 
 pub struct RunStream {
     requests: Requests,
-    replies: mpsc::Sender<RunResponse>,
+    replies: mpsc::Sender<Outbound>,
     ending: Ending,
     read_timeout: Duration,
     stalled_since: Option<Instant>,
 }
 
 impl RunStream {
-    pub fn new(requests: Requests, slot: Share, read_timeout: Duration) -> (RunStream, ReplyStream<RunResponse>) {
+    pub fn new(requests: Requests, slot: Share, read_timeout: Duration) -> (RunStream, ReplyStream<Outbound>) {
         let (replies, ending, reply_stream) = ReplyStream::new(slot, QUEUED_REPLIES, ServerError::Panicked);
         (RunStream { requests, replies, ending, read_timeout, stalled_since: None }, reply_stream)
     }
@@ -46,8 +45,8 @@ impl RunStream {
     }
 
     /// A client that has gone is noticed by the next read.
-    pub fn reply(&self, response: Response) {
-        _ = self.replies.try_send(RunResponse { response: Some(response) });
+    pub fn reply(&self, reply: Outbound) {
+        _ = self.replies.try_send(reply);
     }
 
     pub fn is_abandoned(&self) -> bool {

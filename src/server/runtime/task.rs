@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use ergo_proto::outbound::Outbound;
 use ergo_proto::v1::run_response::Response;
 use foldhash::HashMap;
 use tokio::sync::{mpsc, oneshot};
@@ -171,7 +172,7 @@ impl Task {
                     onlookers.note_tick(&self.context, hosted, request, &plans);
                 }
             }
-            Effect::Reply(id, response) => self.reply(id, response),
+            Effect::Reply(id, response, rows) => self.reply(id, response, rows),
             Effect::End(id, ending) => {
                 if let Err(error @ (ServerError::OutOfMemory(_) | ServerError::TooManyAgents(_))) = &ending {
                     tracing::warn!(world = ?self.name, %error, "a game must wait for room");
@@ -206,7 +207,7 @@ impl Task {
         }
     }
 
-    fn reply(&mut self, id: StreamId, response: Response) {
+    fn reply(&mut self, id: StreamId, response: Response, rows: Vec<u8>) {
         let has_ticked = matches!(&response, Response::Decisions(decisions) if !decisions.retry);
         match &response {
             Response::Decisions(decisions) if decisions.plans.is_empty() => self.publish_tick(),
@@ -216,7 +217,7 @@ impl Task {
             (&mut self.onlookers, self.host.hosted(), self.streams.get(&id))
         {
             onlookers.note_reply(&self.context, hosted, &response, self.request_came);
-            stream.reply(response);
+            stream.reply(Outbound::new(response, rows));
             if has_ticked {
                 onlookers.tell_watchers(hosted);
             }

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use ergo_proto::v1::{self as proto, RunResponse, WatchResponse};
+use ergo_proto::outbound::Outbound;
+use ergo_proto::v1::{self as proto, WatchResponse};
 use tokio::sync::oneshot;
 
 use super::context::Context;
@@ -61,7 +62,7 @@ pub(super) async fn visit_hosted<T: Send + 'static>(
 }
 
 /// Returns at once: a client may wait for the response's headers before it sends its Open.
-pub fn run(context: &Arc<Context>, requests: Requests, allowance: Allowance) -> Result<ReplyStream<RunResponse>> {
+pub fn run(context: &Arc<Context>, requests: Requests, allowance: Allowance) -> Result<ReplyStream<Outbound>> {
     let (mut stream, replies) = RunStream::new(requests, context.stream_slot()?, context.settings.read_timeout.0);
     let context = context.clone();
     context.clone().tasks.spawn(async move {

@@ -204,7 +204,10 @@ impl Replica {
         while let Some(effect) = host.poll(stage.now) {
             let arrival = stage.arrival().max(self.no_network_until);
             let (id, heard) = match effect {
-                Effect::Reply(StreamId(id), response) => (id, Heard::Response(response)),
+                Effect::Reply(StreamId(id), response, rows) => {
+                    let whole = ergo_proto::outbound::Outbound::new(response, rows).into_message().unwrap();
+                    (id, Heard::Response(whole.response.unwrap()))
+                }
                 Effect::End(StreamId(id), ending) => (id, Heard::Ended(ending.map_err(refusal))),
                 Effect::Store(_) | Effect::Fetch(..) => {
                     let errand = Errand::Asked { effect, gives_up_at: stage.now + DATABASE_TIMEOUT };

@@ -55,7 +55,7 @@ impl Service {
 #[tonic::async_trait]
 impl ArbiterService for Service {
     type WatchStream = BoxStream<proto::WatchResponse>;
-    type RunStream = BoxStream<proto::RunResponse>;
+    type RunStream = BoxStream<ergo_proto::outbound::Outbound>;
     type ExportWorldStream = BoxStream<proto::ExportWorldResponse>;
 
     async fn put_plan(&self, request: Request<proto::PutPlanRequest>) -> Reply<proto::PutPlanResponse> {
