@@ -14,6 +14,8 @@ use tokio::process::{Child, Command};
 use super::output::{self, Passed};
 use super::remote::Credentials;
 use super::{check, serve};
+use crate::engine::VersionedPlan;
+use crate::lab::demo::Demo;
 use crate::lab::load::{self, Comparison, Figures, Job, Outcome, Shape, Try};
 use crate::lab::put_source;
 use crate::plan::source::Source;
@@ -46,6 +48,9 @@ pub(super) struct Arguments {
     /// The name of a plan that the server has, or a plan file, which becomes that plan's latest version
     #[arg(long, default_value = "survival")]
     plan: String,
+    /// Play the demo's zone, in whole villages of 120; its five plans become their latest versions
+    #[arg(long, conflicts_with_all = ["plan", "rows", "churn", "signal_rate", "shuffle", "paused", "changing", "dense"])]
+    zone: bool,
     /// Send senses by name, a row for each agent, in place of batches
     #[arg(long)]
     rows: bool,
@@ -118,13 +123,20 @@ pub(super) async fn run(arguments: Arguments) -> anyhow::Result<Passed> {
         Some(address) => (None, arguments.credentials.connect(address).await?),
         None => start_server(&arguments, folder.path()).await.map(|(child, client)| (Some(child), client))?,
     };
-    let (plan, version) = fetch_plan(&client, &arguments.plan).await?;
-    if own_server.is_none() && is_a_file(&arguments.plan) {
-        output::complain(format_args!("the server keeps this file as version {version} of {}", plan.name()));
+    let plans =
+        if arguments.zone { put_zone(&client).await? } else { vec![fetch_plan(&client, &arguments.plan).await?] };
+    if own_server.is_none() && (arguments.zone || is_a_file(&arguments.plan)) {
+        for VersionedPlan { plan, version } in &plans {
+            output::complain(format_args!(
+                "the server keeps {} as version {version} of {}",
+                plan.source.file_name,
+                plan.name()
+            ));
+        }
     }
     let job = Job {
-        plan: Arc::new(plan),
-        version,
+        plans,
+        is_zone: arguments.zone,
         worlds: arguments.worlds as usize,
         tick_rate: if arguments.flat_out { 0 } else { arguments.tick_rate },
         duration: arguments.duration.unwrap_or(Duration::from_secs(if arguments.find_capacity { 3 } else { 10 })),
@@ -282,15 +294,27 @@ fn is_a_file(plan: &str) -> bool {
     path.extension().is_some_and(|extension| extension == "toml" || extension == "lap") || path.is_file()
 }
 
-async fn fetch_plan(client: &Client, plan: &str) -> anyhow::Result<(Plan, u64)> {
+async fn put_plan(client: &Client, plan: Plan) -> anyhow::Result<VersionedPlan> {
+    let version = put_source(client, &plan.source).await?.plan.unwrap_or_default().version;
+    Ok(VersionedPlan { plan: Arc::new(plan), version })
+}
+
+async fn put_zone(client: &Client) -> anyhow::Result<Vec<VersionedPlan>> {
+    let mut plans = Vec::new();
+    for source in Demo::Zone.plans() {
+        plans.push(put_plan(client, Plan::from_source(&source, &PlanLimits::HIGHEST)?).await?);
+    }
+    Ok(plans)
+}
+
+async fn fetch_plan(client: &Client, plan: &str) -> anyhow::Result<VersionedPlan> {
     if is_a_file(plan) {
-        let plan = check::read_plan(Path::new(plan))?;
-        let version = put_source(client, &plan.source).await?.plan.unwrap_or_default().version;
-        return Ok((plan, version));
+        return put_plan(client, check::read_plan(Path::new(plan))?).await;
     }
     let fetched = client.get_plan(plan, 0).await?;
     let source = Source { file_name: fetched.file_name, text: fetched.source, files: fetched.files };
-    Ok((Plan::from_source(&source, &PlanLimits::HIGHEST)?, fetched.plan.unwrap_or_default().version))
+    let plan = Arc::new(Plan::from_source(&source, &PlanLimits::HIGHEST)?);
+    Ok(VersionedPlan { plan, version: fetched.plan.unwrap_or_default().version })
 }
 
 fn own_command(subcommand: &str) -> anyhow::Result<Command> {

@@ -10,6 +10,7 @@ use ergo_proto::sparse::{FEWEST_AGENTS, differing, pick, position_bytes};
 use ergo_proto::v1::{Batch, Column, Frame, PlanInfo, SenseKind, Signal, SignalBatch};
 use foldhash::{HashMap, HashSet};
 
+use crate::array::ids_in;
 use crate::outgoing::Outgoing;
 
 /// A value with a position costs the server about eight times what one in a whole array does.
@@ -49,6 +50,9 @@ impl Thinner {
     /// Each batch must name agents of its plan, each once, and each sense once.
     pub fn thin(&mut self, frame: Arc<Frame>, answered: u64, is_server_old: bool) -> Outgoing {
         self.forget_what_changes(&frame);
+        let gone: HashSet<&u64> = frame.despawn.iter().chain(&frame.export_agents).collect();
+        let spawned = frame.spawn.iter().flat_map(|it| &it.agents).take_while(|_| !gone.is_empty());
+        let reborn: HashSet<u64> = spawned.filter(|it| gone.contains(it)).copied().collect();
         let (mut thinned, mut orders) = (Vec::new(), Vec::new());
         for (number, batch) in frame.batches.iter().enumerate() {
             let known = self.plan(&batch.plan);
@@ -57,7 +61,7 @@ impl Thinner {
                 known.columns.clear();
                 known.follow_order(batch);
             } else {
-                thinned.extend(known.thin(batch, answered).map(|columns| (number, columns)));
+                thinned.extend(known.thin(batch, &reborn, answered).map(|columns| (number, columns)));
             }
             orders.push(known.order.clone());
         }
@@ -114,11 +118,8 @@ impl Thinner {
         }
         // An id at the same position could then be of an agent with other senses.
         let has_travellers = !(frame.import_agents.is_empty() && frame.replan.is_empty());
-        let gone: HashSet<&u64> = frame.despawn.iter().chain(&frame.export_agents).collect();
-        let is_reborn = || !gone.is_empty() && frame.spawn.iter().flat_map(|it| &it.agents).any(|it| gone.contains(it));
-        let forgets_all = has_travellers || is_reborn();
         for (name, known) in &mut self.0 {
-            if forgets_all || known.named_on == frame.tick || frame.batches.iter().all(|batch| batch.plan != *name) {
+            if has_travellers || known.named_on == frame.tick || frame.batches.iter().all(|batch| batch.plan != *name) {
                 known.columns.clear();
             }
         }
@@ -127,8 +128,11 @@ impl Thinner {
 
 impl Known {
     /// `None` if the columns are best left as they are.
-    fn thin(&mut self, batch: &Batch, answered: u64) -> Option<Vec<Column>> {
-        let moved = self.follow_order(batch);
+    fn thin(&mut self, batch: &Batch, reborn: &HashSet<u64>, answered: u64) -> Option<Vec<Column>> {
+        let mut moved = self.follow_order(batch);
+        if let Some(moved) = moved.as_mut().filter(|_| !reborn.is_empty()) {
+            moved.extend((0..).zip(ids_in(&self.order)).filter(|(_, id)| reborn.contains(id)).map(|(at, _)| at));
+        }
         let agents = self.order.len() / size_of::<u64>();
         if agents < FEWEST_AGENTS {
             self.columns.clear();
@@ -161,7 +165,7 @@ impl Known {
                 None => columns.push(Column { bits: bits(&column.bools), bools: Bytes::new(), ..column.clone() }),
             }
         }
-        if batch.same_agents {
+        if batch.same_agents && reborn.is_empty() {
             self.columns.extend(old);
         }
         let is_thinner = |column: &Column| !(column.positions.is_empty() && column.bits.is_empty());

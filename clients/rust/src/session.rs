@@ -131,6 +131,14 @@ impl Session {
         (self.link, self.frames_in_flight, self.progress) = (Link::Over, 0, Err(error.clone()));
     }
 
+    /// Leaves one that has ended in its place.
+    pub(crate) fn hand_over(&mut self) -> Session {
+        let progress = Err(Error::Ended("the world's session has been taken".to_owned()));
+        let ended =
+            Session { opened: Opened::default(), link: Link::Over, limits: self.limits, frames_in_flight: 0, progress };
+        std::mem::replace(self, ended)
+    }
+
     pub(crate) fn abandon(&mut self) {
         if self.progress.is_ok() {
             self.end(&Error::Ended("the world has been closed".to_owned()));

@@ -53,6 +53,18 @@ impl World {
         self.give_notices();
     }
 
+    /// For the load test, which carries the frames itself, to time them alone.
+    #[doc(hidden)]
+    pub fn take_session(&mut self) -> Session {
+        self.session.hand_over()
+    }
+
+    /// As [`World::take_session`].
+    #[doc(hidden)]
+    pub fn state(&mut self) -> &mut WorldState {
+        &mut self.state
+    }
+
     /// Adds agents at the end of [`World::agents`]. If any id is taken, none is added.
     pub fn spawn(&mut self, plan: &str, agents: impl IntoIterator<Item = u64>) -> Result<(), Error> {
         self.state.spawn(plan, &Vec::from_iter(agents)).map_err(Error::mistake)

@@ -18,17 +18,16 @@ use tonic::{Request, Response, Streaming};
 use tonic_prost::ProstCodec;
 
 use super::job::Job;
-use crate::engine::VersionedPlan;
 use crate::protocol::reply::plan_info;
 
 type Ready<T> = std::future::Ready<Result<Response<T>, tonic::Status>>;
 
 /// A frame that tells the baseline what to reply from now on. The reply travels as if it were an imported agent.
-pub(super) fn lesson(job: &Job, agents: Bytes, reply: &Decisions) -> Frame {
-    let plans = vec![plan_info(&VersionedPlan { plan: job.plan.clone(), version: job.version })];
+pub(super) fn lesson(job: &Job, batches: Vec<Batch>, reply: &Decisions) -> Frame {
+    let plans = job.plans.iter().map(plan_info).collect();
     Frame {
-        plans: vec![job.plan_version()],
-        batches: vec![Batch { plan: job.plan.name().to_owned(), agents, ..Batch::default() }],
+        plans: job.plan_versions(),
+        batches,
         import_agents: vec![Decisions { plans, ..reply.clone() }.encode_to_vec().into()],
         ..Frame::default()
     }

@@ -40,9 +40,9 @@ impl Figures {
         ensure!(!counts.microseconds.is_empty(), NO_TICKS);
         let seconds = measured.as_secs_f64();
         Ok(Figures {
-            plan: job.plan.name().to_owned(),
+            plan: job.name().to_owned(),
             worlds: job.worlds,
-            agents_per_world: job.shape.agents,
+            agents_per_world: job.agents(),
             tick_rate: job.tick_rate,
             seconds,
             ticks: counts.answered,
@@ -52,7 +52,7 @@ impl Figures {
             p99_ms: counts.millis(0.99),
             max_ms: counts.millis(1.0),
             ticks_per_second: counts.answered as f64 / seconds,
-            agent_ticks_per_second: counts.answered as f64 * job.shape.agents as f64 / seconds,
+            agent_ticks_per_second: counts.answered as f64 * job.agents() as f64 / seconds,
             starts_per_second: counts.starts as f64 / seconds,
             frame_bytes: counts.frame_bytes / counts.answered.max(1),
             reply_bytes: counts.reply_bytes / counts.answered.max(1),

@@ -1,16 +1,19 @@
 //! What a load test is asked to do.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use ergo_client::proto::PlanVersion;
 use tokio_util::sync::CancellationToken;
 
-use crate::plan::Plan;
+use crate::engine::VersionedPlan;
+use crate::lab::zone::Zone;
+use crate::protocol::reply::versions;
 
 pub(crate) struct Job {
-    pub plan: Arc<Plan>,
-    pub version: u64,
+    /// One, but for the zone.
+    pub plans: Vec<VersionedPlan>,
+    /// The demo's zone is played, in place of a made-up game.
+    pub is_zone: bool,
     pub worlds: usize,
     /// 0 is flat out.
     pub tick_rate: u32,
@@ -29,8 +32,17 @@ impl Job {
         Duration::from_secs(1).checked_div(self.tick_rate)
     }
 
-    pub(super) fn plan_version(&self) -> PlanVersion {
-        PlanVersion { name: self.plan.name().to_owned(), version: self.version, ..PlanVersion::default() }
+    pub(super) fn name(&self) -> &str {
+        if self.is_zone { "zone" } else { self.plans[0].plan.name() }
+    }
+
+    /// In each world. A zone has only whole villages.
+    pub(super) fn agents(&self) -> usize {
+        self.shape.agents.next_multiple_of(if self.is_zone { Zone::CHARACTERS_IN_A_VILLAGE } else { 1 })
+    }
+
+    pub(super) fn plan_versions(&self) -> Vec<PlanVersion> {
+        versions(self.plans.iter().map(|it| (it.plan.name().to_owned(), it.version)))
     }
 }
 

@@ -9,8 +9,10 @@ mod capacity;
 mod figures;
 mod game;
 mod job;
+mod made_up;
 mod senses;
 mod side;
+mod zone;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -25,7 +27,11 @@ pub(crate) use capacity::{Outcome, Try, find_capacity};
 pub(crate) use figures::{Comparison, Figures};
 use game::Game;
 pub(crate) use job::{Job, Shape};
+use made_up::MadeUp;
 use side::{Player, Side};
+use zone::ZoneGame;
+
+use super::zone::Zone;
 
 const WARM_UP: Duration = Duration::from_secs(1);
 /// A shared machine's speed drifts over seconds, so a turn is shorter than that.
@@ -86,14 +92,26 @@ fn options(job: &Job, refusals: mpsc::UnboundedSender<String>) -> OpenOptions {
 
 /// Opens the worlds, and spawns their agents.
 async fn open(client: &Client, job: &Job, names: &[String], options: &OpenOptions) -> anyhow::Result<Vec<Player>> {
-    let models: Arc<[_]> = senses::models(&job.plan).into();
+    let models: Arc<[_]> = senses::models(&job.plans[0].plan).into();
+    let villages = job.agents() / Zone::CHARACTERS_IN_A_VILLAGE;
     let mut opening = JoinSet::new();
     for (seed, name) in (0..).zip(names) {
-        let (client, name, options, game) =
-            (client.clone(), name.clone(), options.clone().seed(seed), Game::new(job, models.clone(), seed));
+        let (client, name, options) = (client.clone(), name.clone(), options.clone().seed(seed));
+        let made_up = (!job.is_zone).then(|| MadeUp::new(job, models.clone(), seed));
+        let ticks = if job.is_zone { ZoneGame::OPENING_TICKS } else { 1 };
+        let begin = move |options| async move {
+            if let Some(game) = made_up {
+                return Ok((client.session(&name, options).await?, Game::MadeUp(game.into())));
+            }
+            let (session, game) = ZoneGame::open(&client, &name, options, Zone::new(seed, villages)).await?;
+            Ok((session, Game::Zone(game.into())))
+        };
         opening.spawn(async move {
-            let mut player = Player::open(&client, &name, options, game).await?;
-            player.tick_unmeasured().await.map(|()| player)
+            let mut player = Player::open(options, begin).await?;
+            for _ in 0..ticks {
+                player.tick_unmeasured().await?;
+            }
+            Ok(player)
         });
     }
     opening.join_all().await.into_iter().collect()
@@ -108,7 +126,8 @@ async fn take_turns(
 ) -> anyhow::Result<Comparison> {
     let mut players = Vec::new();
     for (name, real) in names.iter().zip(&ergo.players) {
-        players.push(Player::open(bare, name, options.clone(), real.game.clone()).await?);
+        let begin = |options| async { Ok((bare.session(name, options).await?, real.game.for_the_baseline().0)) };
+        players.push(Player::open(options.clone(), begin).await?);
     }
     let mut baseline = Side::new(bare, job, players)?;
     let whole_ticks = |period: Duration| period * TURN.div_duration_f64(period).ceil() as u32;
@@ -116,11 +135,8 @@ async fn take_turns(
     let (mut warm_up, mut turns) = (WARM_UP.min(job.duration), Vec::new());
     for _ in 0..job.duration.div_duration_f64(length).round() as u64 {
         let own = ergo.play(warm_up, length, &show).await?;
-        // The baseline's games go on from where the real ones are, and get their last replies again and again.
         for (copy, real) in baseline.players.iter_mut().zip(&ergo.players) {
-            copy.game = real.game.looping_copy();
-            copy.session.tick(baseline::lesson(job, real.game.last_order(), &real.reply)).await?;
-            copy.tick_unmeasured().await?;
+            copy.follow(real, job).await?;
         }
         turns.extend(own.zip(baseline.play(std::mem::take(&mut warm_up), length, |_, _| {}).await?));
     }

@@ -5,11 +5,12 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
-use ergo_client::proto::Decisions;
+use ergo_client::proto::{Decisions, Frame};
 use ergo_client::{Client, OpenOptions, Session};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
+use super::baseline;
 use super::figures::{Counts, Figures, Turn, Usage};
 use super::game::Game;
 use super::job::Job;
@@ -17,6 +18,8 @@ use super::job::Job;
 pub(super) struct Player {
     pub session: Session,
     pub game: Game,
+    /// Made ahead of its time. It waits if the turn ends first.
+    upcoming: Option<Frame>,
     /// The latest.
     pub reply: Decisions,
     /// Bytes sent and received since the tick before.
@@ -98,17 +101,33 @@ fn pace(alarms: &[mpsc::UnboundedSender<Instant>], period: Duration, end: Instan
 }
 
 impl Player {
-    pub async fn open(client: &Client, name: &str, options: OpenOptions, game: Game) -> anyhow::Result<Player> {
+    /// `begin` is given the options to open the world with.
+    pub async fn open<F>(options: OpenOptions, begin: impl FnOnce(OpenOptions) -> F) -> anyhow::Result<Player>
+    where
+        F: Future<Output = anyhow::Result<(Session, Game)>>,
+    {
         let traffic = Arc::<[AtomicUsize; 2]>::default();
-        let session = client.session(name, options.count_bytes(traffic.clone())).await?;
-        Ok(Player { session, game, reply: Decisions::default(), traffic })
+        let (session, game) = begin(options.count_bytes(traffic.clone())).await?;
+        Ok(Player { session, game, upcoming: None, reply: Decisions::default(), traffic })
+    }
+
+    fn next_frame(&mut self) -> anyhow::Result<Frame> {
+        self.upcoming.take().map_or_else(|| self.game.frame(), Ok)
     }
 
     pub async fn tick_unmeasured(&mut self) -> anyhow::Result<()> {
-        self.reply = self.session.tick(self.game.frame()).await?;
-        self.game.take(&self.reply);
+        let frame = self.next_frame()?;
+        self.reply = self.session.tick(frame).await?;
         self.take_traffic();
-        Ok(())
+        self.game.take(&self.reply).map(drop)
+    }
+
+    /// For the baseline: goes on from where a real game is, and is given its last reply again and again.
+    pub async fn follow(&mut self, real: &Player, job: &Job) -> anyhow::Result<()> {
+        let batches;
+        ((self.game, batches), self.upcoming) = (real.game.for_the_baseline(), None);
+        self.session.tick(baseline::lesson(job, batches, &real.reply)).await?;
+        self.tick_unmeasured().await
     }
 
     fn take_traffic(&self) -> [usize; 2] {
@@ -124,12 +143,13 @@ impl Player {
     ) -> anyhow::Result<(Player, Counts)> {
         let mut counts = Counts::new()?;
         while Instant::now() < schedule.end {
-            self.game.prepare();
+            let frame = self.next_frame()?;
             let Some(due) = (if schedule.period.is_some() { dues.recv().await } else { Some(Instant::now()) }) else {
+                self.upcoming = Some(frame);
                 break;
             };
-            let reply = self.session.tick(self.game.frame()).await?;
-            let (latency, starts, traffic) = (due.elapsed(), self.game.take(&reply), self.take_traffic());
+            let reply = self.session.tick(frame).await?;
+            let (latency, starts, traffic) = (due.elapsed(), self.game.take(&reply)?, self.take_traffic());
             if due >= schedule.start {
                 counts.record(latency, schedule.period)?;
                 counts.note_answer(starts, traffic);

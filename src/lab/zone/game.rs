@@ -26,8 +26,8 @@ pub(crate) struct Zone {
 
 impl Zone {
     pub const TICK_RATE: u32 = 20;
+    pub const CHARACTERS_IN_A_VILLAGE: usize = 120;
 
-    /// Each village has 120 characters.
     pub fn new(seed: u64, villages: usize) -> Zone {
         let row_length = villages.saturating_sub(1).isqrt() + 1;
         Zone { scene: Scene::new(seed, villages, row_length), row_length, ticks: 0, paused: None }
