@@ -233,6 +233,20 @@ mod tests {
     use super::proto;
 
     #[test]
+    fn rows_that_are_alike_or_nearly_so_are_read_as_prost_reads_them() {
+        let (mut rng, long) = (fastrand::Rng::with_seed(1), "n".repeat(130));
+        let shapes: [&[&str]; 7] =
+            [&["a", "b"], &["a", "b"], &["a", "bb"], &["a"], &["a", "b", "c"], &["", "a"], &[&long]];
+        let row = |_| {
+            let names = rng.choice(shapes).unwrap().iter().map(|name| name.to_string());
+            let senses = names.map(|name| (name, rng.choice([0.0, -0.0, 1.5, f32::NAN]).unwrap())).collect();
+            let ids = (rng.u8(..9) == 0).then(|| ("foe".to_owned(), 7)).into_iter().collect();
+            proto::AgentSenses { agent: rng.choice([0, 1, u64::MAX]).unwrap(), senses, ids }
+        };
+        super::assert_read_as_prost_does(&proto::Frame { agents: (0..500).map(row).collect(), ..Default::default() });
+    }
+
+    #[test]
     fn a_frame_with_every_field_is_read_as_prost_reads_it() {
         let (name, none) = (|name: &str| name.to_owned(), bytes::Bytes::new);
         let column = |sense| proto::Column { sense: name(sense), ..Default::default() };

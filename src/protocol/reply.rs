@@ -6,7 +6,6 @@ use ergo_proto::v1 as proto;
 use super::buffer::ReusedBuffer;
 use super::limits::MAX_IN_FLIGHT;
 use super::packing::{Packer, array};
-use super::rows::Rows;
 use crate::engine::{
     Argument, Decisions, Message, Problem, ProblemKind, RejectReason, Rejected, Value, VersionedPlan, World,
 };
@@ -70,12 +69,6 @@ pub(crate) fn opened(world: &World, open: &proto::Open) -> proto::Opened {
 pub(crate) struct Form {
     pub changes_only: bool,
     pub pack_emitted: bool,
-}
-
-pub(crate) fn decisions(decisions: Decisions, form: Form, buffer: &mut ReusedBuffer) -> proto::Decisions {
-    let mut reply = without_rows(decisions, form, buffer);
-    Rows::new(decisions, form.changes_only).add_to(&mut reply);
-    reply
 }
 
 pub(super) fn without_rows(decisions: Decisions, form: Form, buffer: &mut ReusedBuffer) -> proto::Decisions {

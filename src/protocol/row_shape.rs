@@ -50,3 +50,21 @@ impl<'a> RowShape<'a> {
         rest.is_empty().then_some((agent, &self.values))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_sorts_as_the_slow_way_does_and_leaves_a_repeated_name_to_that() {
+        let entry =
+            |name: u8, value: f32| [&[ENTRY_KEY, 8, NAME_KEY, 1, name, VALUE_KEY][..], &value.to_le_bytes()].concat();
+        let row = |names: [u8; 2]| [vec![AGENT_KEY, 5], entry(names[0], 1.0), entry(names[1], 2.0)].concat();
+        let mut shape = RowShape::default();
+        shape.learn(&[("z", 9.0), ("a", 9.0)]);
+        assert_eq!(shape.read(&row(*b"za")), Some((5, &[("a", 2.0), ("z", 1.0)][..])));
+        assert_eq!(shape.read(&row(*b"az")), None);
+        shape.learn(&[("z", 9.0), ("z", 9.0)]);
+        assert_eq!(shape.read(&row(*b"zz")), None);
+    }
+}

@@ -14,6 +14,14 @@ const LAYERS: u32 = 11;
 const AGENT: u32 = 1;
 const ARGUMENTS: u32 = 6;
 
+/// A reply that shares no buffer with a stream's.
+#[cfg(feature = "server")]
+pub(crate) fn whole_reply(decisions: Decisions, form: super::reply::Form) -> proto::Decisions {
+    let mut reply = super::reply::without_rows(decisions, form, &mut Default::default());
+    Rows::new(decisions, form.changes_only).add_to(&mut reply);
+    reply
+}
+
 pub(super) struct Rows<'w> {
     decisions: Decisions<'w>,
     may_have_arguments: bool,

@@ -41,11 +41,24 @@ fn play(seed: u64) {
         world.tick(&first, &catalog).unwrap();
     }
     for tick in 2..25 {
+        // Most are paused for a while, so that the others are seated apart, and then go back.
+        let share = |share: f32, rng: &mut Rng| Vec::from_iter(agents.iter().copied().filter(|_| rng.f32() < share));
+        let (pausing, resuming) = match tick {
+            _ if seed % 2 == 0 => (0.0, 0.0),
+            3 => (0.9, 0.0),
+            18 => (0.0, 1.0),
+            _ => (0.1, 0.02),
+        };
+        let (mut pausing, mut resuming) = (share(pausing, &mut rng), share(resuming, &mut rng));
+        // In some worlds the order often stays as it is, which is answered from what has changed.
+        let is_calm = seed % 4 == 1 && rng.u32(..4) != 0;
         let leaving = if rng.u32(..20) == 0 { agents.len() / 2 } else { rng.usize(..4).min(agents.len() - 1) };
+        let (leaving, coming) = if is_calm { (0, 0) } else { (leaving, rng.u64(..4)) };
         let gone: Vec<u64> = (0..leaving).map(|_| agents.swap_remove(rng.usize(..agents.len()))).collect();
-        let mut come: Vec<u64> = (0..rng.u64(..4)).map(|number| 10_000 * tick + number).collect();
+        let mut come: Vec<u64> = (0..coming).map(|number| 10_000 * tick + number).collect();
         come.extend(gone.first().filter(|_| rng.bool()));
         agents.extend(&come);
+        [&mut pausing, &mut resuming].into_iter().for_each(|list| list.retain(|agent| agents.contains(agent)));
         if seed.is_multiple_of(3) && tick % 16 == 4 {
             rng.shuffle(&mut agents);
         }
@@ -56,8 +69,8 @@ fn play(seed: u64) {
         let water: Vec<f32> = ids.iter().map(|_| 350.0 * rng.f32()).collect();
 
         let (mut frame, mut rows) = (Frame::new(), Frame::new());
-        frame.despawn(&gone).spawn("survival", &come);
-        rows.despawn(&gone).spawn("survival", &come);
+        frame.despawn(&gone).spawn("survival", &come).pause(&pausing).resume(&resuming);
+        rows.despawn(&gone).spawn("survival", &come).pause(&pausing).resume(&resuming);
         if has_batch {
             let batch = if same_agents { Batch::same_agents("survival") } else { Batch::new("survival", &ids) };
             frame.batch(batch.floats("water", &water));
@@ -81,7 +94,9 @@ fn play(seed: u64) {
         assert!(all == expected, "seed {seed}, tick {tick}");
 
         if rng.u32(..6) == 0 {
-            world = World::load(&world.save()).unwrap();
+            let loaded = World::load(&world.save()).unwrap();
+            // A loaded world has large shards, in which nobody is seated apart.
+            world = if seed % 2 == 0 || tick > 20 { loaded } else { world };
         }
         for agent in &agents {
             let (got, expected) = (world.explain(*agent).unwrap(), twin.explain(*agent).unwrap());
@@ -91,6 +106,6 @@ fn play(seed: u64) {
 }
 
 #[test]
-fn repeats_strangers_gaps_and_shuffles_in_a_batch_decide_as_rows_do() {
+fn repeats_strangers_gaps_shuffles_and_pauses_in_a_batch_decide_as_rows_do() {
     (0..120).for_each(play);
 }

@@ -178,6 +178,16 @@ fn the_baseline_carries_as_many_bytes_as_the_server_also_with_layers() {
     }
 }
 
+#[test]
+fn the_zone_is_played_in_whole_villages_against_a_baseline_with_as_many_bytes() {
+    let flags = ["load", "--zone", "--agents=500", "--flat-out", "--duration=1s", "--baseline", "--json"];
+    let figures = json(&run(ergo().args(flags)).succeeded());
+    assert_eq!((figures["plan"].as_str(), figures["agents_per_world"].as_u64()), (Some("zone"), Some(600)));
+    assert!(figures["starts_per_second"].as_f64().unwrap() > 0.0, "{figures}");
+    let ratio = figures["frame_bytes"].as_f64().unwrap() / figures["baseline"]["frame_bytes"].as_f64().unwrap();
+    assert!((0.5..2.0).contains(&ratio), "{figures}");
+}
+
 #[tokio::test]
 async fn load_drives_any_plan_in_any_shape_and_leaves_no_world() {
     let server = Server::start(&["max_agents=100"]);

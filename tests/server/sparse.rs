@@ -74,6 +74,9 @@ impl Game {
             let (agent, sense) = (rng.usize(8..agents.len()), rng.usize(..5));
             agents[agent].1[sense] = rng.u8(..[100, 2, 100, 2, 5][sense]).into();
         }
+        if rng.u32(..4) == 0 {
+            agents.iter_mut().skip(12).for_each(|it| it.1[3] = 0.0);
+        }
         let each = |sense: usize| agents.iter().map(move |it| it.1[sense]);
         let mut columns = vec![
             floats("hunger", &Vec::from_iter(each(0))),
@@ -82,6 +85,10 @@ impl Game {
             bools("knock", &Vec::from_iter(each(3).map(|it| it as u8))),
             Column { sense: "foe".into(), ids: ids(each(4).map(|it| it as u64)), ..Column::default() },
         ];
+        if !is_first && rng.u32(..8) == 0 {
+            let positions = [9_u32, 30].map(u32::to_le_bytes).concat().into();
+            columns[2] = Column { positions, ..floats("tally", &[77.0, 78.0]) };
+        }
         columns.retain(|column| rng.u32(..8) != 0 && (column.ids.is_empty() || !self.is_simple));
         if !is_first && before.iter().map(|it| it.0).eq(agents.iter().map(|it| it.0)) {
             next.same("p", &columns)
@@ -103,6 +110,8 @@ struct Link {
     server: Session,
     checkpoint: Vec<u8>,
     is_server_old: bool,
+    /// What the server has answered, and the stream has not heard yet.
+    on_the_way: VecDeque<Response>,
     answers: VecDeque<Result<Decisions, Rejected>>,
     /// The forms that have crossed.
     seen: BTreeSet<&'static str>,
@@ -110,19 +119,27 @@ struct Link {
 
 impl Link {
     fn tell(&mut self, event: Option<Event>, catalog: &Catalog) {
-        let mut events = VecDeque::from_iter(event);
-        loop {
-            while let Some(effect) = self.stream.poll(self.now) {
-                match effect {
-                    Effect::Dial => self.server = Session::resuming(World::load(&self.checkpoint).unwrap()),
-                    Effect::Send(request) => events.push_back(Event::Response(self.serve(request, catalog))),
-                    Effect::Answer(answer) => self.answers.push_back(answer),
-                    Effect::Over(outcome) => panic!("{outcome:?}"),
-                    _ => {}
+        event.into_iter().for_each(|event| self.stream.handle(event, self.now));
+        while let Some(effect) = self.stream.poll(self.now) {
+            match effect {
+                Effect::Dial => self.server = Session::resuming(World::load(&self.checkpoint).unwrap()),
+                Effect::Send(request) => {
+                    let response = self.serve(request, catalog);
+                    self.on_the_way.push_back(response);
                 }
+                Effect::HangUp => self.on_the_way.clear(),
+                Effect::Answer(answer) => self.answers.push_back(answer),
+                Effect::Over(outcome) => panic!("{outcome:?}"),
+                _ => {}
             }
-            let Some(event) = events.pop_front() else { return };
-            self.stream.handle(event, self.now);
+        }
+    }
+
+    /// Lets answers through, until no more than `left` are on the way.
+    fn hear(&mut self, left: usize, catalog: &Catalog) {
+        while self.on_the_way.len() > left {
+            let response = self.on_the_way.pop_front().map(Event::Response);
+            self.tell(response, catalog);
         }
     }
 
@@ -133,6 +150,7 @@ impl Link {
             Request::Frame(frame) => {
                 self.seen.extend((!frame.signal_batches.is_empty()).then_some("packed signals"));
                 for it in frame.batches.iter().flat_map(|batch| &batch.columns) {
+                    self.seen.extend((it.sense == "knock" && !it.positions.is_empty()).then_some("some events"));
                     let forms = [("some floats", &it.floats), ("some bools", &it.bools), ("some ids", &it.ids)];
                     let forms = forms.into_iter().filter(|_| !it.positions.is_empty()).chain([("bits", &it.bits)]);
                     self.seen.extend(forms.filter(|(_, bytes)| !bytes.is_empty()).map(|(form, _)| form));
@@ -152,45 +170,63 @@ impl Link {
 fn play(seed: u64, catalog: &Catalog) -> BTreeSet<&'static str> {
     let (mut rng, mut twin, hour) = (Rng::with_seed(seed), Session::new(), Duration::from_secs(3600));
     answer(&mut twin, Request::Open(Open::default()), catalog);
-    let limits = Limits { deadline: hour, patience: hour, log_bytes: usize::MAX, max_in_flight: 1 };
+    let limits = Limits { deadline: hour, patience: hour, log_bytes: usize::MAX, max_in_flight: 4 };
+    let most_waiting = [0, 3][seed as usize / 2 % 2];
     let mut link = Link {
         stream: ResumableStream::new(Open { lease: 1, sparse_decisions: true, ..Open::default() }, limits),
         now: Duration::ZERO,
         server: Session::new(),
         checkpoint: twin.world().unwrap().save(),
         is_server_old: false,
+        on_the_way: VecDeque::new(),
         answers: VecDeque::new(),
         seen: BTreeSet::new(),
     };
     link.tell(None, catalog);
+    link.hear(0, catalog);
     let agents = Vec::from_iter((0..259).map(|agent| (agent, [0.0; 5])));
     let mut game = Game { rng: rng.fork(), agents, is_simple: seed.is_multiple_of(2), has_begun: false };
+    let mut expected = VecDeque::new();
     for tick in 1..=80 {
         match rng.u32(..16) {
-            0 => link.checkpoint = link.server.world().unwrap().save(),
+            0 => {
+                link.hear(0, catalog);
+                link.checkpoint = link.server.world().unwrap().save();
+            }
             1 => {
                 link.is_server_old = game.is_simple && rng.bool();
                 link.tell(Some(Event::Ended(Err(Refusal::new(Refusal::UNAVAILABLE, "crash")))), catalog);
                 link.now += Duration::from_secs(2);
                 link.tell(None, catalog);
+                link.hear(0, catalog);
             }
             2 => {
-                let doomed = Game { rng: rng.fork(), ..game.clone() }.frame().version("p", 9).at(tick);
-                link.tell(Some(Event::Frame(Arc::new(doomed))), catalog);
-                link.answers.pop_front().unwrap().unwrap_err();
+                let mut doomed = Game { rng: rng.fork(), ..game.clone() };
+                link.tell(Some(Event::Frame(Arc::new(doomed.frame().version("p", 9).at(tick)))), catalog);
+                for behind in 1..=most_waiting.min(1) {
+                    link.tell(Some(Event::Frame(Arc::new(doomed.frame().at(tick + behind)))), catalog);
+                }
+                link.hear(0, catalog);
+                link.answers.pop_back().unwrap().unwrap_err();
             }
             _ => {}
         }
         let next = game.frame().at(tick);
         link.tell(Some(Event::Frame(Arc::new(next.clone()))), catalog);
-        let Response::Decisions(expected) = answer(&mut twin, Request::Frame(next), catalog) else { panic!() };
-        assert_eq!(essence(link.answers.pop_front().unwrap().unwrap()), essence(expected), "seed {seed}, tick {tick}");
+        link.hear(if tick < 80 && !link.is_server_old { rng.u64(..=most_waiting) as usize } else { 0 }, catalog);
+        link.seen.extend((link.on_the_way.len() > 1).then_some("several in flight"));
+        let Response::Decisions(decisions) = answer(&mut twin, Request::Frame(next), catalog) else { panic!() };
+        expected.push_back(essence(decisions));
+        for answer in link.answers.drain(..) {
+            assert_eq!(Some(essence(answer.unwrap())), expected.pop_front(), "seed {seed}, tick {tick}");
+        }
         let senses = |session: &Session| {
             let each = game.agents.iter().map(|(agent, _)| session.world().unwrap().explain(*agent).unwrap());
             Vec::from_iter(each.map(|it| (it.senses, it.ids)))
         };
         assert!(senses(&link.server) == senses(&twin), "seed {seed}, tick {tick}");
     }
+    assert!(expected.is_empty(), "seed {seed}");
     link.seen
 }
 
@@ -200,7 +236,16 @@ fn it_changes_no_sense_and_no_answer_through_churn_reloads_rejections_crashes_an
     let seen = BTreeSet::from_iter((0..20).flat_map(|seed| play(seed, &catalog)));
     assert_eq!(
         Vec::from_iter(seen),
-        ["bits", "packed signals", "some bools", "some floats", "some ids", "sparse decisions"]
+        [
+            "bits",
+            "packed signals",
+            "several in flight",
+            "some bools",
+            "some events",
+            "some floats",
+            "some ids",
+            "sparse decisions"
+        ]
     );
 }
 

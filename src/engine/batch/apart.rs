@@ -21,6 +21,8 @@ impl Awake {
         }
         let mut awake = seats.taken.clone();
         seats.each_block(|shard, block, first| awake[first.index() / BLOCK] &= !shard.blocks[block].paused);
+        // Their seats may still be marked as the last agents left them.
+        seats.arrivals.iter().for_each(|(seat, _)| awake[seat.index() / BLOCK] |= AgentMask::only(seat.index()));
         let count = awake.iter().map(|it| it.count()).sum();
         (2 * count <= seats.agents).then_some(Awake { seats: awake, count })
     }

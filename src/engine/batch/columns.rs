@@ -6,8 +6,9 @@ use fearless_simd::{Level, dispatch};
 
 use super::matching::Matching;
 use crate::engine::api::Values;
-use crate::engine::storage::{AgentMask, BLOCK, BlockId, Numbers, Optional, ShardSeat, Sparse, stream_in};
+use crate::engine::storage::{AgentMask, BLOCK, BlockId, Numbers, Shard, ShardSeat, stream_in};
 use crate::plan::ids::numbered;
+use crate::plan::model::Register;
 
 /// How a batch's positions stand to the seats of one shard.
 pub struct Placing<'a> {
@@ -131,11 +132,11 @@ fn take_earlier_mentions(
 }
 
 /// As `write_column`, for a register of ids.
-pub fn write_ids(ids: &mut Optional<Sparse<u64>>, values: &[[u8; 8]], Placing { seats, matching, .. }: &Placing) {
+pub fn write_ids(shard: &mut Shard, ids: Register<u64>, values: &[[u8; 8]], Placing { seats, matching, .. }: &Placing) {
     for (seat, within) in seats.clone().zip((0..).map(ShardSeat)) {
         let position = matching.map_or(Some(seat), |matching| Some(*matching.positions().get(seat)? as usize));
         if let Some(id) = position.and_then(|position| values.get(position)) {
-            ids.set_id(within.block(), within.lane(), u64::from_le_bytes(*id));
+            shard.set_id(ids, within, u64::from_le_bytes(*id));
         }
     }
 }

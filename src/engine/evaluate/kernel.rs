@@ -104,7 +104,11 @@ impl Machine {
     pub fn words(&mut self, terms: &[Term], inputs: Inputs) -> [u64; BLOCK] {
         for term in terms {
             let words = match *term {
-                Term::Id(id) => std::array::from_fn(|lane| inputs.ids_in(id).get(lane).unwrap_or(0)),
+                Term::Id(id) => {
+                    let (ids, mut words) = (inputs.ids_in(id), [0; BLOCK]);
+                    ids.present().lanes().for_each(|lane| words[lane] = ids.get(lane).unwrap_or(0));
+                    words
+                }
                 Term::Text(word) => [word; BLOCK],
                 Term::Sense(sense) => inputs.registers[Register::of_sense(sense)]
                     .block(inputs.block)

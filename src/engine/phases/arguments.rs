@@ -33,7 +33,10 @@ pub fn pass(
         if fresh.is_empty() {
             continue;
         }
-        state.flags.steady &= !fresh;
+        // When the game changes an id, its agent ceases to be steady. Any other must be worked out on every tick.
+        if !evaluator.context.plan.program.is_sensed_id(passed.formula) {
+            state.flags.steady &= !fresh;
+        }
         let (words, kept) = (evaluator.words(passed.formula, passed.kind, state.registers), state.get_mut(register));
         for lane in fresh.lanes() {
             if kept.get(lane) != Some(words[lane]) {

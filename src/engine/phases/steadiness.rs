@@ -3,6 +3,7 @@
 //! An agent is *steady* in a drive if its last search led to an action, depended on neither time nor luck, and left the
 //! commit nothing to change. The search is pure, so it can go otherwise only once the drive's state or one of its
 //! conditions has changed. The commit makes agents steady, `end_action` sees to the state, and this to the conditions.
+//! An action's arguments can follow the game's ids, so `Shard::set_id` ends it too.
 
 use crate::engine::evaluate::Evaluator;
 use crate::engine::storage::{AgentMask, DriveFlags, Registers};

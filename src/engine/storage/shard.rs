@@ -8,7 +8,7 @@ use super::registers::Registers;
 use crate::engine::api::VersionedPlan;
 use crate::plan::Plan;
 use crate::plan::ids::DriveId;
-use crate::plan::model::IDLE;
+use crate::plan::model::{IDLE, Register};
 
 #[derive(Debug)]
 pub struct Shard {
@@ -135,6 +135,15 @@ impl Shard {
             prefetch(&self.behaviours[block]);
             prefetch(&self.switches[block]);
             self.registers.prefetch(block, cached_senses);
+        }
+    }
+
+    /// For an id that the game sets, which an action may be following.
+    #[inline]
+    pub fn set_id(&mut self, register: Register<u64>, seat: ShardSeat, id: u64) {
+        if self.registers[register].set_id(seat.block(), seat.lane(), id) {
+            let drives = self.drives_of(seat.block());
+            self.drive_flags[drives].iter_mut().for_each(|flags| flags.steady &= !seat.mask());
         }
     }
 

@@ -75,29 +75,29 @@ impl Work<'_> {
 
     /// Returns whether the batch had a NaN.
     fn write_senses(&self, shard: &mut Shard, first_seat: Seat, orders: &Orders) -> bool {
-        let (plan, registers, mut saw_nan) = (self.context.plan, &mut shard.registers, false);
+        let (plan, mut saw_nan) = (self.context.plan, false);
         for number in plan.world_senses.clone() {
             let sense = &plan.senses()[usize::from(number)];
             let value = self.world_senses.get(&sense.name).unwrap_or(&sense.start);
             for block in 0..shard.blocks.len() {
-                registers[Register::of_sense(number)].fill(block.into(), AgentMask::ALL, *value);
+                shard.registers[Register::of_sense(number)].fill(block.into(), AgentMask::ALL, *value);
             }
         }
         let seats = first_seat.index()..first_seat.index() + shard.blocks.len() * BLOCK;
         let placing = &Placing { seats, batch_length: self.batch_length, matching: self.matching };
         for &(number, values) in self.columns {
             if let Values::Ids(bytes) = values {
-                write_ids(&mut registers[plan.layout.ids[usize::from(number)]], bytes.as_chunks().0, placing);
+                write_ids(shard, plan.layout.ids[usize::from(number)], bytes.as_chunks().0, placing);
             } else {
                 saw_nan |=
-                    write_column(&mut registers[Register::of_sense(number)], values, placing, self.context.level);
+                    write_column(&mut shard.registers[Register::of_sense(number)], values, placing, self.context.level);
             }
         }
         for &(seat, sense, value) in &orders.senses {
-            registers[Register::of_sense(sense)].set(seat, value);
+            shard.registers[Register::of_sense(sense)].set(seat, value);
         }
         for &(seat, id, value) in &orders.ids {
-            registers[plan.layout.ids[usize::from(id)]].set_id(seat.block(), seat.lane(), value);
+            shard.set_id(plan.layout.ids[usize::from(id)], seat, value);
         }
         saw_nan
     }

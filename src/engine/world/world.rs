@@ -210,6 +210,36 @@ mod tests {
     }
 
     #[test]
+    fn those_that_are_not_paused_are_gathered_with_or_without_churn_and_go_back_afterwards() {
+        for churn in [0, 5] {
+            let (mut catalog, mut world, mut rng) = (Catalog::new(), World::new(0, 0), fastrand::Rng::with_seed(1));
+            catalog.add(Plan::parse("name = 'p'\ndrive = [{ name = 'd' }]", "").unwrap());
+            let mut ids: Vec<u64> = (0..6400).collect();
+            let paused = Vec::from_iter(ids.iter().copied().filter(|id| id % 10 != 0));
+            world.tick(Frame::new().spawn("p", &ids).pause(&paused).batch(Batch::new("p", &ids)), &catalog).unwrap();
+            let mut play = |world: &mut World, ticks: std::ops::Range<u64>| {
+                for tick in ticks {
+                    let gone: Vec<u64> = (0..churn).map(|_| ids.swap_remove(rng.usize(..ids.len()))).collect();
+                    let come: Vec<u64> = (0..churn).map(|number| 10_000 * tick + number).collect();
+                    ids.extend(&come);
+                    let mut frame = Frame::new();
+                    world.tick(frame.despawn(&gone).spawn("p", &come).batch(Batch::new("p", &ids)), &catalog).unwrap();
+                }
+            };
+            play(&mut world, 1..20);
+            let (mut busy, awake) = (0, 6400 - world.state.paused.len());
+            world.state.populations[0].seats.each_block(|shard, block, _| {
+                busy += usize::from(shard.blocks[block].running().any());
+            });
+            assert_eq!(busy, awake.div_ceil(64), "{churn}");
+
+            world.tick(Frame::new().resume(&paused), &catalog).unwrap();
+            play(&mut world, 20..40);
+            assert!(world.state.populations[0].order.matching().is_none(), "{churn}");
+        }
+    }
+
+    #[test]
     fn a_world_that_was_shuffled_once_comes_back_into_order_with_or_without_churn() {
         for churn in [0, 50] {
             let (mut catalog, mut world, mut rng) = (Catalog::new(), World::new(0, 0), fastrand::Rng::with_seed(1));

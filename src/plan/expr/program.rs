@@ -269,6 +269,11 @@ impl Program {
         if let [Term::Number(bits)] = self.formula(formula) { Some(f32::from_bits(*bits)) } else { None }
     }
 
+    /// Whether it is just an id that only the game sets.
+    pub fn is_sensed_id(&self, formula: Formula) -> bool {
+        matches!(self.formula(formula), [Term::Id(id)] if usize::from(*id) < self.first_memory_id)
+    }
+
     pub fn samples(&self) -> &[Sample] {
         &self.samples
     }

@@ -5,8 +5,8 @@ use ergo_proto::v1 as proto;
 use prost::Message;
 
 use crate::engine::{Decisions, Format, LoadError, Reader, SavedPlan, VersionedPlan, World, Writer};
-use crate::protocol::buffer::ReusedBuffer;
 use crate::protocol::reply;
+use crate::protocol::rows::whole_reply;
 
 /// In a tick's count of plans: they are written as format 2 has them.
 const IN_FORMAT_2: u64 = 1 << 63;
@@ -48,7 +48,7 @@ impl Record {
 /// are no decision.
 pub(crate) fn outcome(decisions: Decisions) -> proto::Decisions {
     let form = reply::Form { changes_only: true, pack_emitted: false };
-    let whole = reply::decisions(decisions, form, &mut ReusedBuffer::default());
+    let whole = whole_reply(decisions, form);
     proto::Decisions { problems: Vec::new(), exported_agents: Vec::new(), retry: false, ..whole }
 }
 

@@ -6,7 +6,7 @@ use ergo_proto::v1::Decisions;
 use prost::Message;
 
 use crate::engine::{Frame, KeptAnswer, World};
-use crate::protocol::{MAX_IN_FLIGHT, ReusedBuffer, reply};
+use crate::protocol::{MAX_IN_FLIGHT, reply, whole_reply};
 
 /// By rising tick.
 #[derive(Default)]
@@ -28,7 +28,7 @@ impl KeptAnswers {
         let had = latest.saturating_sub(frame.unanswered.min(MAX_IN_FLIGHT - 1).into());
         self.0.retain(|(tick, _)| *tick > had);
         if latest > had && self.0.last().is_none_or(|(tick, _)| *tick < latest) {
-            let reply = reply::decisions(world.latest_decisions(), form, &mut ReusedBuffer::default());
+            let reply = whole_reply(world.latest_decisions(), form);
             self.0.push((latest, reply.encode_to_vec()));
         }
     }

@@ -58,8 +58,11 @@ impl ToyWorld {
             for column in &batch.columns {
                 let floats = column.floats.as_chunks().0.iter().map(|value| f32::from_le_bytes(*value));
                 let values: Vec<f32> = floats.chain(column.bools.iter().map(|value| f32::from(*value))).collect();
-                assert_eq!(values.len(), self.order.len());
-                for (agent, value) in self.order.iter().zip(values) {
+                let listed =
+                    column.positions.as_chunks().0.iter().map(|it| self.order[u32::from_le_bytes(*it) as usize]);
+                let agents = if column.positions.is_empty() { self.order.clone() } else { listed.collect() };
+                assert_eq!(values.len(), agents.len());
+                for (agent, value) in agents.iter().zip(values) {
                     self.agents.get_mut(agent).unwrap().0 = value;
                 }
             }

@@ -168,3 +168,27 @@ fn what_a_server_of_the_first_release_lacks_is_a_mistake_that_says_so() {
         assert!(outcome.unwrap_err().0.contains("upgrade"));
     }
 }
+
+#[test]
+fn many_single_values_go_packed_and_outlast_a_rejection_and_a_change_of_order() {
+    for (revision, is_packed) in [(1, true), (0, false)] {
+        let mut world = WorldState::new(Opened { revision, ..Opened::default() }, 60, vec![(plan(), false)], true);
+        let mut server = ToyWorld::default();
+        server.max_agents = Some(40);
+        world.spawn("p", &Vec::from_iter((0..40).rev())).unwrap();
+        tick(&mut world, &mut server);
+
+        (0..40).step_by(3).for_each(|agent| world.set(agent, "s", Value::Number(1.0)).unwrap());
+        world.spawn("p", &[99]).unwrap();
+        let frame = world.take_frame();
+        assert_eq!((frame.agents.is_empty(), frame.batches[0].columns.len()), (is_packed, is_packed.into()));
+        assert!(matches!(server.answer(&frame), Response::Rejected(_)));
+        world.despawn(38).unwrap();
+        world.set(3, "s", Value::Number(2.0)).unwrap();
+        world.take_rejection();
+        tick(&mut world, &mut server);
+        for (agent, (sense, _)) in &server.agents {
+            assert_eq!(*sense, if *agent == 3 { 2.0 } else { f32::from(agent % 3 == 0) }, "agent {agent}");
+        }
+    }
+}
