@@ -44,7 +44,7 @@ fn play(seed: u64) {
         // Most are paused for a while, so that the others are seated apart, and then go back.
         let share = |share: f32, rng: &mut Rng| Vec::from_iter(agents.iter().copied().filter(|_| rng.f32() < share));
         let (pausing, resuming) = match tick {
-            _ if seed % 2 == 0 => (0.0, 0.0),
+            _ if seed.is_multiple_of(2) => (0.0, 0.0),
             3 => (0.9, 0.0),
             18 => (0.0, 1.0),
             _ => (0.1, 0.02),
@@ -96,7 +96,7 @@ fn play(seed: u64) {
         if rng.u32(..6) == 0 {
             let loaded = World::load(&world.save()).unwrap();
             // A loaded world has large shards, in which nobody is seated apart.
-            world = if seed % 2 == 0 || tick > 20 { loaded } else { world };
+            world = if seed.is_multiple_of(2) || tick > 20 { loaded } else { world };
         }
         for agent in &agents {
             let (got, expected) = (world.explain(*agent).unwrap(), twin.explain(*agent).unwrap());

@@ -12,7 +12,7 @@ pub(crate) fn tick_rate_or_default(tick_rate: u32) -> u32 {
 pub struct Tuning {
     /// Rounded up to a power of two.
     pub shard_seats: usize,
-    /// A population this large is stepped on several threads.
+    /// A population this large is stepped on several threads, and a smaller one if it has more than four drives.
     pub parallel_from: usize,
     pub level: Level,
 }

@@ -34,9 +34,7 @@ pub fn keep_actions(
         agents
     };
     if let Target::Action(only) = drive.target {
-        let instant = entrant.ahead & AgentMask::all_if(plan.actions[only].instant);
-        state.flags.instant |= instant;
-        state.flags.steady &= !instant;
+        state.flags.instant |= entrant.ahead & AgentMask::all_if(plan.actions[only].instant);
         let going_on = state.flags.active & state.get(action).present();
         return start(state, entrant.ahead & !going_on, drive.first_behaviour);
     }
@@ -50,7 +48,7 @@ pub fn keep_actions(
         }
     }
     state.flags.instant |= instant;
-    state.flags.steady &= !(started | instant);
+    state.flags.steady &= !started;
     started
 }
 

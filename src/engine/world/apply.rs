@@ -73,6 +73,7 @@ fn tick_population(world: &mut WorldState, number: usize, columns: &Columns, scr
     let (arrivals, moved) = (std::mem::take(&mut seats.arrivals), moved.take());
     let (seat_count, shard_seats) = (seats.capacity(), world.directory.shard_seats);
     let (seed, tick, tick_rate, level) = (world.seed, world.tick, world.tick_rate, world.tuning.level);
+    let is_much_work = seats.agents * seats.plan.plan.drives.len().max(4) / 4 >= world.tuning.parallel_from;
     let work = Work {
         context: TickContext { plan: &seats.plan.plan, seed, tick, tick_rate, level },
         slopes,
@@ -94,7 +95,7 @@ fn tick_population(world: &mut WorldState, number: usize, columns: &Columns, scr
         orders,
         answers,
     });
-    let outcome = match seats.agents >= world.tuning.parallel_from {
+    let outcome = match is_much_work {
         #[cfg(feature = "parallel")]
         true => work.run_in_parallel(jobs, scratch),
         _ => work.run_here(jobs, scratch),

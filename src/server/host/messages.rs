@@ -55,6 +55,7 @@ pub enum Call {
 }
 
 #[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "nearly all are replies, so a box would only add an allocation")]
 pub enum Effect {
     /// A world has come into memory, or passed to a new client as if it had.
     Loaded,
