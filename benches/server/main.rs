@@ -56,7 +56,7 @@ impl Turns {
 
     /// The server's processor time for a tick.
     fn cpu_ms(&self) -> f64 {
-        1e3 * self.median("/server_cores") / self.median("/ticks_per_second")
+        self.median("/server_ms_per_tick")
     }
 
     fn bytes(&self) -> f64 {

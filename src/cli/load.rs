@@ -204,6 +204,11 @@ async fn measure_once(arguments: &Arguments, client: &Client, job: &Job) -> anyh
         output::json(&Report { figures, passed: failure.is_none(), comparison })?;
     } else {
         print(&figures, comparison.as_ref());
+        if job.is_zone {
+            say!(
+                "\nthe zone's own game runs between ERGO's ticks, and not the baseline's, which lowers its ticks a second"
+            );
+        }
     }
     Ok(failure.inspect(|failure| output::complain(format_args!("failed: {failure}"))).is_none())
 }
@@ -219,8 +224,10 @@ fn failure(arguments: &Arguments, figures: &Figures) -> Option<String> {
 
 async fn find_capacity(arguments: &Arguments, client: &Client, mut job: Job) -> anyhow::Result<Passed> {
     ensure!(job.tick_rate > 0, "--find-capacity needs a tick rate to hold");
-    let (first, short) = (job.shape.agents, job.duration);
-    let attempt = async |agents, kind| {
+    let (unit, short) = (job.unit(), job.duration);
+    let first = job.agents() / unit;
+    let attempt = async |units, kind| {
+        let agents = units * unit;
         job.shape.agents = agents;
         job.duration = if kind == Try::Short { short } else { short * CONFIRMING };
         let label = format!("{agents} agents for {:?}", job.duration);
@@ -233,7 +240,9 @@ async fn find_capacity(arguments: &Arguments, client: &Client, mut job: Job) -> 
         Ok(outcome)
     };
     let (best, limit) = load::find_capacity(first, attempt).await?;
-    let Some(best) = best else { bail!("not even one agent a world holds {} Hz: {limit}", job.tick_rate) };
+    let Some(best) = best else {
+        bail!("not even a world of {} holds {} Hz: {limit}", output::counted(unit, "agent"), job.tick_rate)
+    };
     if arguments.json {
         output::json(&serde_json::json!({ "capacity": best.agents_per_world, "limit": limit, "figures": best }))?;
     } else {
@@ -253,7 +262,7 @@ fn print(figures: &Figures, comparison: Option<&Comparison>) {
         figures.seconds
     );
     type Line = (&'static str, fn(&Figures) -> String);
-    let lines: [Line; 11] = [
+    let lines: [Line; 12] = [
         ("p50", |it| format!("{:.3} ms", it.p50_ms)),
         ("p99", |it| format!("{:.3} ms", it.p99_ms)),
         ("max", |it| format!("{:.3} ms", it.max_ms)),
@@ -270,6 +279,9 @@ fn print(figures: &Figures, comparison: Option<&Comparison>) {
         ("bytes in a frame", |it| it.frame_bytes.to_string()),
         ("bytes in a reply", |it| it.reply_bytes.to_string()),
         ("server CPU", |it| it.server_cores.map_or("unknown".to_owned(), |cores| format!("{cores:.2} cores"))),
+        ("server's time for a tick", |it| {
+            it.server_ms_per_tick.map_or("unknown".to_owned(), |ms| format!("{ms:.3} ms"))
+        }),
         ("server memory, peak", |it| {
             it.server_resident_bytes.iter().max().map_or("unknown".to_owned(), |bytes| format!("{} MiB", bytes >> 20))
         }),
@@ -320,6 +332,9 @@ async fn fetch_plan(client: &Client, plan: &str) -> anyhow::Result<VersionedPlan
 fn own_command(subcommand: &str) -> anyhow::Result<Command> {
     let mut command = Command::new(std::env::current_exe()?);
     command.arg(subcommand).stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true);
+    // Ctrl-C must not stop it before the worlds are deleted. It ends with its input in any case.
+    #[cfg(unix)]
+    command.process_group(0);
     // The variables of a real deployment must not point a throw-away server at its data.
     std::env::vars_os()
         .filter(|(name, _)| name.to_string_lossy().starts_with("ERGO_"))

@@ -186,6 +186,9 @@ fn the_zone_is_played_in_whole_villages_against_a_baseline_with_as_many_bytes() 
     assert!(figures["starts_per_second"].as_f64().unwrap() > 0.0, "{figures}");
     let ratio = figures["frame_bytes"].as_f64().unwrap() / figures["baseline"]["frame_bytes"].as_f64().unwrap();
     assert!((0.5..2.0).contains(&ratio), "{figures}");
+
+    let flags = ["load", "--zone", "--agents=1", "--find-capacity", "--set=max_agents=100"];
+    run(ergo().args(flags)).failed_with("not even a world of 120 agents");
 }
 
 #[tokio::test]

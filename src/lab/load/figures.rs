@@ -31,6 +31,8 @@ pub(crate) struct Figures {
     pub frame_bytes: u64,
     pub reply_bytes: u64,
     pub server_cores: Option<f64>,
+    /// Processor time, on all of its threads.
+    pub server_ms_per_tick: Option<f64>,
     /// Once a second.
     pub server_resident_bytes: Vec<u64>,
 }
@@ -39,6 +41,7 @@ impl Figures {
     pub(super) fn new(job: &Job, measured: Duration, counts: &Counts, usage: &Usage) -> anyhow::Result<Figures> {
         ensure!(!counts.microseconds.is_empty(), NO_TICKS);
         let seconds = measured.as_secs_f64();
+        let cpu_seconds = (!usage.resident_bytes.is_empty()).then_some(usage.cpu_seconds);
         Ok(Figures {
             plan: job.name().to_owned(),
             worlds: job.worlds,
@@ -56,7 +59,8 @@ impl Figures {
             starts_per_second: counts.starts as f64 / seconds,
             frame_bytes: counts.frame_bytes / counts.answered.max(1),
             reply_bytes: counts.reply_bytes / counts.answered.max(1),
-            server_cores: (!usage.resident_bytes.is_empty()).then_some(usage.cpu_seconds / seconds),
+            server_cores: cpu_seconds.map(|cpu| cpu / seconds),
+            server_ms_per_tick: cpu_seconds.map(|cpu| 1e3 * cpu / counts.answered.max(1) as f64),
             server_resident_bytes: usage.resident_bytes.clone(),
         })
     }

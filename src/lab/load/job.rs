@@ -36,9 +36,14 @@ impl Job {
         if self.is_zone { "zone" } else { self.plans[0].plan.name() }
     }
 
-    /// In each world. A zone has only whole villages.
-    pub(super) fn agents(&self) -> usize {
-        self.shape.agents.next_multiple_of(if self.is_zone { Zone::CHARACTERS_IN_A_VILLAGE } else { 1 })
+    /// A world's agents are a multiple of this, since a zone has only whole villages.
+    pub fn unit(&self) -> usize {
+        if self.is_zone { Zone::CHARACTERS_IN_A_VILLAGE } else { 1 }
+    }
+
+    /// In each world.
+    pub fn agents(&self) -> usize {
+        self.shape.agents.next_multiple_of(self.unit())
     }
 
     pub(super) fn plan_versions(&self) -> Vec<PlanVersion> {

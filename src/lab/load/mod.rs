@@ -21,6 +21,7 @@ use anyhow::ensure;
 use ergo_client::{Client, Error, Notice, OpenOptions};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
+use tonic::Code;
 
 pub(crate) use baseline::serve_baseline;
 pub(crate) use capacity::{Outcome, Try, find_capacity};
@@ -65,16 +66,19 @@ pub(crate) async fn run(
         () = job.stop.cancelled() => Err(anyhow::anyhow!("interrupted")),
     };
     for name in &names {
-        match tokio::time::timeout(Duration::from_secs(10), client.delete_world(name)).await {
-            Ok(Ok(()) | Err(Error::Refused { code: tonic::Code::NotFound, .. })) => {}
-            Ok(Err(Error::Refused { code: tonic::Code::Unimplemented, .. })) => break,
+        let cause = match tokio::time::timeout(Duration::from_secs(10), client.delete_world(name)).await {
+            Ok(Ok(()) | Err(Error::Refused { code: Code::NotFound, .. })) => continue,
+            Ok(Err(Error::Refused { code: Code::Unimplemented, .. })) => break,
             // A token that may not use these names has made none.
             Ok(Err(Error::Refused { message, .. })) if message.contains("may not use") => break,
-            _ => {
-                eprintln!("the worlds {prefix}-* could not be deleted, which takes a manage token");
-                break;
+            Ok(Err(Error::Refused { code: Code::PermissionDenied | Code::Unauthenticated, .. })) => {
+                ", which takes a manage token".to_owned()
             }
-        }
+            Ok(Err(error)) => format!(": {error}"),
+            Err(_) => ": the server does not answer".to_owned(),
+        };
+        eprintln!("the worlds {prefix}-* could not be deleted{cause}");
+        break;
     }
     figures
 }
