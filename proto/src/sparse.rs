@@ -43,6 +43,17 @@ pub fn differing<const WIDTH: usize>(old: &[u8], new: &[u8], most: usize) -> Opt
     (positions.len() <= most).then_some(positions)
 }
 
+/// The positions of the bytes that are not 0. `None` as for `differing`.
+fn raised(bytes: &[u8], most: usize) -> Option<Vec<u32>> {
+    static ZEROS: [u8; 1 << 16] = [0; 1 << 16];
+    let mut positions = Vec::new();
+    for (first, part) in (0..).step_by(ZEROS.len()).zip(bytes.chunks(ZEROS.len())) {
+        let found = differing::<1>(&ZEROS, part, most - positions.len())?;
+        positions.extend(found.into_iter().map(|position| first + position));
+    }
+    Some(positions)
+}
+
 /// The `WIDTH`-byte values at these positions.
 pub fn pick<const WIDTH: usize>(values: &[u8], positions: &[u32]) -> Bytes {
     let picked = Vec::from_iter(positions.iter().map(|it| values.as_chunks::<WIDTH>().0[*it as usize]));
@@ -64,19 +75,15 @@ pub fn each_bit(bits: &[u8]) -> impl Iterator<Item = u8> {
 pub struct LastReply {
     tick: u64,
     behaviours: Vec<Vec<Vec<u8>>>,
-    /// To hold `started` against.
-    zeros: Vec<u8>,
 }
 
 impl LastReply {
     /// For the server: makes each array sparse in which few have changed.
     pub fn narrow(&mut self, reply: &mut Decisions) {
-        let mut zeros = std::mem::take(&mut self.zeros);
         self.each_array(reply, |last, array| {
             let (agents, most) = (array.started.len(), array.started.len() / 16);
-            zeros.resize(agents.max(zeros.len()), 0);
             let changed = (agents >= FEWEST_AGENTS && last.len() == array.behaviours.len()).then(|| {
-                let mut changed = differing::<1>(&zeros, &array.started, most)?;
+                let mut changed = raised(&array.started, most)?;
                 changed.extend(differing::<2>(last, &array.behaviours, most)?);
                 changed.sort();
                 changed.dedup();
@@ -95,7 +102,6 @@ impl LastReply {
             (array.sparse, array.positions) = (true, position_bytes(&changed));
             Some(())
         });
-        self.zeros = zeros;
     }
 
     /// For the client: makes each array whole. `None` if one does not fit the last reply.

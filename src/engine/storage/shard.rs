@@ -142,8 +142,16 @@ impl Shard {
     #[inline]
     pub fn set_id(&mut self, register: Register<u64>, seat: ShardSeat, id: u64) {
         if self.registers[register].set_id(seat.block(), seat.lane(), id) {
-            let drives = self.drives_of(seat.block());
-            self.drive_flags[drives].iter_mut().for_each(|flags| flags.steady &= !seat.mask());
+            self.unsettle(seat.block(), seat.mask());
+        }
+    }
+
+    /// Has these agents searched for again, in every drive.
+    #[inline]
+    pub fn unsettle(&mut self, block: BlockId, agents: AgentMask) {
+        let drives = self.drives_of(block);
+        for flags in &mut self.drive_flags[drives] {
+            flags.steady &= !agents;
         }
     }
 
@@ -159,9 +167,9 @@ impl Shard {
         for mask in self.blocks[seat.block()].masks() {
             *mask &= !seat.mask();
         }
+        self.unsettle(seat.block(), seat.mask());
         let drives = self.drives_of(seat.block());
         for flags in &mut self.drive_flags[drives] {
-            flags.steady &= !seat.mask();
             for mask in flags.masks() {
                 *mask &= !seat.mask();
             }

@@ -134,8 +134,7 @@ impl<T: Copy + Ord> Sparse<T> {
     /// Those of `agents` that have a value which passes the test. It may also be tried on values that no one has.
     #[inline(always)]
     pub fn matching(&self, agents: AgentMask, test: impl Fn(T) -> bool) -> AgentMask {
-        let (agents, all_or_none) =
-            (agents & self.present, |value| if test(value) { AgentMask::ALL } else { AgentMask::NONE });
+        let (agents, all_or_none) = (agents & self.present, |value| AgentMask::all_if(test(value)));
         match &self.values {
             Values::Same(value) => agents & all_or_none(*value),
             Values::Few(palette) => {

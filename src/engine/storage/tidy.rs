@@ -89,10 +89,9 @@ fn tidy_level(plan: &Plan, drive: &Drive, state: &mut DriveStateMut, depth: usiz
 
 fn tidy_scope(plan: &Plan, scope: &Scope, declared: &ScopeRegisters, state: &mut DriveStateMut, agents: AgentMask) {
     let entered = agents & *state.get(declared.entered);
-    let only_if = |condition: bool, agents| if condition { agents } else { AgentMask::NONE };
     for (flag, raised) in [
-        (Some(declared.always_holds), only_if(scope.always_holds, agents)),
-        (declared.protects, only_if(scope.uninterruptible, entered)),
+        (Some(declared.always_holds), agents & AgentMask::all_if(scope.always_holds)),
+        (declared.protects, entered & AgentMask::all_if(scope.uninterruptible)),
     ] {
         if let Some(flag) = flag {
             state.clear(flag, agents);
@@ -115,6 +114,6 @@ fn tidy_scope(plan: &Plan, scope: &Scope, declared: &ScopeRegisters, state: &mut
         let is_passed =
             scope.arguments.iter().any(|own| own.name == it.name && (own.kind == ValueKind::Id) == it.is_id);
         let known = state.get(it.word).matching(entered, |word| it.is_id || plan.program.texts.knows(word));
-        state.clear(it.word, agents & !only_if(is_passed, known));
+        state.clear(it.word, agents & !(known & AgentMask::all_if(is_passed)));
     }
 }
