@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds with the lowest Rust that Cargo.toml allows, and holds both public crates to the release's interface.
+# Checks with the lowest Rust that Cargo.toml allows, and holds both public crates to the release's interface.
 set -euo pipefail
 # shellcheck source=.ci/tools.sh
 source "$(dirname "$0")/tools.sh"
@@ -19,7 +19,7 @@ rust=$LOWEST_RUST
 export RUSTC=$rust/rustc RUSTDOC=$rust/rustdoc CARGO_TARGET_DIR=$ROOT/target/lowest
 cargo=$rust/cargo
 "$RUSTC" --version | grep "^rustc $LOWEST"
-"$cargo" build -q --locked --workspace
+"$cargo" check -q --locked --workspace
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -33,7 +33,7 @@ mv "$client/inner/"{lib,mod}.rs
 sed -i 's/\bcrate::/crate::inner::/g' "$client"/inner/*.rs
 sed -i 's/\bergo_client_core::/crate::inner::/' "$client"/*.rs
 echo 'mod inner;' >>"$client/lib.rs"
-generated=$("$cargo" build -q --locked --workspace --message-format=json |
+generated=$("$cargo" check -q --locked --workspace --message-format=json |
   python3 -c 'import json, sys; print(*{it["out_dir"] for it in map(json.loads, sys.stdin) if "out_dir" in it and "ergo-proto" in it["package_id"]})')
 grep -q '^pub use ergo_proto::v1 as proto;$' "$client/lib.rs"
 sed -i '/^#\[doc(inline)\]$/d; /^pub use ergo_proto::v1 as proto;$/d' "$client/lib.rs"

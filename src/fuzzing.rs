@@ -131,6 +131,7 @@ fn assert_read_as_prost_does(message: &proto::Frame) {
 fn frame_from(message: &proto::Frame) -> Frame<'_> {
     let proto::Frame {
         tick,
+        labels,
         plans,
         export_agents,
         despawn,
@@ -165,6 +166,7 @@ fn frame_from(message: &proto::Frame) -> Frame<'_> {
         list.extend(parts.iter().map(|proto::Spawn { plan, agents }| (plan.as_str(), agents.into())));
     }
     import_agents.iter().for_each(|agent| _ = frame.import(agent));
+    labels.iter().for_each(|proto::Label { agent, text }| _ = frame.label(*agent, text));
     world.iter().for_each(|(sense, value)| _ = frame.world(sense, *value));
     for proto::Batch { plan, agents, same_agents, columns } in batches {
         let batch = if *same_agents { Batch::same_agents(plan) } else { Batch::from_id_bytes(plan, agents) };
@@ -267,6 +269,7 @@ mod tests {
             replan: vec![proto::Spawn { plan: name("t"), agents: vec![17] }],
             pause: vec![18],
             resume: vec![19],
+            labels: vec![proto::Label { agent: 23, text: name("Ann") }],
             world: [(name("hour"), 20.5), (name("dark"), 1.0)].into(),
             signal_batches: vec![proto::SignalBatch {
                 agents: vec![21; 16].into(),

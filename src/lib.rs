@@ -39,6 +39,8 @@ pub mod engine;
 #[doc(hidden)]
 pub mod fuzzing;
 #[cfg(feature = "server")]
+mod hindsight;
+#[cfg(feature = "server")]
 mod lab;
 pub mod plan;
 #[cfg(feature = "protocol")]

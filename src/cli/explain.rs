@@ -1,17 +1,34 @@
 //! `ergo explain`
 
+use std::fs::File;
+use std::io::BufReader;
+
+use anyhow::{Context, ensure};
 use ergo_client::proto::{
-    Argument, Decision, DriveReport, ExplainResponse, SenseInfo, Status, Verdict, argument::Value,
+    Decision, DriveReport, ExplainRequest, ExplainResponse, SenseInfo, Status, StepReport, Verdict,
 };
 
 use super::output::{self, Passed};
 use super::remote::Remote;
+use crate::engine::VersionedPlan;
+use crate::hindsight::{Stretch, call, explain_at};
+use crate::protocol::reply;
 use crate::server::json;
+
+/// How far before the tick a recording is read, for the steps that were passed over earlier.
+const TICKS_BACK: u64 = 600;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     world: String,
-    agent: u64,
+    /// Its id, or its label
+    agent: String,
+    /// An earlier tick, from the world's history [default: the latest]
+    #[arg(long, value_parser = clap::value_parser!(u64).range(1..))]
+    tick: Option<u64>,
+    /// WORLD is the file of a recording, so no server is needed
+    #[arg(long, requires = "tick")]
+    recording: bool,
     /// Print it as JSON
     #[arg(long)]
     json: bool,
@@ -20,33 +37,45 @@ pub(super) struct Arguments {
 }
 
 pub(super) async fn run(arguments: Arguments) -> anyhow::Result<Passed> {
-    let client = arguments.remote.connect().await?;
-    let explanation = client.explain(&arguments.world, arguments.agent).await?;
+    let (agent, label) =
+        arguments.agent.parse().map_or_else(|_| (0, arguments.agent.clone()), |id| (id, String::new()));
+    let request = ExplainRequest {
+        world: arguments.world.clone(),
+        agent,
+        label,
+        tick: arguments.tick.unwrap_or(0),
+        with_steps: true,
+    };
+    let (explanation, senses) = match arguments.recording {
+        true => from_recording(&request).with_context(|| format!("cannot explain from {}", arguments.world))?,
+        false => from_server(&arguments.remote, request).await?,
+    };
     if arguments.json {
         return output::json(&json::explanation(&explanation)).map(|()| true);
     }
-    let senses = client.get_plan(&explanation.plan, explanation.plan_version).await?.plan.unwrap_or_default().senses;
-    say!(
-        "agent {} on tick {}, plan {} v{}",
-        arguments.agent,
-        explanation.tick,
-        explanation.plan,
-        explanation.plan_version
-    );
+    let ExplainResponse { tick, plan, plan_version, label, decision, .. } = &explanation;
+    let label = if label.is_empty() { String::new() } else { format!(" ({})", label.escape_debug()) };
+    say!("agent {}{label} on tick {tick}, plan {plan} v{plan_version}", decision.as_ref().map_or(agent, |it| it.agent));
     print(&explanation, &senses);
     Ok(true)
 }
 
-/// An action or a message, such as `walk(speed: 1.4, to: #7)`. Texts are escaped, so that none can pass for a line.
-pub(super) fn call(name: &str, arguments: &[Argument]) -> String {
-    let arguments = arguments.iter().map(|Argument { name, value }| match value {
-        Some(Value::Number(number)) => format!("{name}: {number}"),
-        Some(Value::Id(id)) => format!("{name}: #{id}"),
-        Some(Value::Text(text)) => format!("{name}: {text:?}"),
-        None => name.clone(),
-    });
-    let arguments = Vec::from_iter(arguments);
-    if arguments.is_empty() { name.to_owned() } else { format!("{name}({})", arguments.join(", ")) }
+async fn from_server(remote: &Remote, request: ExplainRequest) -> anyhow::Result<(ExplainResponse, Vec<SenseInfo>)> {
+    let client = remote.connect().await?;
+    let explanation = client.explain_with(request.clone()).await?;
+    let is_as_asked =
+        [0, explanation.tick].contains(&request.tick) && ["", &explanation.label].contains(&&*request.label);
+    ensure!(is_as_asked, "this server is too old to explain an earlier tick, or by label; upgrade it");
+    let plan = client.get_plan(&explanation.plan, explanation.plan_version).await?.plan;
+    Ok((explanation, plan.unwrap_or_default().senses))
+}
+
+fn from_recording(request: &ExplainRequest) -> anyhow::Result<(ExplainResponse, Vec<SenseInfo>)> {
+    let (file, tick) = (BufReader::new(File::open(&request.world)?), request.tick);
+    let stretch = Stretch::from_recording(file, tick.saturating_sub(TICKS_BACK)..=tick, usize::MAX)?;
+    let (explanation, trace) = explain_at(&stretch, tick, (request.agent, &request.label), &|| true)?;
+    let plan = VersionedPlan { plan: trace.explanation.plan, version: explanation.plan_version };
+    Ok((explanation, reply::plan_info(&plan).senses))
 }
 
 fn sentence(decision: &Decision) -> String {
@@ -69,6 +98,10 @@ pub(super) fn print(explanation: &ExplainResponse, senses: &[SenseInfo]) {
     }
     say!("");
     output::table(&["DRIVE", "WHY", "ACTIVATION", "URGENT", "STICKINESS"], explanation.drives.iter().map(row));
+    if !explanation.steps.is_empty() {
+        say!("");
+        output::table(&["DRIVE", "STEP", "WHY NOT"], explanation.steps.iter().map(|it| step_row(it, explanation.tick)));
+    }
     let values = senses.iter().filter_map(|sense| {
         let value = *explanation.senses.get(&sense.name)?;
         let name = sense.choices.get(value as usize).filter(|_| value >= 0.0 && value.fract() == 0.0);
@@ -82,6 +115,11 @@ pub(super) fn print(explanation: &ExplainResponse, senses: &[SenseInfo]) {
         say!("");
         output::table(&["SENSE", "VALUE"], values.chain(ids));
     }
+}
+
+fn step_row(StepReport { drive, name, step, title, tick, reason }: &StepReport, now: u64) -> Vec<String> {
+    let reason = if *tick == now { reason.clone() } else { format!("on tick {tick}, {reason}") };
+    vec![drive.clone(), format!("{name} {}: {title}", step + 1), reason]
 }
 
 fn row(drive: &DriveReport) -> Vec<String> {

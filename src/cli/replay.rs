@@ -11,14 +11,13 @@ use ergo_client::proto;
 use prost::Message;
 use serde::Serialize;
 
+use super::check;
 use super::output::{self, Passed, counted};
-use super::{check, explain};
-use crate::engine::{Argument, Decision, Decisions};
+use crate::engine::{Decision, Decisions};
+use crate::hindsight::{self, Comparison};
 use crate::lab::rerun;
-use crate::plan::Status;
-use crate::protocol::recording::{self, Replay};
-use crate::protocol::reply;
-use crate::server::Server;
+use crate::protocol::recording::{self, Replay, Substitute};
+use crate::server::{Recorded, Server};
 
 /// How many of a tick's differing agents are listed.
 const EXAMPLES: usize = 10;
@@ -50,6 +49,9 @@ pub(super) struct Arguments {
 #[derive(Default, Serialize)]
 struct Report {
     ticks: usize,
+    /// The last that was replayed, and the world's.
+    #[serde(skip)]
+    tick_and_rate: (u64, u32),
     cut_short: bool,
     /// The first tick on which the replay, or with a plan that plan, decides otherwise.
     first_difference: Option<u64>,
@@ -75,15 +77,27 @@ pub(super) async fn run(arguments: Arguments) -> anyhow::Result<Passed> {
         print(&report, arguments.plan.is_some());
     }
     if arguments.inspect {
-        inspect(&arguments).await?;
+        inspect(&arguments, &report).await?;
     }
     Ok(arguments.plan.is_some() || report.first_difference.is_none())
 }
 
-async fn inspect(arguments: &Arguments) -> anyhow::Result<()> {
-    let flags =
-        [("listen", "127.0.0.1:0"), ("http", &arguments.http), ("in_memory", "true"), ("builtin_plans", "false")];
+async fn inspect(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
+    let flags = [
+        ("listen", "127.0.0.1:0"),
+        ("http", &arguments.http),
+        ("in_memory", "true"),
+        ("builtin_plans", "false"),
+        ("history", "1min"),
+    ];
     let (server, signalled) = (Server::with_only(&flags).await?, super::serve::signal()?);
+    // With another plan, the past is what has been played and not what the file has.
+    if arguments.plan.is_none() && report.ticks > 0 {
+        let (last, tick_rate) = report.tick_and_rate;
+        let (world, path, ticks) =
+            (rerun::WORLD.to_owned(), arguments.file.clone(), last + 1 - report.ticks as u64..=last);
+        server.offer_recording(Recorded { world, path, ticks, tick_rate });
+    }
     say!("Inspector: {}/#world={}", server.http_url(), rerun::WORLD);
     let (client, plan) =
         (super::remote::own_client(&server), arguments.plan.as_deref().map(check::read_plan).transpose()?);
@@ -96,24 +110,31 @@ async fn inspect(arguments: &Arguments) -> anyhow::Result<()> {
 fn replay(arguments: &Arguments) -> anyhow::Result<Report> {
     let plan = arguments.plan.as_deref().map(check::read_plan).transpose()?.map(Arc::new);
     let (mut recording, saved) = recording::open_at(BufReader::new(File::open(&arguments.file)?), arguments.from)?;
-    let mut original = Replay::new(&saved, None)?;
-    let mut other = plan.clone().map(|plan| Replay::new(&saved, Some(plan))).transpose()?;
+    let mut original = Replay::new(&saved)?;
+    let mut other = match &plan {
+        Some(plan) => {
+            let substitute = Substitute { plan: plan.clone(), keeps_running: false, sense: None };
+            Some((Replay::new(&saved)?.with(substitute), Comparison::new(plan.clone())))
+        }
+        None => None,
+    };
     let mut report = Report::default();
     while let Some(tick) =
         recording.next_tick().map_err(|fault| anyhow!("after {}, {fault}", counted(report.ticks, "tick")))?
     {
         report.ticks += 1;
-        original.tick(&tick)?;
+        original.tick(&tick.input)?;
         let replayed = original.world.latest_decisions();
         // As bytes, since an argument can be a NaN.
         let is_faithful = recording::outcome(replayed).encode_to_vec() == tick.outcome.encode_to_vec();
-        if let Some(other) = &mut other {
+        if let Some((other, comparison)) = &mut other {
             ensure!(
                 is_faithful,
                 "tick {} differs even with the recorded plan; replay it without --plan",
                 tick.outcome.tick
             );
-            report.compare(replayed, other.follow(&tick, &original.world)?);
+            other.follow(&tick.input, &original.world)?;
+            comparison.add(&tick.input, [&original.world, &other.world], false);
         } else if !is_faithful {
             report.first_difference = Some(tick.outcome.tick);
             report.examples = differences(&tick.outcome, replayed);
@@ -127,72 +148,25 @@ fn replay(arguments: &Arguments) -> anyhow::Result<Report> {
             plan.name()
         );
     }
-    Ok(Report { cut_short: recording.cut_short, ..report })
+    other.into_iter().for_each(|(_, comparison)| report.add(comparison));
+    let tick_and_rate = (original.world.latest_tick(), original.world.tick_rate());
+    Ok(Report { cut_short: recording.cut_short, tick_and_rate, ..report })
 }
 
 fn describe(decision: &Decision) -> String {
-    let behaviour = decision.behaviour;
-    match behaviour.status {
-        Status::Running if behaviour.drive == behaviour.action => behaviour.action.clone(),
-        Status::Running => format!("{} / {}", behaviour.drive, behaviour.action),
-        status => format!("({status:?})").to_lowercase(),
-    }
-}
-
-fn everyone(decisions: Decisions<'_>) -> impl Iterator<Item = Decision<'_>> {
-    decisions.batches().flat_map(|batch| batch.iter()).chain(decisions.agents())
-}
-
-/// By agent: all that it does besides its main layer's action. That is its arguments, its other layers and its messages.
-fn details(decisions: Decisions) -> BTreeMap<u64, String> {
-    let shown = |name: &str, arguments: &[Argument]| {
-        explain::call(name, &Vec::from_iter(arguments.iter().map(reply::argument)))
-    };
-    let mut others = decisions.layers();
-    for batch in decisions.batches() {
-        for layer in batch.layers() {
-            let behaviours = layer.behaviours.iter().map(|number| &batch.plan.behaviours()[usize::from(*number)]);
-            others.extend(batch.iter().zip(behaviours).map(|(main, behaviour)| Decision {
-                behaviour,
-                layer: layer.layer,
-                ..main
-            }));
-        }
-    }
-    let main = everyone(decisions).take_while(|_| decisions.may_have_arguments());
-    let main = main.map(|it| (it.agent, shown("", &decisions.arguments(&it))));
-    let others = others.iter().filter(|it| it.behaviour.status == Status::Running);
-    let others =
-        others.map(|it| (it.agent, format!("; {}: {}", it.layer, shown(&describe(it), &decisions.arguments(it)))));
-    let messages =
-        decisions.emitted().iter().map(|it| (it.agent, format!("; emits {}", shown(&it.name, &it.arguments))));
-    let mut details = BTreeMap::<u64, String>::new();
-    for (agent, words) in main.chain(others).chain(messages) {
-        details.entry(agent).or_default().push_str(&words);
-    }
-    details
+    hindsight::describe(decision.behaviour)
 }
 
 impl Report {
-    fn compare(&mut self, recorded: Decisions, other: Decisions) {
-        let (tick, details) = (recorded.tick(), [recorded, other].map(details));
-        for (recorded, other) in everyone(recorded).zip(everyone(other)) {
-            let [before, after] = [describe(&recorded), describe(&other)];
-            self.decisions += 1;
-            let [more_before, more_after] =
-                details.each_ref().map(|it| it.get(&recorded.agent).map_or("", String::as_str));
-            if recorded.behaviour != other.behaviour || more_before != more_after {
-                self.decisions_changed += 1;
-                if *self.first_difference.get_or_insert(tick) == tick && self.examples.len() < EXAMPLES {
-                    self.examples.push(Difference {
-                        agent: recorded.agent,
-                        recorded: format!("{before}{more_before}"),
-                        replayed: format!("{after}{more_after}"),
-                    });
-                }
-            }
-            self.behaviours.entry(before).or_default()[0] += 1;
-            self.behaviours.entry(after).or_default()[1] += 1;
+    fn add(&mut self, comparison: Comparison) {
+        (self.decisions, self.decisions_changed) = (comparison.decisions, comparison.decisions_changed);
+        self.first_difference = comparison.examples.first().map(|example| example.tick);
+        let examples = comparison.examples.into_iter().filter(|example| Some(example.tick) == self.first_difference);
+        self.examples =
+            examples.map(|it| Difference { agent: it.agent, recorded: it.was, replayed: it.would_be }).collect();
+        for ((_, name), [recorded, replayed]) in comparison.behaviours {
+            let counts = self.behaviours.entry(name).or_default();
+            *counts = [counts[0] + recorded, counts[1] + replayed];
         }
     }
 }

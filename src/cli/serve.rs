@@ -8,7 +8,7 @@ use tracing_subscriber::EnvFilter;
 
 use super::output::Passed;
 use crate::lab::demo::{self, Demo};
-use crate::server::settings::LogFormat;
+use crate::server::settings::{LogFormat, Time};
 use crate::server::{Findings, Prepared, Server, Settings};
 
 #[derive(clap::Args)]
@@ -123,7 +123,10 @@ fn prepare(arguments: &Arguments) -> anyhow::Result<Prepared> {
     let mut findings = Findings::default();
     let variables = std::env::vars_os()
         .filter_map(|(name, value)| Some((name.into_string().ok()?, value.to_string_lossy().into_owned())));
-    let settings = Settings::load(arguments.config.as_deref(), variables, &arguments.flags(), &mut findings);
+    let mut settings = Settings::load(arguments.config.as_deref(), variables, &arguments.flags(), &mut findings);
+    if let Some(settings) = settings.as_mut().filter(|_| arguments.demo.is_some()) {
+        settings.history.get_or_insert(Time(Settings::USUAL_HISTORY));
+    }
     let filter = settings.as_ref().and_then(|settings| findings.passed(log_filter(&settings.log)));
     let prepared = settings.map(|settings| Prepared::new(settings, &mut findings));
     if arguments.demo.is_some() && prepared.as_ref().is_some_and(|prepared| prepared.settings.tls_cert.is_some()) {

@@ -8,6 +8,7 @@ use anyhow::ensure;
 use super::output::{self, Passed, counted};
 use super::{check, explain, inputs};
 use crate::engine::{Catalog, VersionedPlan};
+use crate::hindsight::call;
 use crate::lab::scenario::{Failure, Outcome, Player};
 use crate::plan::quoted;
 use crate::plan::tools::coverage::{self, WrittenPart};
@@ -116,7 +117,7 @@ fn print(path: &Path, Failure { seed, line, tick, what, agent, explanation, sent
         say!("on tick {tick}, the agent{name} of {}", quoted(explanation.plan.name()));
         for message in sent {
             let arguments: Vec<_> = message.arguments.iter().map(reply::argument).collect();
-            say!("sends {}", explain::call(&message.name, &arguments));
+            say!("sends {}", call(&message.name, &arguments));
         }
         let plan =
             reply::plan_info(&VersionedPlan { plan: explanation.plan.clone(), version: explanation.plan_version });

@@ -50,7 +50,8 @@ pub(super) struct Arguments {
     #[arg(long, default_value_t = 0)]
     seed: u32,
     /// Score with this shell command, in place of the survival world. It is given a plan file as its last
-    /// argument and a seed in ERGO_SEED, and prints a number as its last line; higher is better
+    /// argument and a seed in ERGO_SEED, and prints a number as its last line; higher is better. Each file has the
+    /// plan's own name, so the command must never put it on a server that a game uses
     #[arg(long, value_name = "COMMAND")]
     score: Option<String>,
     /// With --score, lower is better
@@ -103,11 +104,18 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Passed> {
     let (seen, unseen) =
         (habitat::seeds(arguments.seed, 0, trials), habitat::seeds(arguments.seed, trials, test_trials));
 
+    if arguments.score.is_some() {
+        eprintln!(
+            "warning: every candidate is called `{}`. A scorer that puts one on a server moves that server's agents to it, so score in-process.",
+            plan.name()
+        );
+    }
+
     let sign = if arguments.minimize { -1.0 } else { 1.0 };
     let judge = |text: &str, seeds| arguments.judge(&Source { text: text.to_owned(), ..plan.source.clone() }, seeds);
     let merit = |text: &str| judge(text, seen.clone()).map(|(score, _)| sign * score.value);
     let untuned = merit(plan.source())?;
-    let bar = Bar { done: 0.into(), total: arguments.budget as usize / SWARM * SWARM };
+    let bar = Bar { done: 0.into(), total: arguments.budget as usize };
     let pool = rayon::ThreadPoolBuilder::new().num_threads(arguments.jobs.unwrap_or(jobs).into()).build()?;
     let found = pool.install(|| {
         tune::search(&knobs, bar.total, arguments.seed.into(), |text| merit(text).inspect(|_| bar.advance()))
@@ -118,9 +126,21 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Passed> {
     output::write_file(&out, tuned.as_bytes())?;
 
     let verdicts = [("before", judge(plan.source(), unseen.clone())?), ("tuned", judge(tuned, unseen)?)];
+    let [score_before, score_tuned] = verdicts.each_ref().map(|(_, (score, _))| sign * score.value);
+    let is_worse = score_tuned < score_before;
+    if is_worse {
+        eprintln!(
+            "warning: on seeds that the search never saw, {} scores worse than the original. Keep the original, or search again with more --trials.",
+            out.display()
+        );
+    }
     if arguments.json {
-        let mut report =
-            json!({ "out": out.to_string_lossy(), "plans_tried": bar.total, "improved_in_search": best > untuned });
+        let mut report = json!({
+            "out": out.to_string_lossy(),
+            "plans_tried": bar.total,
+            "improved_in_search": best > untuned,
+            "worse_on_unseen_seeds": is_worse,
+        });
         for (name, (score, rows)) in &verdicts {
             let rows: Vec<_> =
                 rows.iter().map(|(interrupts, results)| results.add_to(json!({ "interrupts": interrupts }))).collect();
@@ -142,7 +162,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Passed> {
         .iter()
         .for_each(|(name, (score, _))| say!("  {name:6}  score {:.4} ±{:.4}", score.value, score.high - score.value));
     if arguments.score.is_none() {
-        say!("");
+        say!("\nThese are scores in the survival world. To tune for a game of your own, give --score COMMAND.\n");
         print(
             &["PLAN", "N"],
             verdicts.iter().flat_map(|(name, (_, rows))| {
@@ -164,7 +184,9 @@ impl Arguments {
                 seeds.map(|seed| score_by(command, &source.text, &folder, seed)).collect::<anyhow::Result<Vec<_>>>()?;
             return Ok((Estimate::of_mean(&scores), Vec::new()));
         }
-        let plan = Arc::new(playable(plan).context("without --score, a plan is tuned in the survival world")?);
+        let plan = Arc::new(playable(plan).context(
+            "without --score, a plan is tuned in the survival world; give --score COMMAND to tune it in your own game",
+        )?);
         let (mut scores, mut rows) = (vec![0.0; seeds.clone().count()], Vec::new());
         for &interrupts in &self.interrupts {
             let trials = Trials {

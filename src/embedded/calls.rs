@@ -81,8 +81,11 @@ impl Lean {
 
     fn explain(
         &self,
-        proto::ExplainRequest { world, agent }: proto::ExplainRequest,
+        proto::ExplainRequest { world, agent, tick, with_steps, label }: proto::ExplainRequest,
     ) -> Result<proto::ExplainResponse, CallError> {
+        if tick != 0 || with_steps || !label.is_empty() {
+            return Err(CallError::NeedsInspector);
+        }
         let explanation = self.0.visit(&world, |world| world.explain(agent))?;
         Ok(inspection::explanation(agent, &explanation.ok_or(CallError::NoAgent(world, agent))?))
     }

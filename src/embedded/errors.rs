@@ -48,6 +48,8 @@ pub(super) enum CallError {
     Superseded(String),
     #[error("there is no call {} in-process", quoted(.0))]
     NoCall(String),
+    #[error("in-process, Explain takes a tick, a label or `with_steps` only where the inspector is on")]
+    NeedsInspector,
     #[error("an earlier call met a fault in ERGO")]
     Poisoned,
 }
@@ -70,7 +72,7 @@ impl From<CallError> for Refusal {
             WorldExists(_) => Refusal::ALREADY_EXISTS,
             PlanInUse { .. } => Refusal::FAILED_PRECONDITION,
             Superseded(_) => Refusal::ABORTED,
-            NoCall(_) => Refusal::UNIMPLEMENTED,
+            NoCall(_) | NeedsInspector => Refusal::UNIMPLEMENTED,
             Poisoned => Refusal::INTERNAL,
         };
         Refusal::new(code, error)

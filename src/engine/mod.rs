@@ -34,7 +34,12 @@ pub(crate) use world::{Checked, Precision, SizeEstimate};
 #[cfg(feature = "server")]
 pub(crate) use {
     api::tick_rate_or_default,
-    inspect::{Ranked, Survey, Trace, explain, survey, trace},
+    evaluate::{Fate, Note, Part},
+    inspect::{
+        BadBreakpoint, Breakpoint, CloseUp, Filter, Gauge, GaugeKind, Lookout, Ranked, Reading, Rerun, Survey, Trace,
+        agents_of, are_alike, census, differing, explain, find, labelled, part_of, survey, trace,
+    },
     snapshot::{Format, KeptAnswer, Reader, SavedPlan, Writer, read as read_saved_world, seal},
     storage::{Directory, DriveEvent},
+    world::Camera,
 };

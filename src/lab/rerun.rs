@@ -30,14 +30,14 @@ pub(crate) async fn play(
     loop {
         let (mut recording, saved) = open_at(BufReader::new(File::open(path)?), from)?;
         // Says which texts each frame leaves in use; this server numbers them in its own way.
-        let mut original = Replay::new(&saved, None)?;
+        let mut original = Replay::new(&saved)?;
         let period = Duration::from_secs(1).div_f32(World::load(&saved)?.tick_rate() as f32 * speed.max(0.001));
         let mut clock = tokio::time::interval(period.max(Duration::from_micros(1)));
         client.load(WORLD, saved, true).await?;
         let mut session = client.session(WORLD, OpenOptions::new().existing().on_notice(|_| {})).await?;
         while let Some(tick) = recording.next_tick()? {
-            original.tick(&tick)?;
-            let Some(Request::Frame(mut frame)) = RunRequest::decode(tick.request)?.request else { continue };
+            original.tick(&tick.input)?;
+            let Some(Request::Frame(mut frame)) = RunRequest::decode(tick.input.request)?.request else { continue };
             substitute.iter().for_each(|plan| renumber_values(&mut frame, &original.world, plan));
             let choices = std::mem::take(&mut frame.plans);
             for used in original.world.plans() {

@@ -144,6 +144,17 @@ impl Report {
         (&file.name, line, before.len() + 1)
     }
 
+    /// From an offset to its file's name and its line, as `place` gives them, for very many offsets.
+    #[cfg(feature = "server")]
+    pub fn into_line_finder(self) -> impl Fn(usize) -> (String, usize) + use<> {
+        let breaks = |file: &File| Vec::from_iter(file.text.match_indices('\n').map(|(at, _)| file.start + at));
+        let breaks = Vec::from_iter(self.files.iter().map(breaks));
+        move |at| {
+            let number = self.file_number(at);
+            (self.files[number].name.clone(), breaks[number].partition_point(|it| *it < at) + 1)
+        }
+    }
+
     pub fn error(&mut self, at: usize, message: impl Into<String>) {
         self.errors += 1;
         if self.errors <= MOST_LISTED {

@@ -48,7 +48,7 @@ impl Plan {
     pub(crate) fn from_source(source: &Source, limits: &PlanLimits) -> Result<Plan, PlanError> {
         let (bundle, mut report) = follow_uses(&source.text, &source.file_name, &mut read_from(&source.files), limits)?;
         let compiled = syntax::read(&source.text, &source.file_name, &bundle, false, &mut report).and_then(|draft| {
-            let plan = compile(&draft, limits, &mut report)?;
+            let plan = compile(&draft, limits, &mut None, &mut report)?;
             lint(&draft, &plan, &source.file_name, &mut report);
             Some(plan)
         });

@@ -46,6 +46,12 @@ impl Source {
         body(&self.text)
     }
 
+    /// Without the folders that a caller may have put before it.
+    #[cfg(feature = "server")]
+    pub fn bare_file_name(&self) -> &str {
+        self.file_name.rsplit(['/', '\\']).next().unwrap_or_default()
+    }
+
     /// A version is the whole bundle of texts, whatever its own file is called.
     pub fn has_texts_of(&self, other: &Source) -> bool {
         self.text == other.text && self.files == other.files

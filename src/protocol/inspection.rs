@@ -55,6 +55,8 @@ pub(crate) fn explanation(agent: u64, explanation: &Explanation) -> proto::Expla
         ids: plan.ids().iter().map(|it| it.name.clone()).zip(explanation.ids.iter().copied()).collect(),
         drives: drives.collect(),
         paused: explanation.paused,
+        label: explanation.label.clone(),
+        steps: Vec::new(),
     }
 }
 

@@ -120,7 +120,7 @@ impl<'a> Decoder<'a> {
         let [mut export, mut despawn, mut pause, mut resume] = Default::default();
         let mut world = Vec::new();
         each_field(bytes, |tag, field| {
-            self.count(usize::from(matches!(tag, 2 | 4..=7 | 9 | 10 | 13)))?;
+            self.count(usize::from(matches!(tag, 2 | 4..=7 | 9 | 10 | 13 | 16)))?;
             match tag {
                 1 => _ = frame.for_tick(field.number()?),
                 2 => {
@@ -152,6 +152,10 @@ impl<'a> Decoder<'a> {
                 }
                 14 => frame.unanswered = field.number()? as u32,
                 15 => self.signals(field.bytes()?, frame)?,
+                16 => {
+                    let [agent, text] = last_fields(field.bytes()?)?;
+                    frame.label(agent.number()?, text.text()?);
+                }
                 _ => {}
             }
             Ok(())

@@ -110,7 +110,8 @@ impl StreamState {
     ) -> Result<(), Refusal<E>> {
         let after = world.estimate_size(frame, checked, precision);
         self.limits.check(&after, world.agent_count(), self.open.pack_emitted).map_err(Refusal::Frame)?;
-        reserve(after.iter().map(|part| part.agents).sum(), after.iter().map(SizeEstimate::bytes).sum())
+        let bytes = after.iter().map(SizeEstimate::bytes).sum::<usize>() + world.label_bytes(frame);
+        reserve(after.iter().map(|part| part.agents).sum(), bytes)
     }
 
     fn apply(&mut self, world: &mut World, frame: &Frame, checked: Checked) -> proto::Decisions {

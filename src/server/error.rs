@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use crate::engine::LoadError;
+use crate::hindsight::HindsightError;
+use crate::plan::tools::BadQuestion;
 use crate::plan::{NameFault, PlanError, no_such_plan, quoted};
 use crate::protocol::StreamError;
 use crate::store::StoreError;
@@ -17,6 +19,8 @@ pub(crate) enum ServerError {
     BadName(#[from] NameFault),
     #[error(transparent)]
     BadPlan(#[from] PlanError),
+    #[error(transparent)]
+    Hindsight(#[from] HindsightError),
     /// What the transport said when a request could not be read.
     #[error(transparent)]
     Transport(Box<dyn std::error::Error + Send + Sync>),
@@ -62,6 +66,24 @@ pub(crate) enum ServerError {
     NoPlan { name: String, version: u64 },
     #[error("the checkpoint of the world {} cannot be loaded, and is left as it is: {error}", quoted(world))]
     UnusableCheckpoint { world: String, error: LoadError },
+
+    #[error("this server keeps no history; start it with --set history=1min")]
+    HistoryIsOff,
+    #[error("the world has no history, since it has not ticked on this server lately")]
+    NoHistoryYet,
+    #[error("the world's frames are too large for its share of max_history_bytes, so it keeps no history")]
+    HistoryDoesNotFit,
+    #[error("that stretch of history is no longer held")]
+    NoLongerHeld,
+    #[error("the recording cannot be read: {0}")]
+    RecordingGone(std::io::Error),
+    #[error("the question cannot be read: {0}")]
+    UnreadableQuestion(serde_json::Error),
+    #[error(transparent)]
+    BadCondition(#[from] BadQuestion),
+    /// A sense, and what was given for it.
+    #[error("{} cannot be overridden with {}: give a sense of the plan, and a value that it can hold", quoted(.0), quoted(.1))]
+    BadOverride(String, String),
 
     #[error("the saved world cannot be loaded: {0}")]
     UnusableSave(LoadError),

@@ -104,6 +104,7 @@ async fn serve(
     let (plans, max_agents) = (plans.as_deref().map(|folder| folder.to_string_lossy()), max_agents.to_string());
     // Its store is only memory, so checkpoints gain nothing while a world runs.
     let mut settings = vec![("max_agents", &max_agents[..]), ("checkpoint_interval", "1h")];
+    settings.push(("history", if inspector.is_some() { "1min" } else { "0" }));
     settings.extend(plans.as_deref().map(|folder| ("plans", folder)));
     let Prepared { settings, credentials, .. } = Prepared::with_only(&settings)?;
     let (service, folder) = start_service(settings, Store::in_memory()?, credentials.tokens, None).await?;

@@ -1,7 +1,8 @@
 //! Replies as JSON, for the command line and the inspector. Agent ids are text: JavaScript would round them.
 
 use ergo_proto::v1::{
-    Decision, ExplainResponse, Headcount, PathStep, Pulse, Ranking, SurveyResponse, WatchResponse, WorldInfo, argument,
+    Argument, Decision, ExplainResponse, Headcount, PathStep, Pulse, Ranking, StepReport, SurveyResponse,
+    WatchResponse, WorldInfo, argument,
 };
 use serde_json::{Value, json};
 
@@ -33,13 +34,17 @@ pub(crate) fn world(world: &WorldInfo) -> Value {
     })
 }
 
-fn decision(decision: &Decision) -> Value {
-    let arguments = decision.arguments.iter().map(|argument| match &argument.value {
+pub(super) fn arguments(arguments: &[Argument]) -> Value {
+    let arguments = arguments.iter().map(|argument| match &argument.value {
         Some(argument::Value::Number(number)) => json!({ "name": argument.name, "number": float(*number) }),
         Some(argument::Value::Id(id)) => json!({ "name": argument.name, "id": id.to_string() }),
         Some(argument::Value::Text(text)) => json!({ "name": argument.name, "text": text }),
         None => json!({ "name": argument.name }),
     });
+    arguments.collect()
+}
+
+fn decision(decision: &Decision) -> Value {
     json!({
         "agent": decision.agent.to_string(),
         "layer": decision.layer,
@@ -47,7 +52,7 @@ fn decision(decision: &Decision) -> Value {
         "drive": decision.drive,
         "action": decision.action,
         "started": decision.started,
-        "arguments": arguments.collect::<Value>(),
+        "arguments": arguments(&decision.arguments),
     })
 }
 
@@ -75,6 +80,9 @@ pub(crate) fn explanation(explanation: &ExplainResponse) -> Value {
     value["senses"] = explanation.senses.iter().map(|(name, value)| (name, float(*value))).collect();
     value["ids"] = explanation.ids.iter().map(|(name, id)| (name, id.to_string())).collect();
     value["drives"] = drives.collect();
+    value["label"] = explanation.label.as_str().into();
+    let step = |it: &StepReport| json!({ "drive": it.drive, "name": it.name, "step": it.step, "title": it.title, "tick": it.tick, "reason": it.reason });
+    value["steps"] = explanation.steps.iter().map(step).collect();
     value
 }
 

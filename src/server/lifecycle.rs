@@ -17,7 +17,7 @@ use super::credentials::{Credentials, Reloader};
 use super::inspector::{self, DemoMap};
 use super::prepare::Prepared;
 use super::runtime::settings::Settings;
-use super::runtime::{Context, Folder, chores};
+use super::runtime::{Context, Folder, Recorded, chores};
 use super::transport::net::{self, Protocol};
 use super::transport::readiness::{self, HEALTH_NAMES};
 use super::transport::{Gate, Peers, Service, Tokens, grpc_routes, http};
@@ -91,6 +91,11 @@ impl Server {
             }
         }
         Ok(())
+    }
+
+    /// Has the inspector take a world's past from the file that is being played as it.
+    pub fn offer_recording(&self, recorded: Recorded) {
+        _ = self.service.context.holds.recording.set(recorded);
     }
 
     /// How a client in this process reaches the gRPC port, and the best token that there is.

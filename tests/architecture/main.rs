@@ -8,7 +8,7 @@ use sources::Sources;
 
 /// For each of these modules, its parts from the top down. A part may use only parts on later lines.
 const LAYERS: [(&str, &[&str]); 4] = [
-    ("crate", &["cli fuzzing embedded", "lab", "server", "protocol store", "engine", "plan"]),
+    ("crate", &["cli fuzzing embedded", "lab", "server", "hindsight", "protocol store", "engine", "plan"]),
     (
         "crate::engine",
         &["world", "snapshot", "state", "inspect batch", "phases", "steps", "evaluate", "storage", "api"],
@@ -21,6 +21,7 @@ const LAYERS: [(&str, &[&str]); 4] = [
             "prepare inspector",
             "credentials",
             "transport",
+            "inquiry",
             "runtime",
             "host",
             "allowance",
@@ -95,9 +96,11 @@ fn each_part_keeps_clear_of_what_it_must_not_know() {
         ("crate::plan", format!("{pure} prost ergo_proto")),
         ("crate::engine", format!("{pure} prost ergo_proto")),
         ("crate::protocol", format!("{pure} ergo_client")),
+        ("crate::hindsight", format!("{pure} ergo_client")),
         ("crate::embedded", format!("{pure} ergo_client")),
         ("crate::server::host", pure.clone()),
         ("crate::server::runtime", "tonic axum anyhow".to_owned()),
+        ("crate::server::inquiry", "tonic axum anyhow".to_owned()),
         ("crate::server", "ergo_client".to_owned()),
         ("crate::store", "tonic ergo_client anyhow".to_owned()),
     ];

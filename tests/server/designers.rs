@@ -164,6 +164,25 @@ fn tuning_keeps_the_layout_and_reports_on_unseen_seeds() {
 }
 
 #[test]
+fn tuning_spends_its_whole_budget_and_warns_of_a_worse_plan() {
+    // A changed plan wins on the seed of the search, and loses on every other.
+    let score = "echo >> tries; awk -v seed=$ERGO_SEED '/increment/ { n++ } END { print (seed == 0 ? n : -n) + 0 }'";
+    let plan = [("p.toml", "name = 'p'\n[[drive]]\nname = 'a'\n")];
+    let (ran, place) = with_files(&plan, &["tune", "p.toml", "--score", score, "--budget=30", "--test-trials=1"]);
+    assert_eq!(std::fs::read_to_string(place.path("tries")).unwrap().len(), 1 + 30 + 2);
+    assert!(ran.stderr.contains("every candidate is called `p`") && ran.stderr.contains("scores worse"), "{ran:?}");
+}
+
+#[test]
+fn the_example_scorer_tunes_in_process() {
+    let scorer = std::path::Path::new(env!("CARGO_BIN_EXE_ergo")).with_file_name("examples").join("score");
+    let plan = std::fs::read_to_string(repository("plans/survival.toml")).unwrap();
+    let arguments = ["tune", "p.toml", "--score", scorer.to_str().unwrap(), "--budget=20", "--test-trials=1", "--json"];
+    let report = json(with_files(&[("p.toml", &plan)], &arguments).0);
+    assert!(report["tuned"]["score"].as_f64() > report["before"]["score"].as_f64(), "{report}");
+}
+
+#[test]
 fn tuning_in_the_survival_world_saves_lives() {
     let plan = repository("plans/experiment/ergo-ranked.toml");
     let arguments = [

@@ -305,6 +305,7 @@ typedef struct ErgoExplanation {
     ErgoText plan;
     uint64_t plan_version;
     bool paused;
+    ErgoText label;
     // The main layer is first.
     const struct ErgoLayerReport *layers;
     size_t layer_count;
@@ -467,6 +468,9 @@ ErgoCode ergo_world_despawn(ErgoHandle world, uint64_t agent);
 
 // Moves agents to the end of another plan's. They keep what the two plans have in common, running actions included.
 ErgoCode ergo_world_replan(ErgoHandle world, ErgoText plan, const uint64_t *agents, size_t count);
+
+// Says what people call an agent, so that they can find it in the inspector. The first 128 bytes are kept.
+ErgoCode ergo_world_set_label(ErgoHandle world, uint64_t agent, ErgoText label);
 
 // Stops time for these agents. They keep their decisions, and their events and signals wait.
 ErgoCode ergo_world_pause(ErgoHandle world, const uint64_t *agents, size_t count);

@@ -46,6 +46,12 @@ pub unsafe extern "C" fn ergo_world_replan(
     with_world(world, |world| Ok(world.replan(text(&plan, "plan")?, unsafe { ids(agents, count) }?)?))
 }
 
+/// Says what people call an agent, so that they can find it in the inspector. The first 128 bytes are kept.
+#[unsafe(no_mangle)]
+pub extern "C" fn ergo_world_set_label(world: ErgoHandle, agent: u64, label: ErgoText) -> ErgoCode {
+    with_world(world, |world| Ok(world.set_label(agent, text(&label, "label")?)?))
+}
+
 /// Stops time for these agents. They keep their decisions, and their events and signals wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ergo_world_pause(world: ErgoHandle, agents: *const u64, count: usize) -> ErgoCode {

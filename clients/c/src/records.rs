@@ -95,6 +95,7 @@ pub struct ErgoExplanation {
     pub plan: ErgoText,
     pub plan_version: u64,
     pub paused: bool,
+    pub label: ErgoText,
     /// The main layer is first.
     pub layers: *const ErgoLayerReport,
     pub layer_count: usize,
@@ -193,6 +194,7 @@ pub(crate) fn explanation(said: ExplainResponse) -> ErgoExplanation {
         plan: arena.text(&said.plan),
         plan_version: said.plan_version,
         paused: said.paused,
+        label: arena.text(&said.label),
         layers: arena.list(layers),
         layer_count: said.layers.len() + 1,
         senses: values(said.senses.iter().map(|(name, value)| (name, Argument::Number(*value))), &mut arena),

@@ -197,6 +197,7 @@ fn play(world: &mut World, words: &[&str]) -> Result<String, Error> {
             world.event(parse(agent), event, fields.map(|(name, word)| (name, value(word))))?
         }
         ["world", sense, word] => world.set_world(sense, value(word))?,
+        ["label", text, agent] => world.set_label(parse(agent), text)?,
         ["pause", agents @ ..] => world.pause(agents.iter().map(|agent| parse(agent)))?,
         ["resume", agents @ ..] => world.resume(agents.iter().map(|agent| parse(agent)))?,
         ["export", agents @ ..] => world.export(agents.iter().map(|agent| parse(agent)))?,

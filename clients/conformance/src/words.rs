@@ -35,5 +35,7 @@ pub fn layers(said: &ExplainResponse) -> String {
     });
     let ids = said.ids.iter().map(|(name, id)| format!("{name}=#{id}"));
     let tickets = said.drives.iter().filter(|drive| drive.has_ticket).map(|drive| format!("+{}", drive.name));
-    joined(said.paused.then(|| "paused".to_owned()).into_iter().chain(layers).chain(ids).chain(tickets))
+    let marks =
+        [said.paused.then(|| "paused".to_owned()), (!said.label.is_empty()).then(|| format!("@{}", said.label))];
+    joined(marks.into_iter().flatten().chain(layers).chain(ids).chain(tickets))
 }

@@ -84,6 +84,13 @@ impl WorldState {
         Ok(())
     }
 
+    /// A label decides nothing, so it is no mistake that an old server ignores it.
+    pub fn set_label(&mut self, agent: u64, text: &str) -> Result<(), Mistake> {
+        self.builder.seat(agent)?;
+        self.builder.pending.entry(agent).or_default().label = Some(text.to_owned());
+        Ok(())
+    }
+
     pub fn replan(&mut self, plan: &str, agents: &[u64]) -> Result<(), Mistake> {
         self.require_new_server("changing an agent's plan")?;
         let table = self.table_number(plan)?;

@@ -5,7 +5,7 @@ use std::mem::take;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use ergo_proto::v1::{AgentSenses, Frame, PlanInfo, PlanVersion, Signal, SignalKind, Spawn};
+use ergo_proto::v1::{AgentSenses, Frame, Label, PlanInfo, PlanVersion, Signal, SignalKind, Spawn};
 use foldhash::HashMap;
 
 use crate::agent_table::{AgentTable, SentBatch};
@@ -36,6 +36,7 @@ pub(crate) struct Pending {
     pub signals: Vec<Signal>,
     /// To pause it, or to resume it.
     pub is_paused: Option<bool>,
+    pub label: Option<String>,
 }
 
 pub(crate) struct SentFrame {
@@ -247,6 +248,7 @@ impl FrameBuilder {
             if let Some(is_paused) = pending.is_paused {
                 if is_paused { &mut frame.pause } else { &mut frame.resume }.push(agent);
             }
+            frame.labels.extend(pending.label.map(|text| Label { agent, text }));
             if pending.senses.is_empty() {
                 continue;
             }

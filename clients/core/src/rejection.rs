@@ -56,6 +56,11 @@ impl FrameBuilder {
                 }
             }
         }
+        for label in &frame.labels {
+            if self.seat_on(frame.tick, label.agent).is_some() {
+                self.pending.entry(label.agent).or_default().label.get_or_insert_with(|| label.text.clone());
+            }
+        }
         for (sense, value) in &frame.world {
             self.world.entry(sense.clone()).or_insert(*value);
         }
@@ -131,7 +136,8 @@ impl FrameBuilder {
             }
         }
         for (agent, pending) in later {
-            self.pending.entry(agent).or_default().is_paused = pending.is_paused;
+            let queued = self.pending.entry(agent).or_default();
+            (queued.is_paused, queued.label) = (pending.is_paused, pending.label);
             for (sense, value) in pending.senses {
                 self.set(agent, self.seats[&agent], sense, value);
             }

@@ -124,7 +124,8 @@ Explanation take(const ErgoExplanation& said) {
             copy_each(said.drives, said.drive_count, copy_report),
             copy_each(said.layers, said.layer_count, copy_layer),
             by_name(said.ids, &ErgoValue::id),
-            said.paused};
+            said.paused,
+            said.label};
 }
 
 std::vector<std::uint8_t> take(const ErgoBytes& bytes) {

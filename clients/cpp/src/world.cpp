@@ -143,6 +143,10 @@ Result<> World::replan(std::string_view plan, const std::vector<AgentId>& agents
     return outcome(state_->follow_moves(ergo_world_replan(state_->handle, Text(plan), agents.data(), agents.size())));
 }
 
+Result<> World::set_label(AgentId agent, std::string_view label) {
+    return outcome(ergo_world_set_label(state_->handle, agent, Text(label)));
+}
+
 Result<> World::pause(const std::vector<AgentId>& agents) {
     return outcome(ergo_world_pause(state_->handle, agents.data(), agents.size()));
 }

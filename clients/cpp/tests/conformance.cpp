@@ -307,6 +307,7 @@ private:
         {"explain-layers", [this](const Words& words) { return explain(words, describe_layers); }},
         {"spawn", [this](const Words& words) { return reply(world().spawn(words.at(1), ids(words, 2))); }},
         {"replan", [this](const Words& words) { return reply(world().replan(words.at(1), ids(words, 2))); }},
+        {"label", [this](const Words& words) { return reply(world().set_label(ids(words, 2).at(0), words.at(1))); }},
         {"pause", [this](const Words& words) { return reply(world().pause(ids(words, 1))); }},
         {"resume", [this](const Words& words) { return reply(world().resume(ids(words, 1))); }},
         {"export", [this](const Words& words) { return reply(world().export_agents(ids(words, 1))); }},

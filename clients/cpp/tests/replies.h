@@ -114,6 +114,7 @@ inline std::string call(std::string_view name, const ergo::Arguments& arguments)
 
 inline std::string describe_layers(const ergo::Explanation& said) {
     std::string text = said.paused ? " paused" : "";
+    text += said.label.empty() ? "" : " @" + said.label;
     text += listed(said.layers, [](const ergo::LayerReport& it) {
         return it.behaviour.layer + ':' + number(it.behaviour.status) + ':' + call(it.behaviour.action, it.arguments);
     });

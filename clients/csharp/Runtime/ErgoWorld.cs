@@ -70,6 +70,13 @@ namespace Ergo
             builder.Moves.Replan(TableOf(plan), agents);
         }
 
+        /// <summary>Says what people call an agent, so that they can find it in the inspector. The first 128 bytes are kept.</summary>
+        public void SetLabel(ulong agent, string label)
+        {
+            builder.Seats.RequireAll(MemoryMarshal.CreateReadOnlySpan(ref agent, 1));
+            builder.Pending.SetLabel(agent, label ?? "");
+        }
+
         /// <summary>Stops time for an agent.</summary>
         public void Pause(ulong agent) => Pause(MemoryMarshal.CreateReadOnlySpan(ref agent, 1));
 

@@ -59,6 +59,9 @@ namespace Ergo
         /// <summary>If so, all but its senses are as on the last tick that it took part in.</summary>
         public bool Paused { get; internal set; }
 
+        /// <summary>What the game calls it. Empty if it has not said.</summary>
+        public string Label { get; internal set; } = "";
+
         /// <summary>In the plan's order.</summary>
         public IReadOnlyList<DriveReport> Drives { get; }
     }

@@ -37,6 +37,10 @@ pub struct ErgoAgent {
     #[export]
     #[var(set = set_id)]
     id: i64,
+    /// What people call it, so that they can find it in the inspector.
+    #[export]
+    #[var(set = set_label)]
+    label: GString,
 
     member: Rc<RefCell<Member>>,
     roster: Rc<RefCell<Roster>>,
@@ -134,6 +138,14 @@ impl ErgoAgent {
     fn set_id(&mut self, id: i64) {
         self.id = id;
         self.member.borrow_mut().wanted_id = id.cast_unsigned();
+    }
+
+    /// Changes `label`.
+    #[func]
+    fn set_label(&mut self, label: GString) {
+        self.member.borrow_mut().label = label.to_string();
+        self.tell(|world, id| world.set_label(id, &label.to_string()));
+        self.label = label;
     }
 }
 

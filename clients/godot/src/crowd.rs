@@ -29,6 +29,12 @@ impl ErgoWorld {
         }
     }
 
+    /// Says what people call an agent, so that they can find it in the inspector.
+    #[func]
+    fn set_label(&self, agent: i64, label: String) {
+        self.handle().call(|world| world.set_label(agent.cast_unsigned(), &label));
+    }
+
     /// Stops time for these agents, or has them go on.
     #[func]
     fn set_paused(&self, agents: PackedInt64Array, paused: bool) {

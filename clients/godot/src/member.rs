@@ -15,6 +15,7 @@ pub struct Member {
     /// 0 until it is first seated.
     pub id: u64,
     pub plan: String,
+    pub label: String,
     /// The latest of each.
     pub senses: BTreeMap<String, Variant>,
     /// Those that were sent while it was not seated.
@@ -36,6 +37,9 @@ impl Member {
         }
         for (event, fields) in std::mem::take(&mut self.events) {
             mistakes.extend(send_event(world, self.id, &event, &fields).err());
+        }
+        if !self.label.is_empty() {
+            mistakes.extend(world.set_label(self.id, &self.label).err());
         }
         if is_in_world || self.is_paused {
             mistakes.extend(self.follow_pause(world).err());

@@ -46,7 +46,8 @@ pub fn explanation(py: Python, said: ExplainResponse) -> PyResult<Object> {
         (it.name, verdict, it.armed, it.urgent, it.activation, it.stickiness, it.has_ticket, it.layer)
     });
     let (decisions, drives) = (decisions.collect::<PyResult<Vec<_>>>()?, Vec::from_iter(drives));
-    let parts = (said.tick, said.plan, said.plan_version, decisions, said.senses, said.ids, drives, said.paused);
+    let parts =
+        (said.tick, said.plan, said.plan_version, decisions, said.senses, said.ids, drives, said.paused, said.label);
     records(py)?.call_method1("explanation_from", parts)
 }
 

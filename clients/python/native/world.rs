@@ -137,6 +137,10 @@ impl World {
         self.lock(py)?.replan(plan, ids(agents)).or_raise(py)
     }
 
+    fn set_label(&self, py: Python, agent: Id, label: &str) -> PyResult<()> {
+        self.lock(py)?.set_label(agent.0, label).or_raise(py)
+    }
+
     fn pause(&self, py: Python, agents: Vec<Id>) -> PyResult<()> {
         self.lock(py)?.pause(ids(agents)).or_raise(py)
     }

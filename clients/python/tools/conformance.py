@@ -91,7 +91,8 @@ def call(name: str, arguments: dict[str, Any]) -> str:
 def layers(why: ergo.Explanation) -> str:
     decisions = [f"{it.layer}:{it.status:d}:{call(it.action, it.arguments)}" for it in (why.decision, *why.layers)]
     ids = [f"{name}=#{held}" for name, held in why.ids.items()]
-    return joined(["paused"] * why.paused + decisions + ids + [f"+{it.name}" for it in why.drives if it.has_ticket])
+    marks = ["paused"] * why.paused + [f"@{why.label}"] * bool(why.label)
+    return joined(marks + decisions + ids + [f"+{it.name}" for it in why.drives if it.has_ticket])
 
 
 class Runner:
@@ -166,6 +167,8 @@ def play(world: ergo.World, words: list[str]) -> object:
             world.set_array(plan, sense, [int(one) for one in ids])
         case ["pause" | "resume" | "export" as command, *agents]:
             getattr(world, command)(map(int, agents))
+        case ["label", text, agent]:
+            world.set_label(int(agent), text)
         case ["replan", plan, *agents]:
             world.replan(plan, map(int, agents))
         case ["unhandled", plan, *handled]:

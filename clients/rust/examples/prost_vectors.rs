@@ -141,7 +141,7 @@ fn requests() {
         &PutPlanRequest { source: "# 🔥\n".repeat(30), file_name: "a.toml".into(), files }.encode_to_vec(),
     );
     print("get-plan", &GetPlanRequest { plan: Some(guard_version()) }.encode_to_vec());
-    print("explain", &ExplainRequest { world: "w".into(), agent: 16_384 }.encode_to_vec());
+    print("explain", &ExplainRequest { world: "w".into(), agent: 16_384, ..Default::default() }.encode_to_vec());
     print("export", &ExportWorldRequest { world: "w".into(), lease: 3 }.encode_to_vec());
     print(
         "import",

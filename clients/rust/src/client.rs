@@ -133,7 +133,12 @@ impl Client {
 
     /// Why an agent chose as it did on its world's latest tick.
     pub async fn explain(&self, world: &str, agent: u64) -> Result<ExplainResponse, Error> {
-        self.call("Explain", proto::ExplainRequest { world: world.to_owned(), agent }).await
+        self.explain_with(proto::ExplainRequest { world: world.to_owned(), agent, ..Default::default() }).await
+    }
+
+    /// As [`Client::explain`], for an earlier tick, by label, or with the steps that were passed over.
+    pub async fn explain_with(&self, request: proto::ExplainRequest) -> Result<ExplainResponse, Error> {
+        self.call("Explain", request).await
     }
 
     /// Removes a world, and ends any stream that drives it.

@@ -81,6 +81,11 @@ impl World {
         self.state.replan(plan, &Vec::from_iter(agents)).map_err(Error::mistake)
     }
 
+    /// Says what people call an agent, so that they can find it in the inspector. The first 128 bytes are kept.
+    pub fn set_label(&mut self, agent: u64, text: &str) -> Result<(), Error> {
+        self.state.set_label(agent, text).map_err(Error::mistake)
+    }
+
     /// Stops time for these agents. They keep their decisions, and their events and signals wait.
     pub fn pause(&mut self, agents: impl IntoIterator<Item = u64>) -> Result<(), Error> {
         self.state.set_paused(&Vec::from_iter(agents), true).map_err(Error::mistake)

@@ -31,6 +31,8 @@ pub struct Explanation {
     pub layers: Vec<LayerReport>,
     /// If so, all but its senses are as on the last tick that it took part in.
     pub paused: bool,
+    /// What the game calls it. Empty if it has not said.
+    pub label: String,
 }
 
 /// One layer's decision.

@@ -12,7 +12,7 @@ type Agents<'a> = Cow<'a, [u64]>;
 /// What the game tells a world on one tick.
 ///
 /// Whatever the order of the calls, its parts apply in this order: plan versions, exports, despawns, spawns, imports,
-/// changes of plan, pauses, resumptions, world senses, batches, single senses, signals.
+/// changes of plan, pauses, resumptions, labels, world senses, batches, single senses, signals.
 #[derive(Clone, Debug, Default)]
 pub struct Frame<'a> {
     pub(crate) tick: u64,
@@ -30,6 +30,7 @@ pub struct Frame<'a> {
     pub(crate) replan: Vec<(&'a str, Agents<'a>)>,
     pub(crate) pause: Vec<Agents<'a>>,
     pub(crate) resume: Vec<Agents<'a>>,
+    pub(in crate::engine) labels: Vec<(u64, &'a str)>,
     pub(in crate::engine) world: Vec<(&'a str, f32)>,
     pub(in crate::engine) batches: Vec<Batch<'a>>,
     pub(in crate::engine) rows: Vec<Row>,
@@ -119,6 +120,12 @@ impl<'a> Frame<'a> {
     /// Has paused agents take part again, from this tick on.
     pub fn resume(&mut self, agents: &'a [u64]) -> &mut Self {
         self.resume.push(agents.into());
+        self
+    }
+
+    /// Says what people call an agent. Only the first 128 bytes are kept, and an empty text takes the label away.
+    pub fn label(&mut self, agent: u64, text: &'a str) -> &mut Self {
+        self.labels.push((agent, text));
         self
     }
 

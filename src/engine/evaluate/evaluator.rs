@@ -4,10 +4,11 @@ use fearless_simd::dispatch;
 
 use super::context::TickContext;
 use super::kernel::{Inputs, Machine};
+use super::witness::{Fate, Note, Part, Witness};
 use crate::engine::api::Message;
 use crate::engine::storage::{AgentMask, BLOCK, BlockId, Registers};
 use crate::plan::expr::{Condition, Formula, Term, ValueKind, number_word};
-use crate::plan::model::Register;
+use crate::plan::model::{Drive, Register};
 
 /// Working memory, which one thread reuses from block to block.
 #[derive(Debug, Default)]
@@ -25,9 +26,16 @@ pub struct Workings {
     pub emitted: Vec<Message>,
     /// By rule, `set` step or `emit` step: it has run at some time. Lent by the population that is ticking.
     pub has_written: Vec<bool>,
+    pub witness: Option<Box<Witness>>,
 }
 
 impl Workings {
+    /// For a question: the agents that are doing each name that it asks about.
+    #[cfg(feature = "server")]
+    pub fn give_doing(&mut self, agents: impl IntoIterator<Item = AgentMask>) {
+        self.machine.doing = agents.into_iter().collect();
+    }
+
     /// Whether anything has depended on the seed since this was last asked.
     pub fn take_has_drawn(&mut self) -> bool {
         std::mem::take(&mut self.machine.has_drawn)
@@ -153,5 +161,32 @@ impl<'a> Evaluator<'a> {
     pub fn draw(&mut self, lane: usize, site: u64) -> u64 {
         self.workings.machine.has_drawn = true;
         self.context.draw(self.ids[lane], site)
+    }
+
+    /// Each fate is that of the agents beside it.
+    #[inline(always)]
+    pub fn note<const N: usize>(&mut self, drive: Option<&Drive>, part: Part, fates: [(Fate, AgentMask); N]) {
+        if self.workings.witness.is_some() {
+            self.note_now(drive, part, &{ fates });
+        }
+    }
+
+    /// Later notes are of phase 6.
+    #[inline(always)]
+    pub fn note_selection(&mut self) {
+        if let Some(witness) = &mut self.workings.witness {
+            witness.begin_selection();
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn note_now(&mut self, drive: Option<&Drive>, part: Part, fates: &[(Fate, AgentMask)]) {
+        let Some(witness) = &mut self.workings.witness else { return };
+        let drive = drive.and_then(|drive| self.context.plan.drive_id(&drive.name));
+        let (state, is_of_selection) = (witness.state(), witness.selection.is_some());
+        for &(fate, agents) in fates.iter().filter(|(_, agents)| agents.any()) {
+            witness.notes.push(Note { drive, part, fate, agents, state, is_of_selection });
+        }
     }
 }

@@ -32,6 +32,8 @@ pub struct Machine {
     pub stack: Vec<[f32; BLOCK]>,
     /// For formulas that give ids and texts.
     pub words: Vec<[u64; BLOCK]>,
+    /// For the names that `doing` is asked about by a question, after those of the plan.
+    pub doing: Vec<AgentMask>,
     /// Something has depended on the seed.
     pub has_drawn: bool,
 }
@@ -46,7 +48,10 @@ impl Machine {
             Test::Not(inner) => !self.masks[inner.index()],
             Test::And(left, right) => self.masks[left.index()] & self.masks[right.index()],
             Test::Or(left, right) => self.masks[left.index()] | self.masks[right.index()],
-            Test::Doing(id) => *registers[context.plan.layout.doing[*id]].at(block),
+            Test::Doing(id) => match context.plan.layout.doing.get(id.index()) {
+                Some(register) => *registers[*register].at(block),
+                None => self.doing[id.index() - context.plan.layout.doing.len()],
+            },
             Test::SameId(left, right) => self.same_ids(left, right, inputs),
             Test::Compare(left, comparison, right) => {
                 match (&left[..], &right[..]) {

@@ -10,7 +10,12 @@ mod context;
 mod evaluator;
 mod kernel;
 mod spans;
+mod witness;
 mod writes;
 
 pub(super) use context::TickContext;
 pub(super) use evaluator::{Evaluator, Workings};
+#[cfg(feature = "server")]
+pub(crate) use witness::Note;
+pub(super) use witness::Witness;
+pub(crate) use witness::{Fate, Part};

@@ -3,13 +3,28 @@
 use fearless_simd::dispatch;
 
 use super::evaluator::Evaluator;
+use super::witness::{Fate, Part};
 use crate::engine::api::Message;
 use crate::engine::storage::{AgentMask, Registers, add_argument, kept_arguments};
-use crate::plan::expr::ValueKind;
+use crate::plan::expr::{Condition, ValueKind};
 use crate::plan::ids::WritesId;
-use crate::plan::model::{Emit, Register, ScopeRegisters, Writes};
+use crate::plan::model::{Drive, Emit, Register, ScopeRegisters, Writes};
 
 impl Evaluator<'_> {
+    /// A `set` or an `emit` step, for those of `agents` for which its `when` holds.
+    #[inline(always)]
+    pub fn run_step(
+        &mut self,
+        (drive, when, writes): (&Drive, Condition, WritesId),
+        agents: AgentMask,
+        around: &[ScopeRegisters],
+        registers: &mut Registers,
+    ) {
+        let writing = self.holds(when, agents, registers);
+        self.note(Some(drive), Part::Writes(writes), [(Fate::Ran, writing), (Fate::WhenFails, agents & !writing)]);
+        self.write(writes, writing, around, registers);
+    }
+
     /// A message also gets the arguments of the scopes `around` it.
     #[inline(always)]
     pub fn write(&mut self, writes: WritesId, agents: AgentMask, around: &[ScopeRegisters], registers: &mut Registers) {
@@ -22,6 +37,9 @@ impl Evaluator<'_> {
         let (writes, has_written) = (&self.context.plan.writes, &mut self.workings.has_written);
         has_written.resize(has_written.len().max(writes.len()), false);
         has_written[id] = true;
+        if let Some(witness) = &mut self.workings.witness {
+            witness.keep_state(&self.context.plan.layout, registers, self.block);
+        }
         self.set(&writes[id], agents, registers);
         if let Some(emit) = &writes[id].emit {
             self.emit(emit, agents, around, registers);

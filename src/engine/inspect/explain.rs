@@ -6,10 +6,11 @@ use crate::plan::ids::LayerId;
 use crate::plan::model::{Arbiter, Register};
 
 pub fn explain(directory: &Directory, agent: u64) -> Option<Explanation> {
-    directory.look_at(agent, explain_seat)
+    let label = directory.labels().of(agent).to_owned();
+    directory.look_at(agent, |shard, seat| explain_seat(shard, seat, label))
 }
 
-pub fn explain_seat(shard: &Shard, seat: ShardSeat) -> Explanation {
+pub fn explain_seat(shard: &Shard, seat: ShardSeat, label: String) -> Explanation {
     let (plan, block, lane) = (&shard.plan.plan, seat.block(), seat.lane());
     let status = &shard.blocks[block];
     let drives = plan.drives.iter().zip(shard.drive_states(block)).map(|(drive, state)| {
@@ -43,5 +44,6 @@ pub fn explain_seat(shard: &Shard, seat: ShardSeat) -> Explanation {
         arguments: shard.arguments(seat, LayerId::MAIN),
         layers: layers.collect(),
         paused: status.paused.has(lane),
+        label,
     }
 }

@@ -14,6 +14,7 @@ pub struct Trace {
 }
 
 pub fn trace(directory: &Directory, agent: u64) -> Option<Trace> {
+    let label = directory.labels().of(agent).to_owned();
     directory.look_at(agent, |shard, seat| {
         let running = !shard.blocks[seat.block()].finished;
         let events =
@@ -25,7 +26,7 @@ pub fn trace(directory: &Directory, agent: u64) -> Option<Trace> {
             positions.map(|(owner, position)| (plan.target_name(owner).to_owned(), position)).collect()
         });
         Trace {
-            explanation: explain_seat(shard, seat),
+            explanation: explain_seat(shard, seat, label),
             events: events.map(|it| (it.drive, it.event)).collect(),
             paths: paths.collect(),
         }

@@ -102,7 +102,7 @@ impl Commit<'_, '_> {
             let state = &mut DriveStateMut { flags: &mut flags[entrant.drive], declared, registers, block };
             let mut passing = Passing::default();
             for (way, agents) in winning(ways, entrant) {
-                run_way(evaluator, state, ways, (way, agents), &mut passing);
+                run_way(evaluator, (drive, state), ways, (way, agents), &mut passing);
             }
             if (passing.filled | passing.retargeted).any() {
                 let mut decided = LayerFlags::read(plan, drive.layer, status, state.registers, block);

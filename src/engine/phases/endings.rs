@@ -2,6 +2,7 @@
 
 use super::results::{step_done, step_failed};
 use super::turn::DriveTurn;
+use crate::engine::evaluate::{Fate, Part};
 use crate::engine::steps::Search;
 use crate::engine::storage::AgentMask;
 use crate::plan::ids::ScopeId;
@@ -41,6 +42,13 @@ fn end_by_keys(turn: &mut DriveTurn, agents: AgentMask) -> AgentMask {
             let failed = group & timed_out & !done;
             let stopped = turn.holds(plan.scopes[scope].fail_if, group & !done & !failed);
             if (done | failed | stopped).any() {
+                let fates = [
+                    (Fate::Lasted, done & lasted),
+                    (Fate::EndedByUntil, done & !lasted),
+                    (Fate::TimedOut, failed),
+                    (Fate::EndedByFailIf, stopped),
+                ];
+                turn.evaluator.note(Some(turn.drive), Part::Step(plan.scopes[scope].step), fates);
                 step_done(turn, depth, done);
                 fail_or_stop(turn, depth, scope, failed, stopped);
                 ended |= done | failed | stopped;
@@ -62,6 +70,8 @@ fn end_dead_ends(turn: &mut DriveTurn, search: &mut Search, agents: AgentMask) -
                 search.ways.clear();
                 let stuck = group & !search.run_level(&mut turn.search_context(), depth + 1, target, group);
                 let failed = stuck & turn.state.read_only().failing(depth + 1);
+                let step = Part::Step(turn.plan.scopes[scope].step);
+                turn.evaluator.note(Some(turn.drive), step, [(Fate::Stuck, stuck)]);
                 fail_or_stop(turn, depth, scope, failed, stuck & !failed);
                 ended |= stuck;
             }

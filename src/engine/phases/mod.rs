@@ -17,6 +17,7 @@
 //! | 6.3 to 6.5: what winning and losing do | `commit`, `winning_way` |
 //! | Arguments | `arguments` |
 //! | Slots | `tickets` |
+//! | Showing a tick to the inspector | `onlooker` |
 //!
 //! Invariants:
 //! - `select` only reads. The commit alone starts an action, enters a scope, and keeps the way that was found.
@@ -33,6 +34,7 @@ mod dead_ends;
 mod disturbances;
 mod endings;
 mod goal;
+mod onlooker;
 mod perception;
 mod results;
 mod scopes;
@@ -45,6 +47,7 @@ mod turn;
 mod urgency;
 mod winning_way;
 
+pub(super) use onlooker::Onlooker;
 pub(super) use signals::selected_drive;
-pub(super) use tick::{Scratch, TickOutcome, tick_shard};
+pub(super) use tick::{Scratch, ShardTick, TickOutcome, tick_shard};
 pub(super) use tickets::{Claims, grant};

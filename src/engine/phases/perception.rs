@@ -2,7 +2,7 @@
 
 use fearless_simd::dispatch;
 
-use crate::engine::evaluate::Evaluator;
+use crate::engine::evaluate::{Evaluator, Fate, Part};
 use crate::engine::storage::{AgentMask, Registers, kernels};
 
 /// Nothing has read a sample yet on this tick, and each looks only at those before it.
@@ -20,10 +20,13 @@ pub fn take_samples(evaluator: &mut Evaluator, running: AgentMask, registers: &m
 pub fn fire_rules(evaluator: &mut Evaluator, running: AgentMask, registers: &mut Registers) {
     let (plan, tick, block) = (evaluator.context.plan, evaluator.context.tick, evaluator.block);
     for (rule, ready_at) in plan.rules.iter().zip(&plan.layout.rules_ready_at) {
-        let mut firing = evaluator.holds(rule.when, running, registers);
+        let wanting = evaluator.holds(rule.when, running, registers);
+        let mut firing = wanting;
         if let Some(ready_at) = *ready_at {
             firing &= !registers[ready_at].at(block).matching(firing, |ready_at| tick < ready_at);
         }
+        let fates = [(Fate::WhenFails, running & !wanting), (Fate::Cooling, wanting & !firing), (Fate::Ran, firing)];
+        evaluator.note(None, Part::Writes(rule.writes), fates);
         evaluator.write(rule.writes, firing, &[], registers);
         if let Some((cooldown, ready_at)) = rule.cooldown.as_ref().zip(*ready_at) {
             evaluator.ticks(cooldown.span, firing, registers, |registers, agents, ticks| {

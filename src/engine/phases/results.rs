@@ -2,6 +2,7 @@
 
 use super::scopes;
 use super::turn::DriveTurn;
+use crate::engine::evaluate::{Fate, Part};
 use crate::engine::storage::AgentMask;
 use crate::plan::ids::{ChoiceId, ScopeId, StepId};
 use crate::plan::model::{AnyStep, Repeat, Step};
@@ -48,6 +49,7 @@ fn level_done(turn: &mut DriveTurn, depth: usize, agents: AgentMask, protected: 
     turn.state.clear_failures(depth, done);
     let Some(outer) = depth.checked_sub(1) else {
         turn.happened.done |= done;
+        turn.evaluator.note(Some(turn.drive), Part::Drive, [(Fate::Done, done)]);
         return;
     };
     while let Some((group, scope)) = turn.state.read_only().take_scope(outer, &mut done) {
@@ -79,16 +81,15 @@ fn move_on(turn: &mut DriveTurn, depth: usize, mut agents: AgentMask, protected:
             match plan.steps[StepId(step)] {
                 Step::End => break,
                 Step::Check { when, check } => {
-                    let tested = turn.holds(when, group);
-                    let failing = tested & !turn.holds(check, tested);
-                    (stopped, group) = (stopped | failing, group & !failing);
+                    let passing = turn.search_context().check(AnyStep::PatternStep(StepId(step)), (when, check), group);
+                    (stopped, group) = (stopped | (group & !passing), passing);
                 }
                 Step::Set { when, writes } => {
-                    let writing = turn.holds(when, group);
-                    turn.evaluator.write(writes, writing, &turn.state.declared.scopes[..depth], turn.state.registers);
+                    let around = &turn.state.declared.scopes[..depth];
+                    turn.evaluator.run_step((turn.drive, when, writes), group, around, turn.state.registers);
                 }
                 Step::Run(run) => {
-                    let here = turn.search_context().available(None, run, group);
+                    let here = turn.search_context().available(None, AnyStep::PatternStep(StepId(step)), run, group);
                     turn.state.end_action(here);
                     turn.state.assign(place, here, Some(step));
                     if let Some(scope) = run.scope {

@@ -1,6 +1,7 @@
 //! Runs the phases in their order, for each block of a shard.
 
 use super::commit::{Commit, finish};
+use super::onlooker::Onlooker;
 use super::select::{Entrant, Selection};
 use super::signals::{Signalled, route};
 use super::tickets::{self, Claimant, Claims, Tickets};
@@ -60,16 +61,29 @@ impl TickOutcome {
     }
 }
 
-/// The senses have their new values already. `slopes` are by drive, and `signals` are sorted by block.
-/// `has_written_senses` says that most senses have just been written whole, and so are in the cache.
+/// What all shards of a plan are stepped with.
+#[derive(Clone, Copy)]
+pub struct ShardTick<'a> {
+    pub context: TickContext<'a>,
+    /// By drive.
+    pub slopes: &'a [Slope],
+    /// Most senses have just been written whole, and so are in the cache.
+    pub has_written_senses: bool,
+    pub onlooker: Option<&'a dyn Onlooker>,
+}
+
+/// The senses have their new values already, and `signals` are sorted by block.
 pub fn tick_shard(
     shard: &mut Shard,
-    context: &TickContext,
-    (slopes, has_written_senses): (&[Slope], bool),
+    tick: &ShardTick,
     mut signals: &[ShardSignal],
     scratch: &mut Scratch,
     outcome: &mut TickOutcome,
 ) {
+    let ShardTick { ref context, slopes, has_written_senses, onlooker } = *tick;
+    if let Some(onlooker) = onlooker {
+        onlooker.before(shard, signals);
+    }
     shard.tick = context.tick;
     if shard.blocks.iter().any(|status| status.running().any()) {
         shard.registers.warm(context.tick);
@@ -96,7 +110,17 @@ pub fn tick_shard(
         let here;
         (here, signals) = signals.split_at(signals.iter().take_while(|it| it.seat.block() == block).count());
         begin_block(shard, context.plan, block);
+        if let Some(witness) = onlooker.and_then(Onlooker::witness) {
+            shard.unsettle(block, AgentMask::ALL);
+            scratch.workings.witness = Some(Box::new(witness));
+        }
         tick_block(shard, block, (context, slopes), here, scratch, outcome);
+        if let Some(onlooker) = onlooker
+            && let Some(mut witness) = scratch.workings.witness.take()
+        {
+            witness.keep_state(&context.plan.layout, &shard.registers, block);
+            onlooker.after(shard, block, *witness);
+        }
         end_block(shard, context.plan, block, outcome);
     }
     outcome.has_drawn |= scratch.workings.take_has_drawn();
@@ -167,6 +191,7 @@ fn tick_block(
     }
 
     // Phase 6.
+    evaluator.note_selection();
     if !plan.slots.is_empty() {
         Tickets { plan, flags, registers, block }.begin(evaluator, running, claimants);
     }

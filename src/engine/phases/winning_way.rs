@@ -7,7 +7,7 @@ use crate::engine::evaluate::Evaluator;
 use crate::engine::steps::{Change, ResumePoint, Way, Ways};
 use crate::engine::storage::{AgentMask, BLOCK, DriveStateMut};
 use crate::plan::Plan;
-use crate::plan::model::{Register, Target};
+use crate::plan::model::{Drive, Register, Target};
 
 /// A drive's ways, each with those of its agents for which the drive has won.
 #[inline(always)]
@@ -93,7 +93,7 @@ fn keep<T>(
 #[inline]
 pub fn run_way(
     evaluator: &mut Evaluator,
-    state: &mut DriveStateMut,
+    (drive, state): (&Drive, &mut DriveStateMut),
     ways: &Ways,
     (way, agents): (&Way, AgentMask),
     passing: &mut Passing,
@@ -101,14 +101,9 @@ pub fn run_way(
     for (depth, way) in ways.levels(way).enumerate() {
         if way.last_set.is_some() {
             state.flags.steady &= !agents;
+            let around = &state.declared.scopes[..depth.min(state.declared.scopes.len())];
             for set in ways.sets_on(way) {
-                let writing = evaluator.holds(set.when, agents, state.registers);
-                evaluator.write(
-                    set.writes,
-                    writing,
-                    &state.declared.scopes[..depth.min(state.declared.scopes.len())],
-                    state.registers,
-                );
+                evaluator.run_step((drive, set.when, set.writes), agents, around, state.registers);
             }
         }
         if let Some(entry) = way.scope {

@@ -23,7 +23,7 @@ pub enum AgentFault {
     Unreadable(#[from] LoadError),
 }
 
-pub fn write_agent(record: &AgentRecord, pause: Option<&Pause>) -> Vec<u8> {
+pub fn write_agent(record: &AgentRecord, pause: Option<&Pause>, label: &str) -> Vec<u8> {
     let mut out = Writer(MAGIC.to_vec());
     out.value(Format::Two as u32);
     out.value(record.agent);
@@ -45,6 +45,9 @@ pub fn write_agent(record: &AgentRecord, pause: Option<&Pause>) -> Vec<u8> {
     if let Some(pause) = pause {
         write_signals(pause, &mut out);
     }
+    if !label.is_empty() {
+        out.text(label);
+    }
     seal(&mut out.0);
     out.0
 }
@@ -55,8 +58,8 @@ pub fn agent_heading(bytes: &[u8]) -> Option<(u64, &str)> {
     Some((input.value().ok()?, input.text().ok()?))
 }
 
-/// What it holds may fit no plan. `AgentRecord::restore` copes with that.
-pub fn read_agent(bytes: &[u8]) -> Result<(AgentRecord<'_>, Option<Pause>), AgentFault> {
+/// With its pause and its label. What it holds may fit no plan, which `AgentRecord::restore` copes with.
+pub fn read_agent(bytes: &[u8]) -> Result<(AgentRecord<'_>, Option<Pause>, &str), AgentFault> {
     let not_one = if bytes.is_empty() { AgentFault::Empty } else { AgentFault::NotAnAgent };
     let mut input = Reader(bytes.strip_prefix(MAGIC).ok_or(not_one)?);
     match input.value()? {
@@ -81,14 +84,16 @@ pub fn read_agent(bytes: &[u8]) -> Result<(AgentRecord<'_>, Option<Pause>), Agen
         Ok(Held { kind, register, bits, names: input.list(|input| Ok(input.text()?.to_owned()))? })
     })?;
     let pause = is_paused?.then(|| read_signals(input)).transpose()?;
+    let label = if input.0.is_empty() { "" } else { input.text()? };
     input.expect_end()?;
     let (is_finished, is_idle) = (is_finished?, is_idle?);
-    Ok((AgentRecord { agent, plan, tick_rate, is_finished, is_idle, doing, drives, values }, pause))
+    Ok((AgentRecord { agent, plan, tick_rate, is_finished, is_idle, doing, drives, values }, pause, label))
 }
 
 /// The most that one of a plan's agents can take.
 #[cfg(feature = "protocol")]
 pub fn most_agent_bytes(plan: &crate::plan::Plan) -> usize {
+    use crate::engine::storage::Labels;
     use crate::plan::model::Refers;
 
     const PER_ENTRY: usize = 32;
@@ -100,5 +105,5 @@ pub fn most_agent_bytes(plan: &crate::plan::Plan) -> usize {
     // A drive's outline, and a waiting signal of each kind.
     let drives = plan.drives.iter().map(|drive| 9 * entry(&drive.name) + entry(&plan.layers[drive.layer].name));
     let doing = plan.layers.len() * longest_parts[Refers::Behaviour as usize];
-    values.chain(choices).chain(drives).sum::<usize>() + doing + plan.name().len() + 10 * PER_ENTRY
+    values.chain(choices).chain(drives).sum::<usize>() + doing + plan.name().len() + Labels::LONGEST + 11 * PER_ENTRY
 }

@@ -1,4 +1,4 @@
-//! The sections at the end of format 2: world senses, paused agents, and what the latest tick sent.
+//! The sections at the end of format 2: world senses, paused agents, what the latest tick sent, and labels.
 //!
 //! Each is left out when it would be empty, so a world that has none of them may still fit format 1.
 
@@ -13,9 +13,11 @@ use crate::engine::state::{Pause, WorldState};
 const WORLD_SENSES: &str = "world senses";
 const PAUSED: &str = "paused";
 const SENT: &str = "sent";
+const LABELS: &str = "labels";
 
 pub fn has_any(world: &WorldState) -> bool {
     !(world.senses.is_empty() && world.paused.is_empty() && world.emitted.is_empty() && world.exported.is_empty())
+        || !world.directory.labels().all().is_empty()
 }
 
 pub fn write(world: &WorldState, out: &mut Writer) {
@@ -41,6 +43,15 @@ pub fn write(world: &WorldState, out: &mut Writer) {
             out.list(&world.exported, |out, agent| out.bytes(agent));
         });
     }
+    let labels = world.directory.labels();
+    if !labels.all().is_empty() {
+        Format::Two.write_section(LABELS, out, |out| {
+            out.list(labels.all(), |out, (agent, text)| {
+                out.value(*agent);
+                out.text(text);
+            });
+        });
+    }
 }
 
 /// The world's agents have been read.
@@ -63,6 +74,13 @@ pub fn read(world: &mut WorldState, format: Format, input: &mut Reader) -> Resul
     (world.emitted, world.exported) = format.read_optional_section(SENT, input, |input| {
         Ok((input.list(read_message)?, input.list(|input| Ok(input.bytes()?.to_vec()))?))
     })?;
+
+    let labels: Vec<(u64, &str)> =
+        format.read_optional_section(LABELS, input, |input| input.list(|input| Ok((input.value()?, input.text()?))))?;
+    for (agent, text) in labels {
+        world.directory.index().get(agent).ok_or_else(|| damaged("an agent with a label in it does not exist"))?;
+        world.directory.labels_mut().set(agent, text);
+    }
     Ok(())
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::engine::api::{Signal, SignalKind};
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Pause {
     /// The world's tick when it was paused. Its deadlines still count from then.
     pub since: u64,

@@ -1,13 +1,14 @@
 //! A world's clock, its populations, and what its latest tick had to report.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashMap;
 
 use super::pause::Pause;
 use super::population::Population;
 use crate::engine::api::{Message, Problems, Tuning, VersionedPlan, tick_rate_or_default};
+use crate::engine::phases::{Claims, Onlooker};
 use crate::engine::storage::{AgentClock, BLOCK, Directory, Shard, ShardSeat};
 
 #[derive(Debug)]
@@ -34,6 +35,18 @@ pub struct WorldState {
     pub switches: u64,
     /// The seed had a say in the latest tick, by a draw or a tie.
     pub has_drawn: bool,
+    /// The latest tick's, by population. Not saved.
+    pub claims: Vec<Claims>,
+    pub staging: Staging,
+    onlooker: Mutex<Option<Arc<dyn Onlooker>>>,
+}
+
+/// What lets a scenario play one agent as if the rest of its world were there.
+#[derive(Debug, Default)]
+pub struct Staging {
+    pub imports_keep_tickets: bool,
+    /// These give out no tickets.
+    pub full_slots: Vec<String>,
 }
 
 impl WorldState {
@@ -55,7 +68,15 @@ impl WorldState {
             problems: Problems::default(),
             switches: 0,
             has_drawn: false,
+            claims: Vec::new(),
+            staging: Staging::default(),
+            onlooker: Mutex::default(),
         }
+    }
+
+    /// It changes nothing, so one who may only look at the world may set it.
+    pub fn onlooker(&self) -> MutexGuard<'_, Option<Arc<dyn Onlooker>>> {
+        self.onlooker.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn population(&self, plan: &str) -> Option<&Population> {
@@ -80,6 +101,7 @@ impl WorldState {
 
     /// The most memory that its present agents can come to need.
     pub fn most_bytes(&self) -> usize {
-        self.populations.iter().map(|it| Population::most_bytes(it.plan(), it.seats.capacity(), it.order.len())).sum()
+        let bytes = |it: &Population| Population::most_bytes(it.plan(), it.seats.capacity(), it.order.len());
+        self.populations.iter().map(bytes).sum::<usize>() + self.directory.labels().bytes()
     }
 }

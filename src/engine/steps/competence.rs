@@ -3,6 +3,7 @@
 use super::context::SearchContext;
 use super::walk::{Fork, Observer, Onward, Search, Walk};
 use super::way::{Change, Progress};
+use crate::engine::evaluate::{Fate, Part};
 use crate::engine::storage::AgentMask;
 use crate::plan::ids::{ChoiceId, CompetenceId};
 use crate::plan::model::{AnyStep, Choosing};
@@ -18,7 +19,9 @@ impl<O: Observer> Search<O> {
         progress: Progress,
     ) {
         let competence = &context.plan.competences[id];
-        let agents = agents & !context.holds(competence.goal, agents);
+        let reached = context.holds(competence.goal, agents);
+        context.evaluator.note(Some(context.drive), Part::Competence(id), [(Fate::GoalHolds, reached)]);
+        let agents = agents & !reached;
         match competence.choosing {
             Choosing::ByWeight { site, .. } => self.draw_choice(context, walk, (id, site), agents, progress),
             _ => self.forks.push(Fork { agents, untried: competence.choices.clone(), progress }),
@@ -43,7 +46,7 @@ impl<O: Observer> Search<O> {
                 if choice.tries.is_some() {
                     progress.resume.blame = Change::To(Some(id));
                 }
-                self.observe(walk, AnyStep::Choice(id));
+                self.observe(context, walk, AnyStep::Choice(id), agents);
                 self.descend(context, walk, choice.run.target, agents, progress);
             }
         }

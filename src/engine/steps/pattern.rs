@@ -3,6 +3,7 @@
 use super::context::SearchContext;
 use super::walk::{Observer, Onward, Search, Walk};
 use super::way::{Change, Progress, SetStep};
+use crate::engine::evaluate::Fate;
 use crate::engine::storage::AgentMask;
 use crate::plan::ids::StepId;
 use crate::plan::model::{AnyStep, Step, Target};
@@ -21,11 +22,12 @@ impl<O: Observer> Search<O> {
         while let Some((group, place)) = places.take_group(&mut agents) {
             let Step::Run(run) = plan.steps[StepId(place)] else { continue };
             let Some(scope) = run.scope else {
-                self.observe(walk, AnyStep::PatternStep(StepId(place)));
+                self.observe(context, walk, AnyStep::PatternStep(StepId(place)), group);
                 self.explore(context, walk, run.target, group, Progress::GOING_ON);
                 continue;
             };
             let ended = context.holds(plan.scopes[scope].until, group);
+            context.note(plan.scopes[scope].step, Fate::UntilHolds, ended);
             self.go_on_from(context, walk, StepId(place + 1), ended);
             self.take_scoped(context, walk, scope, group & !walk.arrived, Progress::GOING_ON);
             if plan.scopes[scope].optional {
@@ -55,15 +57,14 @@ impl<O: Observer> Search<O> {
             match context.plan.steps[step] {
                 Step::End => break,
                 Step::Check { when, check } => {
-                    let tested = context.holds(when, agents);
-                    agents &= !tested | context.holds(check, tested);
+                    agents = context.check(AnyStep::PatternStep(step), (when, check), agents)
                 }
                 Step::Set { when, writes } => {
                     let previous = progress.last_set.replace(self.ways.sets.len() as u32);
                     self.ways.sets.push(SetStep { when, writes, previous });
                 }
                 Step::Run(run) => {
-                    let here = context.available(walk.level, run, agents);
+                    let here = context.available(walk.level, AnyStep::PatternStep(step), run, agents);
                     progress.resume.place = Change::To(Some(step));
                     agents &= !here;
                     match run.scope {
@@ -75,7 +76,7 @@ impl<O: Observer> Search<O> {
                             }
                         }
                         None => {
-                            self.observe(walk, AnyStep::PatternStep(step));
+                            self.observe(context, walk, AnyStep::PatternStep(step), here);
                             let Target::Action(_) = run.target else { return Some((run.target, here, progress)) };
                             self.descend(context, walk, run.target, here, progress);
                         }

@@ -4,6 +4,7 @@ use super::action;
 use super::context::SearchContext;
 use super::walk::{NewScope, Observer, Onward, Search, Walk};
 use super::way::{Entry, Progress, Way};
+use crate::engine::evaluate::Fate;
 use crate::engine::storage::{AgentMask, DriveState};
 use crate::plan::ids::ScopeId;
 use crate::plan::model::{Choosing, Target};
@@ -47,7 +48,7 @@ impl<O: Observer> Search<O> {
         agents: AgentMask,
         progress: Progress,
     ) {
-        let agents = agents & !context.holds(context.plan.scopes[scope].fail_if, agents);
+        let agents = context.not_failing(scope, agents);
         if agents.any() {
             self.go_inside(context, walk, scope, agents, progress);
         }
@@ -62,6 +63,7 @@ impl<O: Observer> Search<O> {
         progress: Progress,
     ) {
         let (scope, open) = (&context.plan.scopes[id], context.with_open(walk.level, id, agents));
+        context.note(scope.step, Fate::Taken, agents);
         let through = |way: Way, agents, is_open, inner| Way {
             agents,
             instant: way.instant && !scope.is_wait,

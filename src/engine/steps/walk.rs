@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::context::SearchContext;
 use super::way::{Progress, Way, Ways};
+use crate::engine::evaluate::{Fate, Part};
 use crate::engine::storage::AgentMask;
 use crate::plan::model::{AnyStep, Target};
 
@@ -127,7 +128,7 @@ impl<O: Observer> Search<O> {
     #[inline]
     pub(super) fn first_visit(
         &mut self,
-        context: &SearchContext,
+        context: &mut SearchContext,
         walk: &Walk,
         target: Target,
         agents: AgentMask,
@@ -138,6 +139,7 @@ impl<O: Observer> Search<O> {
         if self.visited.len() <= entry {
             self.visited.resize(entry + 1, AgentMask::NONE);
         }
+        context.evaluator.note(Some(context.drive), Part::Drive, [(Fate::Circles, agents & self.visited[entry])]);
         let agents = agents & !self.visited[entry];
         self.visited[entry] |= agents;
         self.to_reset.push(entry);
@@ -153,7 +155,8 @@ impl<O: Observer> Search<O> {
     }
 
     #[inline(always)]
-    pub(super) fn observe(&mut self, walk: &Walk, step: AnyStep) {
+    pub(super) fn observe(&mut self, context: &mut SearchContext, walk: &Walk, step: AnyStep, agents: AgentMask) {
+        context.note(step, Fate::Taken, agents);
         if walk.nesting == 0 {
             self.observer.took(step, self.forks.len());
         }

@@ -3,9 +3,11 @@
 use super::context::SearchContext;
 use super::walk::{Observer, Search, Walk};
 use super::way::Progress;
+use crate::engine::evaluate::Fate;
 use crate::engine::storage::{AgentMask, BLOCK};
 use crate::plan::expr::Site;
 use crate::plan::ids::{ChoiceId, CompetenceId, ScopeId};
+use crate::plan::model::AnyStep;
 
 /// What an infinite weight counts as: 2^128.
 const HEAVIEST: f64 = 2.0 * (1u128 << 127) as f64;
@@ -35,7 +37,9 @@ impl<O: Observer> Search<O> {
             let repeating = |it: &Candidate| last_entered.matching(it.agents, |last| last == it.choice.0);
             let have_another = candidates.iter().fold(AgentMask::NONE, |all, it| all | (it.agents & !repeating(it)));
             for candidate in &mut candidates {
-                candidate.agents &= !(repeating(candidate) & have_another);
+                let barred = repeating(candidate) & have_another;
+                context.note(AnyStep::Choice(candidate.choice), Fate::WouldRepeat, barred);
+                candidate.agents &= !barred;
             }
         }
         let mut drawn = vec![AgentMask::NONE; candidates.len()];
@@ -45,6 +49,7 @@ impl<O: Observer> Search<O> {
             }
         }
         for (candidate, agents) in candidates.iter().zip(drawn) {
+            context.note(AnyStep::Choice(candidate.choice), Fate::NotDrawn, candidate.agents & !agents);
             self.take_scoped(context, walk, candidate.scope, agents, progress);
         }
     }
@@ -61,11 +66,13 @@ impl<O: Observer> Search<O> {
         // Such a scope holds, so if it is open it has been tried already, and leads nowhere.
         let agents = agents & !context.with_open(walk.level, scope, agents);
         let agents = context.may_take(walk.level, choice, agents);
-        let agents = agents & !context.holds(plan.scopes[scope].fail_if, agents);
+        let agents = context.not_failing(scope, agents);
         let weights = agents.any().then(|| context.evaluator.values(weight, context.state.registers))?;
-        let agents = agents & AgentMask::from_bytes(weights.map(|weight| (weight > 0.0).into()));
-        let agents = self.leads_as_new_scope(context, plan.scopes[scope].target, agents);
-        Some(Candidate { choice, scope, agents, weights })
+        let weighty = agents & AgentMask::from_bytes(weights.map(|weight| (weight > 0.0).into()));
+        let leading = self.leads_as_new_scope(context, plan.scopes[scope].target, weighty);
+        context.note(AnyStep::Choice(choice), Fate::NoWeight, agents & !weighty);
+        context.note(AnyStep::Choice(choice), Fate::LeadsNowhere, weighty & !leading);
+        Some(Candidate { choice, scope, agents: leading, weights })
     }
 }
 

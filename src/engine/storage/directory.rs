@@ -7,6 +7,7 @@ use foldhash::fast::RandomState;
 
 use super::id_index::IdIndex;
 use super::ids::ShardSeat;
+use super::labels::Labels;
 use super::shard::Shard;
 
 /// One task writes and a few read, so more buckets would only cost each small world memory.
@@ -29,6 +30,7 @@ pub struct Directory {
     #[cfg_attr(not(feature = "server"), expect(dead_code, reason = "only Watch reads this"))]
     pub seed_and_tick_rate: (u64, u32),
     index: RwLock<IdIndex>,
+    labels: RwLock<Labels>,
     /// By population and number.
     shards: DashMap<(u32, usize), Arc<SharedShard>, RandomState>,
 }
@@ -39,6 +41,7 @@ impl Directory {
             shard_seats,
             seed_and_tick_rate: (seed, tick_rate),
             index: RwLock::default(),
+            labels: RwLock::default(),
             shards: DashMap::with_hasher_and_shard_amount(RandomState::default(), BUCKETS),
         }
     }
@@ -53,6 +56,15 @@ impl Directory {
         self.index.write().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// The world waits for this, so a reader on another thread holds it briefly.
+    pub fn labels(&self) -> RwLockReadGuard<'_, Labels> {
+        self.labels.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn labels_mut(&self) -> RwLockWriteGuard<'_, Labels> {
+        self.labels.write().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// Gives `look` an agent's shard and seat, and locks that shard alone.
     /// While the world ticks, an agent that the frame spawns or moves may not be found yet.
     pub fn look_at<T>(&self, agent: u64, look: impl FnOnce(&Shard, ShardSeat) -> T) -> Option<T> {
@@ -60,8 +72,7 @@ impl Directory {
         let (number, seat) = address.seat.in_shard(self.shard_seats);
         let shard = self.shards.get(&(address.population, number))?.clone();
         let shard = shard.lock();
-        let is_taken = shard.blocks.get(seat.block().index())?.live.has(seat.lane());
-        (is_taken && shard.ids.as_flattened()[seat] == agent).then(|| look(&shard, seat))
+        shard.has(agent, seat).then(|| look(&shard, seat))
     }
 
     /// By population, and then by number.

@@ -112,6 +112,12 @@ impl Shard {
         self.registers.grow(&self.plan.plan.layout, blocks);
     }
 
+    /// Whether this agent has this seat.
+    pub fn has(&self, agent: u64, seat: ShardSeat) -> bool {
+        let is_taken = self.blocks.get(seat.block().index()).is_some_and(|status| status.live.has(seat.lane()));
+        is_taken && self.ids.as_flattened()[seat] == agent
+    }
+
     /// A block's part of `drive_flags`.
     #[inline]
     pub fn drives_of(&self, block: BlockId) -> std::ops::Range<usize> {
@@ -191,6 +197,15 @@ impl Shard {
             flags.copy_lane(seat.lane(), *source, from.lane());
         }
         self.registers.copy_agent(seat, &source.registers, from);
+    }
+
+    /// A copy of one agent, in the first seat of a shard of its own.
+    #[cfg(feature = "server")]
+    pub fn alone(&self, seat: ShardSeat) -> Shard {
+        let mut alone = Shard::new(self.plan.clone(), self.tick);
+        alone.grow(1);
+        alone.copy_agent(ShardSeat(0), self, seat);
+        alone
     }
 
     /// The most that a block of this plan's agents can come to take.

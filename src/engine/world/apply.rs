@@ -8,7 +8,7 @@ use super::work::{Job, Work};
 use super::{moves, pausing, slots};
 use crate::engine::api::{Frame, Problems, Signal, Values, VersionedPlan};
 use crate::engine::evaluate::TickContext;
-use crate::engine::phases::{Scratch, TickOutcome};
+use crate::engine::phases::{Onlooker, Scratch, ShardTick, TickOutcome};
 use crate::engine::state::{Population, WorldState};
 use crate::engine::storage::{Seat, Version};
 
@@ -24,6 +24,7 @@ pub fn apply(world: &mut WorldState, frame: &Frame, adopt: Vec<VersionedPlan>, s
     moves::replan(world, frame);
     pausing::pause(world, frame);
     let resumed = pausing::resume(world, frame);
+    moves::label(world, frame);
 
     senses::set_world_senses(world, frame);
     world.batches.clear();
@@ -41,19 +42,20 @@ pub fn apply(world: &mut WorldState, frame: &Frame, adopt: Vec<VersionedPlan>, s
     order_signals(world, &frame.signals);
 
     world.tick += 1;
-    let mut claims = Vec::new();
+    world.claims.clear();
+    let onlooker = world.onlooker().clone();
     for (number, columns) in columns.iter().enumerate() {
         scratch.workings.has_written = std::mem::take(&mut world.populations[number].has_written);
-        let mut outcome = tick_population(world, number, columns, scratch);
+        let mut outcome = tick_population(world, number, columns, onlooker.as_deref(), scratch);
         world.populations[number].has_written = std::mem::take(&mut scratch.workings.has_written);
         world.switches += outcome.switches;
         world.has_drawn |= outcome.has_drawn;
         world.emitted.append(&mut outcome.emitted);
         note_problems(&mut world.problems, &world.populations[number], columns, &mut outcome);
-        claims.push(outcome.claims);
+        world.claims.push(outcome.claims);
     }
     world.emitted.sort_by_key(|message| message.agent);
-    slots::give_out(world, &claims);
+    slots::give_out(world);
 }
 
 fn take_up_plans(world: &mut WorldState, frame: &Frame, adopt: Vec<VersionedPlan>) {
@@ -68,15 +70,25 @@ fn take_up_plans(world: &mut WorldState, frame: &Frame, adopt: Vec<VersionedPlan
     }
 }
 
-fn tick_population(world: &mut WorldState, number: usize, columns: &Columns, scratch: &mut Scratch) -> TickOutcome {
+fn tick_population(
+    world: &mut WorldState,
+    number: usize,
+    columns: &Columns,
+    onlooker: Option<&dyn Onlooker>,
+    scratch: &mut Scratch,
+) -> TickOutcome {
     let Population { seats, slopes, order, batched, answers, moved, .. } = &mut world.populations[number];
     let (arrivals, moved) = (std::mem::take(&mut seats.arrivals), moved.take());
     let (seat_count, shard_seats) = (seats.capacity(), world.directory.shard_seats);
     let (seed, tick, tick_rate, level) = (world.seed, world.tick, world.tick_rate, world.tuning.level);
     let is_much_work = seats.agents * seats.plan.plan.drives.len().max(4) / 4 >= world.tuning.parallel_from;
     let work = Work {
-        context: TickContext { plan: &seats.plan.plan, seed, tick, tick_rate, level },
-        slopes,
+        tick: ShardTick {
+            context: TickContext { plan: &seats.plan.plan, seed, tick, tick_rate, level },
+            slopes,
+            has_written_senses: 2 * columns.len() > seats.plan.plan.events.end.into(),
+            onlooker,
+        },
         version: Version { plan: &seats.plan, keep_running: seats.keep_running },
         world_senses: &world.senses,
         matching: order.matching(),

@@ -5,6 +5,8 @@
 //! - A tick's decisions stay readable until the next, so a retry gets the same ones.
 
 mod apply;
+#[cfg(feature = "server")]
+mod camera;
 mod check;
 mod decisions;
 mod moves;
@@ -18,6 +20,8 @@ mod work;
 #[expect(clippy::module_inception, reason = "the folder's main type")]
 mod world;
 
+#[cfg(feature = "server")]
+pub(crate) use camera::Camera;
 #[cfg(feature = "protocol")]
 pub(crate) use check::Checked;
 pub use decisions::{BatchDecisions, Decision, Decisions, LayerDecisions};

@@ -1,4 +1,4 @@
-//! Agents that come, go, change plan, or cross between worlds.
+//! Agents that come, go, change plan, get a label, or cross between worlds.
 
 use crate::engine::api::{Frame, each_agent};
 use crate::engine::phases::selected_drive;
@@ -9,6 +9,10 @@ use crate::plan::model::Kind;
 
 pub fn despawn(world: &mut WorldState, frame: &Frame) {
     for agents in frame.despawn.iter().flat_map(|agents| agents.chunks(WARMED_AT_ONCE)) {
+        if world.directory.labels().bytes() > 0 {
+            let mut labels = world.directory.labels_mut();
+            agents.iter().for_each(|agent| labels.set(*agent, ""));
+        }
         let mut index = world.directory.index_mut();
         index.warm(agents.iter().copied());
         for &agent in agents {
@@ -44,16 +48,33 @@ pub fn spawn(world: &mut WorldState, frame: &Frame) {
 
 pub fn export(world: &mut WorldState, frame: &Frame) {
     for agent in each_agent(&frame.export) {
-        let (clock, pause) = (world.clock_of(agent), world.paused.remove(&agent));
-        let bytes = world.open(agent).map(|(shard, seat)| {
-            let pause = pause.map(|pause| fresh_signals(&pause, &shard, seat));
-            write_agent(&AgentRecord::of(&shard, &shard.plan.plan, seat, clock), pause.as_ref())
-        });
+        let bytes = to_bytes(world, agent);
         if bytes.is_none() {
             world.problems.no_such_agent(agent, "an export");
         }
+        world.paused.remove(&agent);
+        world.directory.labels_mut().set(agent, "");
         unseat(world, agent);
         world.exported.push(bytes.unwrap_or_default());
+    }
+}
+
+/// As an export would give it. The agent stays.
+pub fn to_bytes(world: &mut WorldState, agent: u64) -> Option<Vec<u8>> {
+    let (clock, pause) = (world.clock_of(agent), world.paused.get(&agent).cloned());
+    let label = world.directory.labels().of(agent).to_owned();
+    let (shard, seat) = world.open(agent)?;
+    let pause = pause.map(|pause| fresh_signals(&pause, &shard, seat));
+    Some(write_agent(&AgentRecord::of(&shard, &shard.plan.plan, seat, clock), pause.as_ref(), &label))
+}
+
+pub fn label(world: &mut WorldState, frame: &Frame) {
+    for &(agent, text) in &frame.labels {
+        if world.directory.index().get(agent).is_some() {
+            world.directory.labels_mut().set(agent, text);
+        } else {
+            world.problems.no_such_agent(agent, "a label");
+        }
     }
 }
 
@@ -73,7 +94,7 @@ fn fresh_signals(pause: &Pause, shard: &Shard, seat: ShardSeat) -> Pause {
 }
 
 pub fn import(world: &mut WorldState, frame: &Frame) {
-    for (mut record, mut pause) in frame.import.iter().filter_map(|bytes| read_agent(bytes).ok()) {
+    for (mut record, mut pause, label) in frame.import.iter().filter_map(|bytes| read_agent(bytes).ok()) {
         // The ticks of another world mean nothing here.
         record.values.iter_mut().filter(|held| held.kind == Kind::Stamp).for_each(|held| held.bits = world.tick);
         let clock = AgentClock { now: world.tick, tick_rate: world.tick_rate };
@@ -82,9 +103,11 @@ pub fn import(world: &mut WorldState, frame: &Frame) {
             world.problems.agent_exists(record.agent, "an import");
             continue;
         }
+        world.directory.labels_mut().set(record.agent, label);
+        let loses_tickets = !world.staging.imports_keep_tickets;
         if let Some((mut shard, seat)) = world.open(record.agent) {
             let shard = &mut *shard;
-            for tickets in shard.plan.plan.layout.drives.iter().filter_map(|drive| drive.tickets) {
+            for tickets in shard.plan.plan.layout.drives.iter().filter_map(|it| it.tickets).filter(|_| loses_tickets) {
                 shard.registers[tickets.held].assign(seat.block(), seat.mask(), None);
             }
             let is_known = |name: &str| name.is_empty() || shard.plan.plan.drive_id(name).is_some();

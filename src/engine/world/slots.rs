@@ -6,15 +6,14 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
-use crate::engine::phases::{Claims, grant};
+use crate::engine::phases::grant;
 use crate::engine::state::WorldState;
 
-/// `claims` are by population.
-pub fn give_out(world: &WorldState, claims: &[Claims]) {
-    if claims.iter().all(|claims| claims.asks.is_empty()) {
+pub fn give_out(world: &WorldState) {
+    if world.claims.iter().all(|claims| claims.asks.is_empty()) {
         return;
     }
-    let by_population = || world.populations.iter().zip(claims);
+    let by_population = || world.populations.iter().zip(&world.claims);
     let mut taken: HashMap<(&str, u64), usize> = HashMap::default();
     for (population, claims) in by_population() {
         for (slot, per) in &claims.held {
@@ -26,6 +25,7 @@ pub fn give_out(world: &WorldState, claims: &[Claims]) {
     });
     // Most of a long queue waits at a full slot, and need not be put in order.
     let mut queue: Vec<_> = asks
+        .filter(|(_, slot, _)| !world.staging.full_slots.contains(&slot.name))
         .filter(|(ask, slot, _)| taken.get(&(&slot.name, ask.per)).is_none_or(|it| *it < slot.size.into()))
         .collect();
     queue.sort_unstable_by_key(|(ask, ..)| (Reverse(ask.ticks), ask.agent, ask.drive));

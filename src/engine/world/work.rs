@@ -4,16 +4,13 @@ use std::collections::BTreeMap;
 
 use crate::engine::api::Values;
 use crate::engine::batch::{Matching, MovedAgents, Placing, ShardAnswers, warm_column, write_column, write_ids};
-use crate::engine::evaluate::TickContext;
-use crate::engine::phases::{Scratch, TickOutcome, tick_shard};
+use crate::engine::phases::{Scratch, ShardTick, TickOutcome, tick_shard};
 use crate::engine::storage::{AgentMask, BLOCK, BlockId, Orders, Seat, Shard, ShardSeat, SharedShard, Version};
-use crate::plan::model::{Register, Slope};
+use crate::plan::model::Register;
 
 /// What all shards of a population have in common on one tick.
 pub struct Work<'a> {
-    pub context: TickContext<'a>,
-    /// By drive.
-    pub slopes: &'a [Slope],
+    pub tick: ShardTick<'a>,
     pub version: Version<'a>,
     pub world_senses: &'a BTreeMap<String, f32>,
     pub matching: Option<&'a Matching>,
@@ -52,8 +49,7 @@ impl Work<'_> {
         }
         let signals = &mut job.orders.signals;
         signals.sort_unstable_by_key(|signal| signal.seat.block());
-        let has_written_senses = 2 * self.columns.len() > self.context.plan.events.end.into();
-        tick_shard(shard, &self.context, (self.slopes, has_written_senses), signals, scratch, outcome);
+        tick_shard(shard, &self.tick, signals, scratch, outcome);
         job.orders.clear();
         if let Some(answers) = job.answers {
             answers.copy_from(shard);
@@ -63,7 +59,7 @@ impl Work<'_> {
     /// Each event that came while its agent was paused, with the seat and the value.
     fn waiting_events(&self, shard: &Shard) -> Vec<(u16, ShardSeat, f32)> {
         let mut waiting = Vec::new();
-        for event in self.context.plan.events.clone() {
+        for event in self.tick.context.plan.events.clone() {
             let values = &shard.registers[Register::of_sense(event)];
             for block in (0..shard.blocks.len()).map(BlockId::from) {
                 let seats = values.raised(block).lanes().map(|lane| block.seat(lane));
@@ -75,7 +71,7 @@ impl Work<'_> {
 
     /// Returns whether the batch had a NaN.
     fn write_senses(&self, shard: &mut Shard, first_seat: Seat, orders: &Orders) -> bool {
-        let (plan, mut saw_nan) = (self.context.plan, false);
+        let (plan, mut saw_nan) = (self.tick.context.plan, false);
         for number in plan.world_senses.clone() {
             let sense = &plan.senses()[usize::from(number)];
             let value = self.world_senses.get(&sense.name).unwrap_or(&sense.start);
@@ -89,8 +85,12 @@ impl Work<'_> {
             if let Values::Ids(bytes) = values {
                 write_ids(shard, plan.layout.ids[usize::from(number)], bytes.as_chunks().0, placing);
             } else {
-                saw_nan |=
-                    write_column(&mut shard.registers[Register::of_sense(number)], values, placing, self.context.level);
+                saw_nan |= write_column(
+                    &mut shard.registers[Register::of_sense(number)],
+                    values,
+                    placing,
+                    self.tick.context.level,
+                );
             }
         }
         for &(seat, sense, value) in &orders.senses {

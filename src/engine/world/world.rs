@@ -7,6 +7,8 @@ use super::decisions::Decisions;
 use super::size_estimate::{Precision, SizeEstimate, estimate};
 use crate::engine::api::{Catalog, Explanation, Frame, LoadError, Rejected, Tuning, VersionedPlan};
 use crate::engine::inspect::explain;
+#[cfg(feature = "server")]
+use crate::engine::inspect::{Breakpoint, Lookout};
 use crate::engine::phases::Scratch;
 #[cfg(feature = "server")]
 use crate::engine::snapshot::KeptAnswer;
@@ -16,7 +18,7 @@ use crate::engine::state::WorldState;
 /// Agents with a clock in common. Its decisions depend on its plans, seed, tick rate and frames alone.
 #[derive(Debug)]
 pub struct World {
-    state: WorldState,
+    pub(super) state: WorldState,
     scratch: Scratch,
 }
 
@@ -127,6 +129,14 @@ impl World {
         names.iter().map(|name| name.len()).sum()
     }
 
+    /// The most that its labels can take after a frame.
+    pub(crate) fn label_bytes(&self, frame: &Frame) -> usize {
+        use crate::engine::storage::Labels;
+
+        let given = frame.labels.iter().map(|(_, text)| Labels::bytes_for(text));
+        self.state.directory.labels().bytes() + given.sum::<usize>()
+    }
+
     /// Each plan's agents: those that its last batch named, in that order, then the others in rising order.
     pub(crate) fn agents_by_plan(&self) -> impl Iterator<Item = (&VersionedPlan, Vec<u64>)> {
         self.state.populations.iter().map(|population| {
@@ -156,6 +166,35 @@ impl World {
     /// For other threads to look at agents through.
     pub(crate) fn directory(&self) -> std::sync::Arc<crate::engine::Directory> {
         self.state.directory.clone()
+    }
+
+    /// For a scenario that begins in the middle of an agent's life, after this tick.
+    pub(crate) fn staged(seed: u64, tick_rate: u32, tick: u64) -> World {
+        let mut world = World::new(seed, tick_rate);
+        (world.state.tick, world.state.staging.imports_keep_tickets) = (tick, true);
+        world
+    }
+
+    /// From now on these give out no tickets, as if others had them all.
+    pub(crate) fn set_full_slots(&mut self, slots: &[String]) {
+        self.state.staging.full_slots = slots.to_vec();
+    }
+
+    /// An agent as an export would give it. It stays.
+    pub(crate) fn copy_agent(&mut self, agent: u64) -> Option<Vec<u8>> {
+        super::moves::to_bytes(&mut self.state, agent)
+    }
+
+    /// From its next tick on, in place of any other onlooker.
+    pub(crate) fn post_lookout(&self, breakpoints: Vec<Breakpoint>) -> std::sync::Arc<Lookout> {
+        let lookout = std::sync::Arc::new(Lookout::new(breakpoints, self.state.directory.seed_and_tick_rate));
+        *self.state.onlooker() = Some(lookout.clone());
+        lookout
+    }
+
+    /// The most memory that so many agents of a plan can come to need.
+    pub(crate) fn most_bytes_for(plan: &crate::plan::Plan, agents: usize) -> usize {
+        crate::engine::state::Population::most_bytes(plan, agents, agents)
     }
 
     /// The latest tick's decisions again.

@@ -11,7 +11,7 @@ const SEED: u64 = 1;
 const VILLAGES: usize = 25;
 
 pub fn new() -> Zone {
-    Zone::new(SEED, VILLAGES)
+    Zone::new(SEED, VILLAGES).with_labels()
 }
 
 pub fn sources() -> Vec<Source> {

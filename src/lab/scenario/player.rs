@@ -10,7 +10,7 @@ use super::stage::{Refusal, Stage};
 use crate::engine::{Catalog, Explanation, Message, trace};
 use crate::plan::ids::numbered;
 use crate::plan::tools::coverage::Part;
-use crate::plan::tools::scenario::{Scenario, Seeds, Step, Timing, agent_id};
+use crate::plan::tools::scenario::{Scenario, Seeds, Step, Timing};
 
 pub(crate) struct Failure {
     pub seed: u64,
@@ -135,7 +135,7 @@ fn blame(Refusal { agent, what }: Refusal, due: &[&Step]) -> Miss {
 
 fn note_coverage(scenario: &Scenario, stage: &Stage, outcome: &mut Outcome) {
     for (position, agent) in scenario.agents.iter().enumerate() {
-        let Some(trace) = trace(&stage.world_of(position).directory(), agent_id(position)) else { continue };
+        let Some(trace) = trace(&stage.world_of(position).directory(), agent.id) else { continue };
         let Explanation { behaviour, layers, .. } = trace.explanation;
         let behaviours = layers.into_iter().map(|layer| layer.behaviour).chain([behaviour]);
         let steps = trace.paths.into_iter().flatten().map(|(owner, position)| Part::Step(owner, position));

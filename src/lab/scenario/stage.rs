@@ -1,7 +1,7 @@
 //! The worlds of one playing of a scenario, and which agent is in which.
 
 use crate::engine::{Catalog, Explanation, Frame, Message, Signal, SignalKind, World};
-use crate::plan::tools::scenario::{Scenario, Step, agent_id};
+use crate::plan::tools::scenario::{Scenario, Step};
 
 /// Something that the engine refused.
 pub struct Refusal {
@@ -33,8 +33,8 @@ impl<'a> Stage<'a> {
             plans,
             catalog,
             seed,
-            worlds: vec![World::new(seed, scenario.tick_rate)],
-            ids: (0..count).map(agent_id).collect(),
+            worlds: vec![World::staged(seed, scenario.tick_rate, scenario.first_tick - 1)],
+            ids: scenario.agents.iter().map(|agent| agent.id).collect(),
             homes: vec![0; count],
             sent: vec![Vec::new(); count],
             tick: 0,
@@ -71,11 +71,19 @@ impl<'a> Stage<'a> {
             }
             if self.tick == 1 {
                 for (agent, id) in self.scenario.agents.iter().zip(self.ids.chunks(1)) {
-                    frame.spawn(&self.plans[agent.plan], id);
+                    match &self.scenario.state {
+                        Some(state) => frame.import(state),
+                        None => frame.spawn(&self.plans[agent.plan], id),
+                    };
                 }
             }
             for step in due {
                 tell(&mut frame, step, &self.ids, |agent| self.homes[agent] == number);
+                if let Some(slots) =
+                    step.full_slots.as_ref().filter(|_| agents_of(step).any(|it| self.homes[it] == number))
+                {
+                    self.worlds[number].set_full_slots(slots);
+                }
             }
             let decisions = (self.worlds[number].tick(&frame, self.catalog))
                 .map_err(|rejected| Refusal { agent: None, what: rejected.message })?;
@@ -85,9 +93,15 @@ impl<'a> Stage<'a> {
                 return Err(Refusal { agent, what: problem.message.clone() });
             }
             for message in decisions.emitted() {
-                self.sent[self.ids.partition_point(|id| *id < message.agent)].push(message.clone());
+                if let Ok(agent) = self.ids.binary_search(&message.agent) {
+                    self.sent[agent].push(message.clone());
+                }
             }
             travellers.extend(leaving.into_iter().zip(decisions.exported().iter().cloned()));
+        }
+        if self.tick == 1 && self.explain(0).is_none() {
+            let what = "the test's `state` is of another agent than its `id` names".to_owned();
+            return Err(Refusal { agent: None, what });
         }
         Ok(())
     }

@@ -27,17 +27,23 @@ impl<F: Fn(&str) -> anyhow::Result<f64>> CostFunction for Problem<'_, F> {
     }
 }
 
-/// The best text found in at most `budget` calls of `merit`, and its merit. Higher is better.
+/// The best text found in `budget` calls of `merit`, and its merit. Higher is better.
 pub(crate) fn search(
     knobs: &Knobs,
     budget: usize,
     seed: u64,
     merit: impl Fn(&str) -> anyhow::Result<f64> + Sync,
 ) -> anyhow::Result<(String, f64)> {
-    let bounds = (vec![0.0; knobs.len()], vec![1.0; knobs.len()]);
-    let swarm = ParticleSwarm::new(bounds, SWARM).with_rng_generator(Xoshiro256PlusPlus::seed_from_u64(seed));
-    let rounds = (budget / SWARM).saturating_sub(1) as u64;
-    let outcome = Executor::new(Problem { knobs, merit }, swarm).configure(|state| state.max_iters(rounds)).run()?;
-    let best = outcome.state().get_best_param().ok_or_else(|| anyhow::anyhow!("the search found nothing"))?;
-    Ok((knobs.turned(&best.position)?, -best.cost))
+    let fly = |particles: usize, rounds: usize, seed: u64| {
+        let bounds = (vec![0.0; knobs.len()], vec![1.0; knobs.len()]);
+        let swarm = ParticleSwarm::new(bounds, particles).with_rng_generator(Xoshiro256PlusPlus::seed_from_u64(seed));
+        let flight = Executor::new(Problem { knobs, merit: &merit }, swarm);
+        let outcome = flight.configure(|state| state.max_iters(rounds as u64 - 1)).run()?;
+        let best = outcome.state().get_best_param().ok_or_else(|| anyhow::anyhow!("the search found nothing"))?;
+        anyhow::Ok((knobs.turned(&best.position)?, -best.cost))
+    };
+    let best = fly(SWARM, budget / SWARM, seed)?;
+    // Tries that do not make up a round are spent on fresh guesses.
+    let guessed = Some(budget % SWARM).filter(|&left| left > 0).map(|left| fly(left, 1, !seed)).transpose()?;
+    Ok(guessed.filter(|guessed| guessed.1 > best.1).unwrap_or(best))
 }

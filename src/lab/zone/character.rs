@@ -81,12 +81,15 @@ pub struct Scene {
     pub locals: Vec<Range<usize>>,
     pub places: Places,
     pub rng: Rng,
+    /// Whether the world is told what each character is called.
+    pub has_labels: bool,
 }
 
 impl Scene {
     pub fn new(seed: u64, villages: usize, row_length: usize) -> Scene {
         let (places, rng) = (Places::default(), Rng::with_seed(seed));
-        let mut scene = Scene { characters: Vec::new(), villages: Vec::new(), locals: Vec::new(), places, rng };
+        let mut scene =
+            Scene { characters: Vec::new(), villages: Vec::new(), locals: Vec::new(), places, rng, has_labels: false };
         for number in 0..villages {
             let first = scene.characters.len();
             scene.villages.push(Village::new(number, row_length, &mut scene.places));
@@ -119,6 +122,15 @@ impl Scene {
             tavern_seat: places.add(somewhere_near(offset(*centre, TAVERN), TAVERN_RADIUS, rng)),
             spot: places.add(home),
         });
+    }
+
+    /// Such as "guard 3 of village 13".
+    pub fn label(&self, position: usize) -> String {
+        let it = &self.characters[position];
+        let kind = ["villager", "guard", "captain", "wolf", "boss"][it.kind as usize];
+        let number =
+            (self.locals[it.village].start..=position).filter(|other| self.characters[*other].kind == it.kind).count();
+        format!("{kind} {number} of village {}", it.village + 1)
     }
 
     /// Where a character or a place is. An edited plan may pass any id, so there may be none.

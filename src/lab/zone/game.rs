@@ -33,6 +33,12 @@ impl Zone {
         Zone { scene: Scene::new(seed, villages, row_length), row_length, ticks: 0, paused: None }
     }
 
+    /// For people to find its characters by.
+    pub fn with_labels(mut self) -> Zone {
+        self.scene.has_labels = true;
+        self
+    }
+
     pub fn options() -> OpenOptions {
         PLANS.into_iter().fold(OpenOptions::new().fresh().tick_rate(Zone::TICK_RATE), OpenOptions::plan)
     }

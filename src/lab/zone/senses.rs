@@ -22,6 +22,9 @@ pub fn introduce(scene: &Scene, id: u64, world: &mut World) -> Result<(), Error>
     for (sense, place) in places {
         world.set_id(id, sense, *place)?;
     }
+    if scene.has_labels {
+        world.set_label(id, &scene.label(position_of(id)))?;
+    }
     world.set_id(id, "home", it.home)
 }
 

@@ -6,7 +6,7 @@ use super::expressions::Expressions;
 use super::steps::{Ranks, StepCompiler};
 use super::{drives, graph, registers, scopes};
 use crate::plan::diagnostic::Report;
-use crate::plan::expr::{Condition, Notes, Program, Vocabulary};
+use crate::plan::expr::{Condition, Notes, Pieces, Program, Vocabulary};
 use crate::plan::ids::numbered;
 use crate::plan::limits::{PlanLimits, check_name};
 use crate::plan::model::{Action, Plan, Rule, Target};
@@ -15,8 +15,14 @@ use crate::plan::syntax::draft::{Draft, SenseDraft, WAIT};
 use crate::plan::syntax::toml_fields::offset_in_file;
 use crate::plan::{Sense, SenseKind, did_you_mean, quoted};
 
-/// The plan mirrors the draft part for part, but is fit to run only if `report` has no errors.
-pub(in crate::plan) fn compile(draft: &Draft, limits: &PlanLimits, report: &mut Report) -> Option<Plan> {
+/// The plan mirrors the draft part for part, but is fit to run only if `report` has no errors. If there are `pieces`,
+/// they are filled.
+pub(in crate::plan) fn compile(
+    draft: &Draft,
+    limits: &PlanLimits,
+    pieces: &mut Option<Pieces>,
+    report: &mut Report,
+) -> Option<Plan> {
     let too_many = [
         (draft.senses.iter().chain(&draft.ids).nth(limits.senses).map(|it| it.name.at), "senses", limits.senses),
         (draft.drives.get(limits.drives).map(|it| it.name.at), "drives", limits.drives),
@@ -49,7 +55,7 @@ pub(in crate::plan) fn compile(draft: &Draft, limits: &PlanLimits, report: &mut 
             limits,
         },
         program: Program::new(first_of(SenseKind::Memory), ids.partition_point(|id| id.kind < SenseKind::Memory)),
-        notes: Notes::default(),
+        notes: Notes { pieces: pieces.take(), ..Notes::default() },
         report,
         place: "plan".to_owned(),
     };
@@ -59,7 +65,8 @@ pub(in crate::plan) fn compile(draft: &Draft, limits: &PlanLimits, report: &mut 
     let goals = scopes::finish(draft, &mut plan, &mut expressions.program, expressions.report);
     drives::compile(draft, &mut plan, &targets, goals.as_deref().unwrap_or_default(), &mut expressions);
 
-    let Expressions { program, notes, report, .. } = expressions;
+    let Expressions { program, mut notes, report, .. } = expressions;
+    *pieces = notes.pieces.take();
     plan.program = program;
     plan.program.finish();
     graph::check_patterns(draft, &plan, report);

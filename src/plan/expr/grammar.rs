@@ -77,8 +77,11 @@ impl<'a> Parser<'_, 'a> {
         join: fn(Condition, Condition) -> Test,
         operand: fn(&mut Self) -> Parsed<'a>,
     ) -> Parsed<'a> {
-        let left_at = self.cursor.spot();
+        let (left_at, mark) = (self.cursor.spot(), self.mark());
         let mut left = operand(self)?;
+        if self.cursor.token != word {
+            return Ok(left);
+        }
         while self.cursor.token == word {
             self.advance()?;
             let right_at = self.cursor.spot();
@@ -88,20 +91,21 @@ impl<'a> Parser<'_, 'a> {
             let test = join(self.truth(left), self.truth(right));
             left = Value::Truth(self.program.add(test));
         }
-        Ok(left)
+        Ok(self.piece(mark, left, true))
     }
 
     fn not(&mut self) -> Parsed<'a> {
         if self.cursor.token != Token::Not {
             return self.comparison();
         }
-        let operand = self.nested(Self::not)?;
+        let (mark, operand) = (self.mark(), self.nested(Self::not)?);
         let test = Test::Not(self.truth(operand));
-        Ok(Value::Truth(self.program.add(test)))
+        let value = Value::Truth(self.program.add(test));
+        Ok(self.piece(mark, value, false))
     }
 
     fn comparison(&mut self) -> Parsed<'a> {
-        let (left_at, left) = (self.cursor.spot(), self.sum()?);
+        let (left_at, mark, left) = (self.cursor.spot(), self.mark(), self.sum()?);
         let Token::Compare(comparison) = self.cursor.token else { return Ok(left) };
         self.advance()?;
         let (right_at, right) = (self.cursor.spot(), self.sum()?);
@@ -109,13 +113,15 @@ impl<'a> Parser<'_, 'a> {
             let message = "comparisons do not chain; write `a < b and b < c`";
             return Err(self.cursor.fault(message));
         }
-        if matches!(left, Value::Id(..)) || matches!(right, Value::Id(..)) {
-            return Ok(self.compare_ids([(left, left_at), (right, right_at)], comparison));
-        }
-        let left = self.resolve_name(left, &right);
-        let right = self.resolve_name(right, &left);
-        let test = Test::Compare(self.formula(left), comparison, self.formula(right));
-        Ok(Value::Truth(self.program.add(test)))
+        let value = if matches!(left, Value::Id(..)) || matches!(right, Value::Id(..)) {
+            self.compare_ids([(left, left_at), (right, right_at)], comparison)
+        } else {
+            let left = self.resolve_name(left, &right);
+            let right = self.resolve_name(right, &left);
+            let test = Test::Compare(self.formula(left), comparison, self.formula(right));
+            Value::Truth(self.program.add(test))
+        };
+        Ok(self.piece(mark, value, false))
     }
 
     fn sum(&mut self) -> Parsed<'a> {
@@ -127,7 +133,8 @@ impl<'a> Parser<'_, 'a> {
     }
 
     fn arithmetic(&mut self, operators: [Operator; 2], operand: fn(&mut Self) -> Parsed<'a>) -> Parsed<'a> {
-        let mut left = operand(self)?;
+        let (mark, mut left) = (self.mark(), operand(self)?);
+        let first_end = self.cursor.start;
         while let Token::Apply(operator) = self.cursor.token
             && operators.contains(&operator)
         {
@@ -142,24 +149,25 @@ impl<'a> Parser<'_, 'a> {
             }
             left = Value::Formula(terms);
         }
-        Ok(left)
+        Ok(if self.cursor.start == first_end { left } else { self.piece(mark, left, false) })
     }
 
     fn negation(&mut self) -> Parsed<'a> {
         if self.cursor.token != Token::Apply(Operator::Subtract) {
             return self.atom();
         }
-        let operand = self.nested(Self::negation)?;
+        let (mark, operand) = (self.mark(), self.nested(Self::negation)?);
         let mut terms = self.formula(operand);
-        match terms[..] {
-            [Term::Number(bits)] => terms[0] = Term::number(-f32::from_bits(bits)),
-            _ => terms.push(Term::Negate),
+        if let [Term::Number(bits)] = terms[..] {
+            return Ok(Value::Formula(vec![Term::number(-f32::from_bits(bits))]));
         }
-        Ok(Value::Formula(terms))
+        terms.push(Term::Negate);
+        Ok(self.piece(mark, Value::Formula(terms), false))
     }
 
     fn atom(&mut self) -> Parsed<'a> {
-        let value = match self.cursor.token {
+        let (mark, token) = (self.mark(), self.cursor.token);
+        let value = match token {
             Token::Number(number) => {
                 if let Some(warning) = self.cursor.written().parse().ok().and_then(lost_precision) {
                     self.warn(self.cursor.spot(), warning);
@@ -184,7 +192,9 @@ impl<'a> Parser<'_, 'a> {
             _ => return Err(self.unexpected("a sense, a number or `(`")),
         };
         self.advance()?;
-        Ok(value)
+        let is_named = matches!(token, Token::Name(_) | Token::Word(_));
+        let is_literal = matches!(token, Token::Word("true" | "false" | "inf"));
+        Ok(if is_named && !is_literal { self.piece(mark, value, false) } else { value })
     }
 
     /// For one side of an `and` or an `or`.

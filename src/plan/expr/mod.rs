@@ -9,6 +9,7 @@ mod grammar;
 mod lexer;
 mod names;
 mod parser;
+mod pieces;
 mod program;
 mod satisfy;
 mod typed;
@@ -16,6 +17,9 @@ mod vocabulary;
 mod words;
 
 pub(super) use grammar::{argument, condition, formula, id};
+pub(crate) use pieces::Pieces;
+#[cfg(feature = "server")]
+pub(crate) use pieces::{Piece, Readable};
 pub(crate) use program::{Comparison, Condition, Formula, Operator, Program, SampleKind, Site, Term, Test};
 pub(super) use vocabulary::{Done, Fault, Notes, RESERVED, Usage, Vocabulary};
 pub(crate) use words::{ValueKind, hash, number_word};

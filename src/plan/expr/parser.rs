@@ -1,8 +1,9 @@
 //! The reading of one expression: how far it has come, its mistakes, and the kinds of value that its parts have.
 
 use super::lexer::{Token, token_at};
+use super::pieces::{Piece, Readable};
 use super::program::{Condition, Program, Term};
-use super::vocabulary::{Fault, Notes, Usage, Vocabulary};
+use super::vocabulary::{Done, Fault, Notes, Usage, Vocabulary};
 use crate::plan::duration::Duration;
 use crate::plan::source::Text;
 use crate::plan::{did_you_mean, quoted};
@@ -33,6 +34,14 @@ pub(super) struct Cursor<'a> {
     pub token: Token<'a>,
     pub start: usize,
     pub end: usize,
+}
+
+/// Where a piece begins.
+#[derive(Clone, Copy)]
+pub(super) struct Mark<'a> {
+    text: &'a Text,
+    start: usize,
+    first_part: usize,
 }
 
 pub(super) struct Parser<'p, 'a> {
@@ -99,9 +108,32 @@ impl<'p, 'a> Parser<'p, 'a> {
     }
 
     pub fn finish<T>(mut self, convert: impl FnOnce(&mut Self, Value<'a>) -> T) -> Option<T> {
+        let (Mark { text, first_part, .. }, is_done) = (self.mark(), matches!(self.usage.done, Done::Is(true)));
         let whole = self.advance().and_then(|()| self.whole());
+        if let Some(pieces) = &mut self.notes.pieces {
+            pieces.expressions.insert((text.at, text.value.clone(), is_done), first_part..pieces.all.len());
+        }
         let converted = whole.map_err(|fault| self.notes.errors.push(fault)).ok().map(|it| convert(&mut self, it));
         converted.filter(|_| self.notes.errors.is_empty())
+    }
+
+    pub fn mark(&self) -> Mark<'a> {
+        let first_part = self.notes.pieces.as_ref().map_or(0, |pieces| pieces.all.len());
+        Mark { text: self.cursor.text, start: self.cursor.start, first_part }
+    }
+
+    /// Records all from the mark to the cursor as a piece, if pieces are wanted. Returns its value.
+    pub fn piece(&mut self, Mark { text, start, first_part }: Mark, value: Value<'a>, is_logic: bool) -> Value<'a> {
+        let Some(pieces) = &mut self.notes.pieces else { return value };
+        let readable = match &value {
+            Value::Truth(condition) => Readable::Truth(*condition),
+            Value::Formula(terms) => Readable::Number(self.program.add_formula(terms.clone())),
+            Value::Id(terms, _) => Readable::Id(self.program.add_formula(terms.clone())),
+            Value::Text(..) | Value::Named(..) | Value::Faulty => return value,
+        };
+        let text = text.value[start..self.cursor.start].trim_end().to_owned();
+        pieces.add(Piece { text, depth: 0, is_logic, value: readable }, first_part);
+        value
     }
 
     /// All that is left of the cursor's text.

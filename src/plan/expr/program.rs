@@ -348,6 +348,13 @@ impl Program {
         })
     }
 
+    /// For one more expression, once it is finished. A sample that it has is shared, and each `doing` gets a new number.
+    #[cfg(feature = "server")]
+    pub(in crate::plan) fn reopen(&mut self) {
+        self.known.samples = self.samples.iter().map(|it| it.text.clone()).zip((0..).map(SampleId)).collect();
+        self.known.doing.clear();
+    }
+
     /// Frees what only compiling needs.
     pub fn finish(&mut self) {
         (self.known.tests, self.known.samples) = Default::default();

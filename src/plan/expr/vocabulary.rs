@@ -2,6 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::pieces::Pieces;
 use crate::plan::Sense;
 use crate::plan::limits::PlanLimits;
 use crate::plan::source::Text;
@@ -64,4 +65,6 @@ pub(in crate::plan) struct Notes<'a> {
     pub doing: Vec<(&'a Text, usize)>,
     pub has_read_done: bool,
     pub needs_format_2: bool,
+    /// They are recorded only if this is `Some`.
+    pub pieces: Option<Pieces>,
 }

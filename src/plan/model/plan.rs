@@ -107,11 +107,6 @@ impl Plan {
         self.source.files.iter().map(|(path, text)| (path.as_str(), text.as_str()))
     }
 
-    #[cfg(feature = "server")]
-    pub(crate) fn file_name(&self) -> &str {
-        &self.source.file_name
-    }
-
     /// Likely mistakes that do not stop it from running.
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.warnings
@@ -184,6 +179,20 @@ impl Plan {
             _ => None,
         });
         choices.map(ChoiceId).map(|id| (AnyStep::Choice(id), self.choices[id].run)).chain(steps)
+    }
+
+    /// All the steps of a competence or a pattern.
+    #[cfg(feature = "server")]
+    pub(crate) fn steps_of(&self, target: Target) -> impl Iterator<Item = AnyStep> + use<> {
+        let (choices, steps) = match target {
+            Target::Action(_) => (0..0, 0..0),
+            Target::Competence(id) => (self.competences[id].choices.clone(), 0..0),
+            Target::Pattern(id) => {
+                let first = self.patterns[id].first.0;
+                (0..0, first..first + self.pattern_steps(id).count() as u32)
+            }
+        };
+        choices.map(|it| AnyStep::Choice(ChoiceId(it))).chain(steps.map(|it| AnyStep::PatternStep(StepId(it))))
     }
 
     /// Counts through the competences, and then the patterns.

@@ -18,7 +18,8 @@ pub(super) fn declare_all(values: &Names, draft: &mut Draft, report: &mut Report
         }
     }
     for event in values.of("events") {
-        draft.senses.push(SenseDraft { name: event.name(), start: 0.0, choices: Vec::new(), kind: SenseKind::Event });
+        let (name, kind) = (event.name(), SenseKind::Event);
+        draft.senses.push(SenseDraft { name, start: 0.0, choices: Vec::new(), is_boolean: true, kind });
         for field in event.entries("a table of the event's fields, such as { damage = 0 }, or {} for none", report) {
             let name = At { value: format!("{}.{}", event.key, field.key), at: field.key_at };
             declare(name, field, ("events", SenseKind::Sense), draft, report);
@@ -29,7 +30,8 @@ pub(super) fn declare_all(values: &Names, draft: &mut Draft, report: &mut Report
 }
 
 fn declare(name: Text, field: Field, (table, kind): (&str, SenseKind), draft: &mut Draft, report: &mut Report) {
-    let mut sense = SenseDraft { name, start: 0.0, choices: Vec::new(), kind };
+    let is_boolean = field.value.get_ref().is_bool();
+    let mut sense = SenseDraft { name, start: 0.0, choices: Vec::new(), is_boolean, kind };
     match field.value.get_ref() {
         DeValue::String(word) if word == "id" && kind != SenseKind::World => {
             report.needs_format_2 = true;

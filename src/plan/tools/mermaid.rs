@@ -1,10 +1,10 @@
 //! A plan as a Mermaid flowchart.
 
-use super::clauses::{drive_clauses, effect_clauses, run_clauses, step_clauses};
+use super::clauses::{Clause, competence_clauses, drive_clauses, rule_clauses, run_clauses, step_clauses};
 use super::written::draft_of;
 use crate::plan::Plan;
 use crate::plan::ids::numbered;
-use crate::plan::model::{Choosing, Step, Target};
+use crate::plan::model::{Step, Target};
 
 /// Mermaid reads both its own syntax and HTML in a label, so all but plain characters become entities.
 fn escape(text: &str) -> String {
@@ -28,18 +28,9 @@ fn label(lines: impl IntoIterator<Item = String>) -> String {
 pub(crate) fn to_mermaid(plan: &Plan) -> String {
     let draft = draft_of(plan);
     let mut lines = vec![format!("plan(({}))", label([plan.name.clone()]))];
-    for (number, (written, competence)) in draft.competences.iter().zip(&plan.competences).enumerate() {
-        let goal = written.goal.as_ref().map(|goal| format!("goal {}", goal.value));
-        let choosing = match competence.choosing {
-            Choosing::First | Choosing::ByWeight { no_repeat: false, .. } => None,
-            Choosing::ByWeight { .. } => Some("no repeat".to_owned()),
-            Choosing::Always => Some("choose always".to_owned()),
-            Choosing::Once => Some("choose once".to_owned()),
-        };
-        lines.push(format!(
-            "c{number}{{{{{}}}}}",
-            label([competence.name.clone()].into_iter().chain(goal).chain(choosing))
-        ));
+    for (number, competence) in draft.competences.iter().enumerate() {
+        let text = label([competence.name.value.clone()].into_iter().chain(words(competence_clauses(competence))));
+        lines.push(format!("c{number}{{{{{text}}}}}"));
     }
     for (number, pattern) in plan.patterns.iter().enumerate() {
         lines.push(format!("p{number}[[{}]]", label([pattern.name.clone()])));
@@ -49,25 +40,24 @@ pub(crate) fn to_mermaid(plan: &Plan) -> String {
     }
 
     for (number, rule) in draft.rules.iter().enumerate() {
-        let cooldown = rule.cooldown.as_ref().map(|time| format!("cooldown {time}"));
-        let text = label(effect_clauses(&rule.when, &rule.effects).into_iter().chain(cooldown));
+        let text = label(words(rule_clauses(rule)));
         lines.push(format!("plan -.->|\"rule {}\"| r{number}[/{text}/]", number + 1));
     }
     for (number, (written, drive)) in draft.drives.iter().zip(&plan.drives).enumerate() {
-        let text = label([drive.name.clone()].into_iter().chain(drive_clauses(written)));
+        let text = label([drive.name.clone()].into_iter().chain(words(drive_clauses(written))));
         let rank = label([format!("priority {}, {}", drive.priority, drive.arbiter.name())]);
         lines.push(format!("plan -->|{rank}| d{number}([{text}]) --> {}", node(drive.target)));
     }
     for (id, competence) in numbered(&draft.competences) {
         for (number, (written, (_, run))) in (1..).zip(competence.steps.iter().zip(plan.runs(Target::Competence(id)))) {
-            let text = label([format!("choice {number}")].into_iter().chain(run_clauses(written)));
+            let text = label([format!("choice {number}")].into_iter().chain(words(run_clauses(written))));
             lines.push(format!("{} -->|{text}| {}", node(Target::Competence(id)), node(run.target)));
         }
     }
     for (id, pattern) in numbered(&draft.patterns) {
         let from = node(Target::Pattern(id));
         for (number, (written, step)) in (1..).zip(pattern.steps.iter().zip(plan.pattern_steps(id))) {
-            let (heading, clauses) = ([format!("step {number}")], step_clauses(written));
+            let (heading, clauses) = ([format!("step {number}")], words(step_clauses(written)));
             lines.push(match step {
                 Step::Run(run) => {
                     format!("{from} -.->|{}| {}", label(heading.into_iter().chain(clauses)), node(run.target))
@@ -77,6 +67,10 @@ pub(crate) fn to_mermaid(plan: &Plan) -> String {
         }
     }
     lines.iter().fold("flowchart LR\n".to_owned(), |text, line| text + "  " + line + "\n")
+}
+
+fn words(clauses: Vec<Clause>) -> impl Iterator<Item = String> {
+    clauses.into_iter().map(|clause| clause.to_string())
 }
 
 fn node(target: Target) -> String {

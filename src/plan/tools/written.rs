@@ -24,12 +24,22 @@ pub(crate) fn draft_of(plan: &Plan) -> Draft {
     read_again(&plan.source, false).map(|(draft, _)| draft).unwrap_or_default()
 }
 
+/// As `draft_of`, for texts that may not compile. The function gives the file and the line of an offset.
+pub(crate) fn draft_with_lines(source: &Source) -> Option<(Draft, impl Fn(usize) -> (String, usize) + use<>)> {
+    read_again(source, false).ok().map(|(draft, report)| (draft, report.into_line_finder()))
+}
+
 /// Whether a file is only for plans to `use`, which it is if it has no `name`. One with drives may as well be a plan
 /// whose name was forgotten, so it counts only if it `is_used`.
 pub(crate) fn is_fragment(source: &Source, is_used: impl FnOnce() -> bool) -> bool {
     let document = DeTable::parse_recoverable(source.body()).0.into_inner();
     let is_nameless = !is_lap(&source.file_name) && !document.is_empty() && !document.contains_key("name");
     is_nameless && (!document.contains_key("drive") || is_used())
+}
+
+/// Whether a file is that of this plan, or else has mistakes that hide whose it is.
+pub(crate) fn may_name(source: &Source, plan: &str) -> bool {
+    read_again(source, false).ok().and_then(|(draft, _)| draft.name).is_none_or(|name| name.value == plan)
 }
 
 /// Those that use a fragment may declare its names, so only its form is checked. Returns the warnings.

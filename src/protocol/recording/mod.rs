@@ -13,9 +13,9 @@ mod renumber;
 mod replay;
 mod writer;
 
-pub(crate) use record::{Record, outcome};
+pub(crate) use record::{PastTick, Record, outcome};
 pub(crate) use renumber::renumber_values;
-pub(crate) use replay::{Replay, open_at};
+pub(crate) use replay::{Override, Replay, ReplayError, Substitute, open_at};
 pub(crate) use writer::RecordingWriter;
 
 const MAGIC: &[u8; 8] = b"ERGORECD";

@@ -99,7 +99,7 @@ impl<R: Read + Seek> Recording<R> {
         }
     }
 
-    pub fn next_tick(&mut self) -> Result<Option<RecordedTick<'_>>, RecordingError> {
+    pub fn next_tick(&mut self) -> Result<Option<RecordedTick>, RecordingError> {
         while self.next_record()? {
             match &mut self.history {
                 Some(history) if self.record.first() == Some(&KEY_FRAME) => {

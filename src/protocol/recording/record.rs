@@ -22,15 +22,14 @@ impl Record {
         Record::KeyFrame { tick: world.latest_tick(), saved: world.save() }
     }
 
-    /// `plans` were looked up for the frame, each with the version that it asked for.
-    pub fn tick(request: Bytes, plans: &[(u64, VersionedPlan)], decisions: Decisions) -> Record {
+    pub fn tick(PastTick { request, plans }: &PastTick, decisions: Decisions) -> Record {
         let mut out = Writer::default();
         out.value(plans.len() as u64 | IN_FORMAT_2);
         for (asked, plan) in plans {
             out.value(*asked);
             SavedPlan::write(plan, Format::Two, &mut out);
         }
-        Record::Tick { plans: out.0, outcome: Box::new(outcome(decisions)), request }
+        Record::Tick { plans: out.0, outcome: Box::new(outcome(decisions)), request: request.clone() }
     }
 
     /// About as much as it takes in memory.
@@ -52,18 +51,25 @@ pub(crate) fn outcome(decisions: Decisions) -> proto::Decisions {
     proto::Decisions { problems: Vec::new(), exported_agents: Vec::new(), retry: false, ..whole }
 }
 
-pub(crate) struct RecordedTick<'a> {
-    /// Each with the version that the frame asked for.
-    pub plans: Vec<(u64, SavedPlan)>,
-    pub outcome: proto::Decisions,
-    pub request: &'a [u8],
+/// All that it takes to make a tick again.
+#[derive(Clone)]
+pub(crate) struct PastTick {
+    pub request: Bytes,
+    /// Those that were looked up for the frame, each with the version that it asked for.
+    pub plans: Vec<(u64, VersionedPlan)>,
 }
 
-pub(super) fn read_tick(mut input: Reader<'_>) -> Result<RecordedTick<'_>, LoadError> {
+pub(crate) struct RecordedTick {
+    pub input: PastTick,
+    pub outcome: proto::Decisions,
+}
+
+pub(super) fn read_tick(mut input: Reader<'_>) -> Result<RecordedTick, LoadError> {
     let count: u64 = input.value()?;
     let format = if count & IN_FORMAT_2 == 0 { Format::One } else { Format::Two };
-    let plans = (0..count & !IN_FORMAT_2).map(|_| Ok((input.value()?, SavedPlan::read(format, &mut input)?)));
+    let plans =
+        (0..count & !IN_FORMAT_2).map(|_| Ok((input.value()?, SavedPlan::read(format, &mut input)?.compile()?)));
     let plans = plans.collect::<Result<_, LoadError>>()?;
     let outcome = proto::Decisions::decode(input.bytes()?).map_err(|error| LoadError::Damaged(error.to_string()))?;
-    Ok(RecordedTick { plans, outcome, request: input.0 })
+    Ok(RecordedTick { input: PastTick { plans, request: Bytes::copy_from_slice(input.0) }, outcome })
 }

@@ -7,10 +7,10 @@ use ergo_proto::v1::{RunRequest, run_request};
 use prost::Message;
 
 use super::reader::{Recording, RecordingError};
-use super::record::RecordedTick;
+use super::record::PastTick;
 use super::renumber::renumber_values;
-use crate::engine::{Decisions, LoadError, Rejected, VersionedPlan, World};
-use crate::plan::Plan;
+use crate::engine::{Frame, LoadError, Rejected, VersionedPlan, World, agents_of};
+use crate::plan::{Plan, SenseKind};
 use crate::protocol::request::read_frame;
 
 #[derive(Debug, thiserror::Error)]
@@ -33,61 +33,134 @@ pub(crate) fn open_at<R: Read + Seek>(input: R, from: u64) -> Result<(Recording<
     if from == 0 {
         return Ok((recording, saved));
     }
-    let mut replay = Replay::new(&saved, None)?;
+    let mut replay = Replay::new(&saved)?;
     while replay.world.latest_tick() < from - 1 {
         let tick = recording.next_tick()?.ok_or(ReplayError::TooShort(replay.world.latest_tick()))?;
-        replay.tick(&tick)?;
+        replay.tick(&tick.input)?;
     }
     Ok((recording, replay.world.save()))
 }
 
+/// Stands in for every version of the plan of its name.
+#[derive(Clone)]
+pub(crate) struct Substitute {
+    pub plan: Arc<Plan>,
+    /// Whether agents come over to it as they do in a reload.
+    pub keeps_running: bool,
+    pub sense: Option<Override>,
+}
+
+/// One of the substitute's senses has this value on every tick, whatever the game sent.
+#[derive(Clone)]
+pub(crate) struct Override {
+    pub name: String,
+    /// Whichever the sense holds.
+    pub number: f32,
+    pub id: u64,
+    /// `None` for all of the plan's.
+    pub agent: Option<u64>,
+}
+
 pub(crate) struct Replay {
     pub world: World,
-    /// Stands in for every version of the plan of its name.
-    substitute: Option<VersionedPlan>,
+    /// With the version that it goes by.
+    substitute: Option<(Substitute, u64)>,
 }
 
 impl Replay {
-    pub fn new(saved: &[u8], substitute: Option<Arc<Plan>>) -> Result<Replay, ReplayError> {
-        let world = World::load(saved)?;
-        // Changing version rewinds every drive, which the same text must not cause.
-        let substitute = substitute.map(|plan| {
-            let same = world.plans().find(|used| used.plan.source.has_texts_of(&plan.source));
-            VersionedPlan { version: same.map_or(u64::MAX, |same| same.version), plan }
-        });
-        Ok(Replay { world, substitute })
+    pub fn new(saved: &[u8]) -> Result<Replay, ReplayError> {
+        Ok(Replay { world: World::load(saved)?, substitute: None })
     }
 
-    pub fn tick(&mut self, tick: &RecordedTick) -> Result<Decisions<'_>, ReplayError> {
-        self.apply(tick, tick.request)
+    /// From the next tick on.
+    pub fn with(self, substitute: Substitute) -> Replay {
+        // Changing version rewinds every drive, which the same text must not cause.
+        let same = self.world.plans().find(|used| used.plan.source.has_texts_of(&substitute.plan.source));
+        let version = same.map_or(u64::MAX, |same| same.version);
+        Replay { substitute: Some((substitute, version)), ..self }
+    }
+
+    pub fn tick(&mut self, tick: &PastTick) -> Result<(), ReplayError> {
+        let frame = frame_in(&tick.request, &self.world)?;
+        apply(&mut self.world, &frame, tick, None)
     }
 
     /// With the substitute, for a tick that `original` has just had.
-    pub fn follow(&mut self, tick: &RecordedTick, original: &World) -> Result<Decisions<'_>, ReplayError> {
-        let mut request = RunRequest::decode(tick.request).map_err(|_| ReplayError::NoFrame(tick.outcome.tick))?;
-        if let (Some(run_request::Request::Frame(frame)), Some(substitute)) = (&mut request.request, &self.substitute) {
-            renumber_values(frame, original, &substitute.plan);
+    pub fn follow(&mut self, tick: &PastTick, original: &World) -> Result<(), ReplayError> {
+        let Some((Substitute { plan, keeps_running, sense }, version)) = &self.substitute else {
+            return self.tick(tick);
+        };
+        let mut request =
+            RunRequest::decode(tick.request.clone()).map_err(|_| ReplayError::NoFrame(original.latest_tick()))?;
+        if let Some(run_request::Request::Frame(frame)) = &mut request.request {
+            renumber_values(frame, original, plan);
         }
-        self.apply(tick, &request.encode_to_vec())
+        let request = request.encode_to_vec();
+        let mut frame = frame_in(&request, &self.world)?;
+        if self.world.plans().any(|used| used.plan.name() == plan.name()) {
+            if *keeps_running {
+                frame.reload(plan.name(), *version)
+            } else {
+                frame.use_plan(plan.name(), *version)
+            };
+        }
+        if let Some(sense) = sense {
+            sense.add_to(&mut frame, plan, original);
+        }
+        apply(&mut self.world, &frame, tick, Some(VersionedPlan { plan: plan.clone(), version: *version }))
     }
+}
 
-    fn apply(&mut self, tick: &RecordedTick, request: &[u8]) -> Result<Decisions<'_>, ReplayError> {
-        let Ok(Ok(mut frame)) = read_frame(request, &[], usize::MAX) else {
-            return Err(ReplayError::NoFrame(tick.outcome.tick));
+impl Override {
+    /// Rows come after all else that sets a sense, and later ones win.
+    fn add_to<'a>(&'a self, frame: &mut Frame<'a>, plan: &Plan, original: &World) {
+        let kind = plan.sense_number(&self.name).map(|number| plan.senses()[usize::from(number)].kind);
+        let agents = match self.agent {
+            _ if kind == Some(SenseKind::World) => {
+                frame.world(&self.name, self.number);
+                return;
+            }
+            Some(agent) => vec![agent],
+            None => agents_of(&original.directory(), |it| it.name() == plan.name()),
         };
-        let substitute = self.substitute.as_ref();
-        if let Some(VersionedPlan { plan, version }) =
-            substitute.filter(|it| self.world.plans().any(|used| used.plan.name() == it.plan.name()))
-        {
-            frame.use_plan(plan.name(), *version);
+        for agent in agents {
+            frame.row(
+                agent,
+                kind.map(|_| (&*self.name, self.number)),
+                kind.is_none().then_some((&*self.name, self.id)),
+            );
         }
-        let find = |name: &str, version| {
-            let recorded =
-                || tick.plans.iter().find(|(asked, plan)| plan.name == name && *asked == version)?.1.compile().ok();
-            substitute.filter(|it| it.plan.name() == name).cloned().or_else(recorded)
-        };
-        let checked =
-            self.world.check(&frame, find).map_err(|rejected| ReplayError::Rejected(tick.outcome.tick, rejected))?;
-        Ok(self.world.apply(&frame, checked))
     }
+}
+
+impl PastTick {
+    /// The agents that its frame takes out of the world, and whether it moves any to another plan.
+    pub fn moves(&self) -> (Vec<u64>, bool) {
+        let Ok(Ok(frame)) = read_frame(&self.request, &[], usize::MAX) else { return Default::default() };
+        (
+            frame.despawn.iter().chain(&frame.export).flat_map(|agents| agents.iter().copied()).collect(),
+            !frame.replan.is_empty(),
+        )
+    }
+}
+
+fn frame_in<'a>(request: &'a [u8], world: &World) -> Result<Frame<'a>, ReplayError> {
+    read_frame(request, &[], usize::MAX).ok().and_then(Result::ok).ok_or(ReplayError::NoFrame(world.latest_tick() + 1))
+}
+
+fn apply(
+    world: &mut World,
+    frame: &Frame,
+    tick: &PastTick,
+    substitute: Option<VersionedPlan>,
+) -> Result<(), ReplayError> {
+    let find = |name: &str, version| {
+        let recorded =
+            || tick.plans.iter().find(|(asked, it)| it.plan.name() == name && *asked == version).map(|(_, it)| it);
+        substitute.as_ref().filter(|it| it.plan.name() == name).or_else(recorded).cloned()
+    };
+    let checked =
+        world.check(frame, find).map_err(|rejected| ReplayError::Rejected(world.latest_tick() + 1, rejected))?;
+    world.apply(frame, checked);
+    Ok(())
 }

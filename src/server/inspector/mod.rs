@@ -1,11 +1,14 @@
 //! The pages in the browser, built into the binary.
 //!
 //! Invariants:
-//! - Each `/api` route is a gRPC call underneath, with its roles and forwarding, or only reads plans.
+//! - Each `/api` route is a gRPC call underneath, with its roles and forwarding, or is about plans' texts.
+//! - It writes only within the watched folder, and never over a text that the page has not seen.
 //! - Users' text is never markup, and another site can neither call nor frame the pages.
 
 mod api;
-mod outline;
+mod caller;
+mod editing;
+mod plan_folder;
 
 use std::net::IpAddr;
 
@@ -21,27 +24,17 @@ use super::transport::Service;
 pub(super) use api::DemoMap;
 
 macro_rules! files {
-    ($($name:literal),*) => { &[$(($name, include_str!(concat!("web/", $name)))),*] };
+    ($($folder:literal: $($name:literal)*;)*) => { &[$($(($name, include_str!(concat!($folder, "/", $name))),)*)*] };
 }
 
-const FILES: &[(&str, &str)] = files![
-    "index.html",
-    "style.css",
-    "icon.svg",
-    "main.js",
-    "api.js",
-    "dom.js",
-    "canvas.js",
-    "worlds.js",
-    "world.js",
-    "shares.js",
-    "map.js",
-    "agent.js",
-    "ramps.js",
-    "reasons.js",
-    "tree.js",
-    "plan.js"
-];
+/// `vendor/update.sh` says where the last few come from.
+const FILES: &[(&str, &str)] = files! {
+    "web": "index.html" "style.css" "graph.css" "editor.css" "icon.svg" "main.js" "api.js" "dom.js" "canvas.js" "words.js"
+        "worlds.js" "world.js" "shares.js" "map.js" "finder.js" "breakpoints.js"
+        "agent.js" "timeline.js" "actions.js" "ramps.js" "plots.js" "state.js" "graph.js" "details.js" "reasons.js" "tests.js"
+        "plan.js" "draft.js" "editor.js" "completion.js" "form.js" "foresight.js";
+    "vendor": "codemirror.js" "codemirror.css" "toml.js" "show-hint.js" "show-hint.css" "dagre.min.js";
+};
 
 /// Even if a name did get into a page as markup, it could run and load nothing.
 const POLICY: &str = "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'";
@@ -56,8 +49,8 @@ pub(super) fn routes(service: &Service, demo_map: DemoMap) -> Router<Service> {
         };
         router.route(&path, get(async move || ([(header::CONTENT_TYPE, kind)], text)))
     });
-    // JSON can take six bytes for one.
-    let body_limit = DefaultBodyLimit::max(6 * service.context.settings.max_plan_bytes.0 + 4096);
+    // JSON can take six bytes for one, and a draft has each text twice.
+    let body_limit = DefaultBodyLimit::max(12 * service.context.settings.max_plan_bytes.0 + 4096);
     pages
         .nest("/api", api::routes(demo_map).layer(body_limit))
         .layer(middleware::from_fn_with_state(service.clone(), refuse_other_sites))

@@ -33,11 +33,12 @@ pub async fn probe(context: Arc<Context>, on_servers: impl Fn(&[String])) {
     }
 }
 
-/// Removes old leases and plan versions.
+/// Removes old leases, plan versions and held stretches.
 pub async fn sweep(context: Arc<Context>) {
     let keep = context.settings.keep_plan_versions.map(|keep| keep.0 as u64);
     loop {
         sleep(SWEEP_INTERVAL).await;
+        context.holds.drop_unused();
         let swept = async {
             context.store.forget_leases(Duration::ZERO).await?;
             context.store.prune_plans(keep, Duration::ZERO).await?;

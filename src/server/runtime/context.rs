@@ -7,7 +7,9 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use super::back_room::BackRoom;
 use super::checkpoints::Checkpointer;
+use super::holds::Holds;
 use super::long_work::run_long;
 use super::metrics::Metrics;
 use super::plan_cache::PlanCache;
@@ -29,6 +31,8 @@ pub struct Context {
     pub hosts: Arc<HostConfig>,
     pub worlds: Registry,
     pub checkpointer: Checkpointer,
+    pub holds: Holds,
+    pub back_room: BackRoom,
     pub metrics: Arc<Metrics>,
     /// The hosts' time counts from this.
     pub started: Instant,
@@ -62,6 +66,8 @@ impl Context {
         Context {
             hosts: Arc::new(hosts),
             worlds: Registry::default(),
+            holds: Holds::default(),
+            back_room: BackRoom::default(),
             checkpointer: Checkpointer::start(store.clone(), metrics.clone(), store_health.clone()),
             store_health,
             started: Instant::now(),

@@ -5,13 +5,17 @@
 //! - A world's published status changes before any client hears of the change.
 //! - Nothing here knows gRPC.
 
+mod back_room;
 mod checkpoints;
 pub(super) mod chores;
 mod context;
 mod folder;
+mod history;
+mod holds;
 mod long_work;
 mod metrics;
 mod onlookers;
+pub(super) mod past;
 mod plan_cache;
 mod pulse;
 mod recorder;
@@ -28,7 +32,10 @@ pub(super) mod worlds;
 
 pub(super) use context::Context;
 pub(super) use folder::Folder;
+pub(crate) use holds::Recorded;
 pub(super) use long_work::{keep_long_work_here, run_long};
 pub(crate) use metrics::usage;
+pub(super) use reply_stream::ReplyStream;
+pub(super) use watch::Sighting;
 #[cfg(test)]
 pub(super) use {plan_cache::PlanCache, store_calls::call_store};

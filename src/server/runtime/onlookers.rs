@@ -1,16 +1,18 @@
-//! All that follows a world in memory without affecting it: metrics, its pulse, its recording and its watchers.
+//! All that follows a world in memory without affecting it: metrics, its pulse, its recording, its history and its
+//! watchers.
 
 use std::sync::Arc;
 use std::time::Instant;
 
-use bytes::Bytes;
 use ergo_proto::v1::{RejectReason, run_response::Response};
 
 use super::context::Context;
+use super::history::History;
 use super::pulse::Pulse;
 use super::recorder::Recorder;
 use super::watch::Watcher;
-use crate::engine::VersionedPlan;
+use crate::engine::Camera;
+use crate::protocol::recording::PastTick;
 use crate::protocol::reply;
 use crate::server::error::{Result, ServerError};
 use crate::server::host::HostedWorld;
@@ -19,7 +21,9 @@ use crate::server::share::Share;
 pub struct Onlookers {
     pub pulse: Arc<Pulse>,
     recorder: Option<Recorder>,
+    pub history: Option<History>,
     watchers: Vec<Watcher>,
+    camera: Arc<Camera>,
     has_met_a_limit: bool,
     agents: Share,
     _world: Share,
@@ -30,7 +34,9 @@ impl Onlookers {
         Onlookers {
             pulse: Arc::default(),
             recorder: Recorder::start(context, hosted),
+            history: History::start(context, &hosted.world),
             watchers: Vec::new(),
+            camera: Camera::follow(&hosted.world, Vec::new()),
             has_met_a_limit: false,
             agents: Share::new(&context.metrics.agents, hosted.world.agent_count()),
             _world: Share::new(&context.metrics.worlds, 1),
@@ -38,13 +44,7 @@ impl Onlookers {
     }
 
     /// Before the tick's reply goes out.
-    pub fn note_tick(
-        &mut self,
-        context: &Context,
-        hosted: &HostedWorld,
-        request: Bytes,
-        plans: &[(u64, VersionedPlan)],
-    ) {
+    pub fn note_tick(&mut self, context: &Context, hosted: &HostedWorld, tick: PastTick) {
         let (decisions, agents) = (hosted.world.latest_decisions(), hosted.world.agent_count());
         tracing::trace!(world = ?hosted.record.name, tick = decisions.tick(), "ticked");
         self.agents.set(agents);
@@ -54,9 +54,12 @@ impl Onlookers {
             context.metrics.count_problems(reply::problem_kind(kind), count.into());
         }
         if let Some(recorder) = &self.recorder
-            && !context.hosts.run(hosted.is_large(), || recorder.note_tick(&hosted.world, request, plans))
+            && !context.hosts.run(hosted.is_large(), || recorder.note_tick(&hosted.world, &tick))
         {
             self.recorder = None;
+        }
+        if let Some(history) = &mut self.history {
+            history.note_tick(tick);
         }
     }
 
@@ -90,16 +93,28 @@ impl Onlookers {
         if hosted.world.explain(watcher.agent).is_none() {
             return Err(ServerError::NoAgent { world: hosted.record.name.clone(), agent: watcher.agent });
         }
-        watcher.send_sample(hosted);
+        watcher.send_sighting(hosted, &self.camera);
         self.watchers.push(watcher);
+        self.aim_camera(hosted);
         Ok(())
     }
 
     /// After the tick's reply has gone out.
-    pub fn tell_watchers(&mut self, hosted: &HostedWorld) {
+    pub fn follow_up(&mut self, context: &Context, hosted: &HostedWorld) {
         for watcher in &mut self.watchers {
-            watcher.send_sample(hosted);
+            watcher.send_sighting(hosted, &self.camera);
         }
         self.watchers.retain(|watcher| !watcher.has_ended());
+        self.aim_camera(hosted);
+        if let Some(history) = &mut self.history {
+            history.tidy(context, &hosted.world);
+        }
+    }
+
+    fn aim_camera(&mut self, hosted: &HostedWorld) {
+        let agents = self.watchers.iter().filter(|watcher| watcher.wants_close_ups).map(|watcher| watcher.agent);
+        if !agents.clone().eq(self.camera.agents().iter().copied()) {
+            self.camera = Camera::follow(&hosted.world, agents.collect());
+        }
     }
 }

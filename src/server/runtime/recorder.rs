@@ -4,14 +4,13 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use bytes::Bytes;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 use wildmatch::WildMatch;
 
 use super::context::Context;
 use super::long_work::run_long;
-use crate::engine::{VersionedPlan, World};
-use crate::protocol::recording::{Record, RecordingWriter};
+use crate::engine::World;
+use crate::protocol::recording::{PastTick, Record, RecordingWriter};
 use crate::server::host::HostedWorld;
 
 /// How far the writer may fall behind before the recording stops, rather than the world.
@@ -54,10 +53,9 @@ impl Recorder {
     }
 
     /// False ends the recording.
-    pub fn note_tick(&self, world: &World, request: Bytes, plans: &[(u64, VersionedPlan)]) -> bool {
+    pub fn note_tick(&self, world: &World, tick: &PastTick) -> bool {
         let is_due = world.latest_tick().is_multiple_of(SECONDS_BETWEEN_KEY_FRAMES * u64::from(world.tick_rate()));
-        self.add(Record::tick(request, plans, world.latest_decisions()))
-            && (!is_due || self.add(Record::key_frame(world)))
+        self.add(Record::tick(tick, world.latest_decisions())) && (!is_due || self.add(Record::key_frame(world)))
     }
 
     fn add(&self, record: Record) -> bool {

@@ -10,6 +10,7 @@ use super::pulse::Pulse;
 use super::run_stream::RunStream;
 use super::watch::Watcher;
 use crate::engine::Directory;
+use crate::hindsight::Stretch;
 use crate::server::allowance::Allowance;
 use crate::server::error::Result;
 use crate::server::host::{Call, Event, HostedWorld, Uptime};
@@ -21,6 +22,8 @@ pub enum Command {
     Call(Call, oneshot::Sender<Result<()>>),
     /// Runs between two ticks, with the world if it is in memory.
     Visit(Visitor),
+    /// Asks for its history.
+    Recall(oneshot::Sender<Result<Stretch>>),
     /// The answer is whether the world is in memory, and so can be watched.
     Watch(Watcher, oneshot::Sender<Result<bool>>),
 }

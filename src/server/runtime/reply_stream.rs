@@ -19,7 +19,11 @@ pub(crate) struct ReplyStream<T> {
 }
 
 impl<T> ReplyStream<T> {
-    pub(super) fn new(slot: Share, room: usize, otherwise: ServerError) -> (mpsc::Sender<T>, Ending, ReplyStream<T>) {
+    pub(in crate::server) fn new(
+        slot: Share,
+        room: usize,
+        otherwise: ServerError,
+    ) -> (mpsc::Sender<T>, Ending, ReplyStream<T>) {
         let ((messages, queue), (ending, end)) = (mpsc::channel(room), oneshot::channel());
         (messages, ending, ReplyStream { queue, ending: Some((end, otherwise)), _slot: slot })
     }

@@ -17,6 +17,7 @@ use super::onlookers::Onlookers;
 use super::registry::{Command, Handle, PublishedStatus, Status};
 use super::run_stream::RunStream;
 use super::store_calls::call_store;
+use crate::protocol::recording::PastTick;
 use crate::server::error::{Result, ServerError};
 use crate::server::host::{CallId, Effect, Event, Host, StoreAnswer, StreamId};
 use crate::store::Start;
@@ -127,6 +128,10 @@ impl Task {
             Command::Visit(look) => {
                 self.context.hosts.run(hosted.is_some_and(|it| it.is_large()), || look(hosted));
             }
+            Command::Recall(caller) => {
+                let history = self.onlookers.as_ref().and_then(|onlookers| onlookers.history.as_ref());
+                _ = caller.send(history.map_or(Err(ServerError::NoHistoryYet), |history| history.stretch()));
+            }
             Command::Watch(watcher, caller) => {
                 let limit = self.context.settings.max_watchers.0;
                 let added =
@@ -166,10 +171,14 @@ impl Task {
 
     fn carry_out(&mut self, effect: Effect) {
         match effect {
-            Effect::Loaded => self.onlookers = self.host.hosted().map(|hosted| Onlookers::new(&self.context, hosted)),
+            Effect::Loaded => {
+                // The old history's share of memory goes first.
+                self.onlookers = None;
+                self.onlookers = self.host.hosted().map(|hosted| Onlookers::new(&self.context, hosted));
+            }
             Effect::Ticked { request, plans } => {
                 if let (Some(onlookers), Some(hosted)) = (&mut self.onlookers, self.host.hosted()) {
-                    onlookers.note_tick(&self.context, hosted, request, &plans);
+                    onlookers.note_tick(&self.context, hosted, PastTick { request, plans });
                 }
             }
             Effect::Reply(id, response, rows) => self.reply(id, response, rows),
@@ -219,7 +228,7 @@ impl Task {
             onlookers.note_reply(&self.context, hosted, &response, self.request_came);
             stream.reply(Outbound::new(response, rows));
             if has_ticked {
-                onlookers.tell_watchers(hosted);
+                onlookers.follow_up(&self.context, hosted);
             }
         }
     }

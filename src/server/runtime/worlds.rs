@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ergo_proto::outbound::Outbound;
-use ergo_proto::v1::{self as proto, WatchResponse};
+use ergo_proto::v1 as proto;
 use tokio::sync::oneshot;
 
 use super::context::Context;
@@ -12,8 +12,9 @@ use super::registry::Command;
 use super::reply_stream::ReplyStream;
 use super::run_stream::{Requests, RunStream};
 use super::task;
-use super::watch::Watcher;
-use crate::engine::{self, World};
+use super::watch::{Sighting, Watcher};
+use crate::engine::{self, Camera, World};
+use crate::hindsight::Stretch;
 use crate::protocol::{inspection, read_open};
 use crate::server::allowance::Allowance;
 use crate::server::error::{Result, ServerError};
@@ -37,7 +38,7 @@ pub async fn call(context: &Arc<Context>, name: &str, call: Call) -> Result<()> 
 }
 
 /// Looks at a world between two ticks. One that is not in memory is read from its checkpoint.
-pub(super) async fn visit<T: Send + 'static>(
+pub async fn visit<T: Send + 'static>(
     context: &Arc<Context>,
     name: &str,
     look: impl Fn(&World) -> T + Clone + Send + 'static,
@@ -112,16 +113,28 @@ pub async fn survey(context: &Arc<Context>, name: &str) -> Result<proto::SurveyR
 }
 
 /// A world that is not in memory gives one sample, from its checkpoint.
-pub async fn watch(context: &Arc<Context>, name: &str, agent: u64) -> Result<ReplyStream<WatchResponse>> {
-    let (samples, ending, replies) =
-        ReplyStream::new(context.stream_slot()?, Watcher::QUEUED_SAMPLES, ServerError::NotRunning);
-    let watcher = Watcher::new(agent, samples.clone(), ending);
+pub async fn watch(
+    context: &Arc<Context>,
+    name: &str,
+    agent: u64,
+    wants_close_ups: bool,
+) -> Result<ReplyStream<Sighting>> {
+    let (sightings, ending, replies) =
+        ReplyStream::new(context.stream_slot()?, Watcher::room(wants_close_ups), ServerError::NotRunning);
+    let watcher = Watcher::new(agent, wants_close_ups, sightings.clone(), ending);
     if !ask(context, name, |caller| Command::Watch(watcher, caller)).await?? {
-        let trace = visit(context, name, move |world| engine::trace(&world.directory(), agent)).await?;
-        let trace = trace.ok_or_else(|| ServerError::NoAgent { world: name.to_owned(), agent })?;
-        _ = samples.try_send(inspection::sample(agent, &trace, 0));
+        let sighting =
+            visit(context, name, move |world| Sighting::of(world, agent, Some(&Camera::too_late(world)))).await?;
+        _ = sightings.try_send(sighting.ok_or_else(|| ServerError::NoAgent { world: name.to_owned(), agent })?);
     }
     Ok(replies)
+}
+
+pub(super) async fn history(context: &Arc<Context>, name: &str) -> Result<Stretch> {
+    if context.settings.history().is_zero() {
+        return Err(ServerError::HistoryIsOff);
+    }
+    ask(context, name, Command::Recall).await?
 }
 
 /// For a world that the store gives another owner, or none: a copy here would answer from the past.

@@ -19,8 +19,9 @@ use crate::plan::{Plan, quoted};
 use crate::protocol::{inspection, reply};
 use crate::server::error::ServerError;
 use crate::server::host::{Call, stored_world_info};
+use crate::server::inquiry::Inquiry;
 use crate::server::runtime::run_long;
-use crate::server::runtime::{Context, transfer, usage, worlds};
+use crate::server::runtime::{Context, past, transfer, usage, worlds};
 use crate::store::{Origin, StoreError};
 
 const PAGE_SIZE: usize = 1000;
@@ -55,6 +56,7 @@ impl Service {
 #[tonic::async_trait]
 impl ArbiterService for Service {
     type WatchStream = BoxStream<proto::WatchResponse>;
+    type InspectStream = BoxStream<proto::InspectResponse>;
     type RunStream = BoxStream<ergo_proto::outbound::Outbound>;
     type ExportWorldStream = BoxStream<proto::ExportWorldResponse>;
 
@@ -126,13 +128,20 @@ impl ArbiterService for Service {
     }
 
     async fn explain(&self, request: Request<proto::ExplainRequest>) -> Reply<proto::ExplainResponse> {
-        let proto::ExplainRequest { world, agent } = request.get_ref();
+        let proto::ExplainRequest { world, agent, tick, with_steps, label } = request.get_ref();
         if let Some(reply) =
             self.ask_owner(&request, (Role::Read, world), async |mut peer, request| peer.explain(request).await).await?
         {
             return Ok(reply);
         }
-        Ok(Response::new(worlds::explain(&self.context, world, *agent).await?))
+        if *tick == 0 && !with_steps && label.is_empty() {
+            return Ok(Response::new(worlds::explain(&self.context, world, *agent).await?));
+        }
+        let (pass, mut explanation) =
+            (require(&request, Role::Read)?, past::explain(&self.context, request.into_inner()).await?);
+        // Their reasons quote the plan's text.
+        explanation.steps.retain(|_| pass.grant.allowance.plans.has(&explanation.plan));
+        Ok(Response::new(explanation))
     }
 
     async fn delete_world(&self, request: Request<proto::DeleteWorldRequest>) -> Reply<proto::DeleteWorldResponse> {
@@ -206,8 +215,23 @@ impl ArbiterService for Service {
         {
             return Ok(reply.map(|stream| Box::pin(stream) as _));
         }
-        let samples = streamed(worlds::watch(&self.context, world, *agent).await?).into_inner();
-        Ok(Response::new(Box::pin(self.gate.guard(require(&request, Role::Read)?, samples))))
+        let (agent, sightings) = (*agent, worlds::watch(&self.context, world, *agent, false).await?);
+        let samples = streamed(sightings.map(move |it| it.map(|it| inspection::sample(agent, &it.trace, it.skipped))));
+        Ok(Response::new(Box::pin(self.gate.guard(require(&request, Role::Read)?, samples.into_inner()))))
+    }
+
+    async fn inspect(&self, request: Request<proto::InspectRequest>) -> Reply<Self::InspectStream> {
+        let proto::InspectRequest { world, question } = request.get_ref();
+        if let Some(reply) =
+            self.ask_owner(&request, (Role::Read, world), async |mut peer, request| peer.inspect(request).await).await?
+        {
+            return Ok(reply.map(|stream| Box::pin(stream) as _));
+        }
+        let pass = require(&request, Role::Read)?;
+        let inquiry =
+            Inquiry { context: self.context.clone(), world: world.clone(), allowance: pass.grant.allowance.clone() };
+        let answers = inquiry.answer(question).await?.map(|line| line.map(|answer| proto::InspectResponse { answer }));
+        Ok(Response::new(Box::pin(self.gate.guard(pass, streamed(answers).into_inner()))))
     }
 
     async fn survey(&self, request: Request<proto::SurveyRequest>) -> Reply<proto::SurveyResponse> {

@@ -3,6 +3,7 @@
 use tonic::{Code, Status};
 
 use crate::engine::LoadError;
+use crate::hindsight::HindsightError;
 use crate::plan::PlanError;
 use crate::server::error::ServerError;
 use crate::store::StoreError;
@@ -17,6 +18,12 @@ impl From<ServerError> for Status {
             BadPlan(error) => return plan_refusal(&error),
             Protocol(_) | BadName(_) | UnusableSave(_) | SaveHasTooManyPlans(_) | SaveHasTooManyAgents(_) => {
                 Code::InvalidArgument
+            }
+            Hindsight(HindsightError::NoAgent(..) | HindsightError::NoSuchLabel(..)) => Code::NotFound,
+            Hindsight(HindsightError::BadBreakpoint(_) | HindsightError::SharedLabel(..)) => Code::InvalidArgument,
+            UnreadableQuestion(_) | BadCondition(_) | BadOverride(..) => Code::InvalidArgument,
+            Hindsight(_) | HistoryIsOff | NoHistoryYet | HistoryDoesNotFit | NoLongerHeld | RecordingGone(_) => {
+                Code::FailedPrecondition
             }
             ShuttingDown | CutOff | Reopened | TaskEnded | NotRunning => Code::Unavailable,
             ClientGone => Code::Cancelled,

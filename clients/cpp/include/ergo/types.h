@@ -161,6 +161,7 @@ struct Explanation {
     std::vector<LayerReport> layers{};
     std::map<std::string, std::uint64_t> ids{};
     bool paused = false;
+    std::string label{};
 };
 
 enum class ProblemKind {

@@ -82,6 +82,8 @@ public:
     Result<> despawn(AgentId agent);
     /// Moves agents to the end of another plan's agents(). They keep what the plans share, running actions included.
     Result<> replan(std::string_view plan, const std::vector<AgentId>& agents);
+    /// Says what people call an agent, so that they can find it in the inspector. The first 128 bytes are kept.
+    Result<> set_label(AgentId agent, std::string_view label);
     /// Stops time for these agents. They keep their decisions, and their events and signals wait.
     Result<> pause(const std::vector<AgentId>& agents);
     /// Has paused agents go on as if no time had passed.

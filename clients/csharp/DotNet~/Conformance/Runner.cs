@@ -105,6 +105,9 @@ internal sealed class Runner
             case "despawn":
                 World.Despawn(ulong.Parse(words[1]));
                 break;
+            case "label":
+                World.SetLabel(ulong.Parse(words[2]), words[1]);
+                break;
             case "pause":
                 World.Pause(Ids(words[1..]));
                 break;

@@ -15,6 +15,7 @@ internal static class Words
         IEnumerable<string> words = said.Layers.Prepend(said.Decision).Select(it => $"{it.Layer}:{(int)it.Status}:{Call(it.Action, it.Arguments)}")
             .Concat(said.Ids.Select(id => $"{id.Key}=#{id.Value}"))
             .Concat(said.Drives.Where(drive => drive.HasTicket).Select(drive => $"+{drive.Name}"));
+        words = said.Label.Length > 0 ? words.Prepend($"@{said.Label}") : words;
         return string.Join(' ', said.Paused ? words.Prepend("paused") : words);
     }
 

@@ -130,6 +130,7 @@ namespace Ergo
             Pending.MoveSensesAndSignalsTo(exchange, lendFloats ? null : Seats);
             Moves.MoveTo(exchange);
             Pending.MovePausesAndWorldTo(frame);
+            Pending.MoveLabelsTo(frame);
             InFlight.Enqueue(exchange);
             return exchange;
         }

@@ -21,7 +21,7 @@ namespace Ergo
             Drive == older.Drive && ((IsUrgency && older.IsUrgency) || (Kind == older.Kind && Tick == older.Tick));
     }
 
-    /// <summary>The single senses, signals, pauses and world senses that wait for the next frame.</summary>
+    /// <summary>The single senses, signals, pauses, labels and world senses that wait for the next frame.</summary>
     internal sealed class Pending
     {
         private const int None = PerAgent<Signal>.None;
@@ -32,6 +32,7 @@ namespace Ergo
 
         /// <summary>True to pause an agent, and false to resume it.</summary>
         private readonly PerAgent<bool> pauses = new PerAgent<bool>();
+        private readonly PerAgent<string> labels = new PerAgent<string>();
         private readonly Growable<ulong> listed = new Growable<ulong>();
 
         /// <summary>In order of name, so that every client sends the same frame.</summary>
@@ -101,6 +102,14 @@ namespace Ergo
             pauses.Append(agent, isPaused);
         }
 
+        public bool HasLabel(ulong agent) => labels.First(agent) != None;
+
+        public void SetLabel(ulong agent, string label)
+        {
+            labels.Forget(agent);
+            labels.Append(agent, label);
+        }
+
         public bool HasWorld(string sense) => world.ContainsKey(sense);
 
         public void SetWorld(string sense, float value) => world[sense] = value;
@@ -141,6 +150,7 @@ namespace Ergo
             values.Forget(agent);
             signals.Forget(agent);
             pauses.Forget(agent);
+            labels.Forget(agent);
         }
 
         /// <summary>With <paramref name="seats"/>, it also lists them in the exchange.</summary>
@@ -175,6 +185,15 @@ namespace Ergo
             }
             pauses.Clear();
             world.Clear();
+        }
+
+        public void MoveLabelsTo(FrameWriter frame)
+        {
+            foreach (ulong agent in labels.Agents())
+            {
+                frame.Label(agent, labels[labels.First(agent)]);
+            }
+            labels.Clear();
         }
 
         private void WritePauses(FrameWriter frame, bool isPaused)

@@ -100,6 +100,10 @@ namespace Ergo
         {
             UnsendPauses(frame.Paused, isPaused: true);
             UnsendPauses(frame.Resumed, isPaused: false);
+            foreach ((ulong agent, string label) in frame.Labels.Where(it => SeatOf(it.Agent) != null && !Pending.HasLabel(it.Agent)))
+            {
+                Pending.SetLabel(agent, label);
+            }
             foreach (KeyValuePair<string, float> sense in frame.World.Where(sense => !Pending.HasWorld(sense.Key)))
             {
                 Pending.SetWorld(sense.Key, sense.Value);

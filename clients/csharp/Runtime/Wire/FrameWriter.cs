@@ -134,6 +134,14 @@ namespace Ergo
 
         public void SetPaused(ReadOnlySpan<ulong> agents, bool isPaused) => NewerList(isPaused ? 11 : 12, agents, Feature.Pausing);
 
+        public void Label(ulong agent, string label)
+        {
+            int start = writer.Begin(16);
+            writer.Number(1, agent);
+            writer.Text(2, label);
+            writer.End(start);
+        }
+
         public void WorldSense(string sense, float value)
         {
             NewerFeature ??= Feature.WorldSenses;

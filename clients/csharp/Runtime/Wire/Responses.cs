@@ -32,6 +32,7 @@ namespace Ergo
                 Ids = Map(response, 7, NumberOf),
                 Layers = Each(response, 8, layer => Decision(layer, tick)),
                 Paused = NumberOf(response, 9) != 0,
+                Label = TextOf(response, 10),
             };
         }
 

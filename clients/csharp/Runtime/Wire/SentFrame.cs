@@ -23,6 +23,7 @@ namespace Ergo
             Signals = Each(frame, 7, signal =>
                 (NumberOf(signal, 1), new Signal((SignalKind)NumberOf(signal, 2), TextOf(signal, 3), NumberOf(signal, 4))));
             (Paused, Resumed, World) = (Unpack(BytesOf(frame, 11)), Unpack(BytesOf(frame, 12)), Map(frame, 13, FloatOf));
+            Labels = Each(frame, 16, label => (NumberOf(label, 1), TextOf(label, 2)));
         }
 
         public bool NamesPlans { get; }
@@ -40,6 +41,8 @@ namespace Ergo
         public ulong[] Paused { get; }
 
         public ulong[] Resumed { get; }
+
+        public (ulong Agent, string Text)[] Labels { get; }
 
         public IReadOnlyDictionary<string, float> World { get; }
 

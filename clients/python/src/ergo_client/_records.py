@@ -103,6 +103,7 @@ class Explanation:
     layers: tuple[Decision, ...] = ()
     """The decisions of the layers besides the main one."""
     paused: bool = False
+    label: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -173,6 +174,7 @@ def explanation_from(
     ids: dict[str, int],
     drives: list[tuple[str, int, bool, bool, float, int, bool, str]],
     paused: bool,
+    label: str,
 ) -> Explanation:
     decision, *layers = (
         Decision(
@@ -210,6 +212,7 @@ def explanation_from(
         ids=ids,
         layers=tuple(layers),
         paused=paused,
+        label=label,
     )
 
 

@@ -66,6 +66,10 @@ class WorldState:
         """Moves agents to the end of another plan's `agents`. They keep what the plans share, running actions too."""
         self._native.replan(plan, list(agents))
 
+    def set_label(self, agent: SupportsIndex, label: str) -> None:
+        """Says what people call an agent, so that they can find it in the inspector. The first 128 bytes are kept."""
+        self._native.set_label(agent, label)
+
     def pause(self, agents: Iterable[SupportsIndex]) -> None:
         """Stops time for these agents. They keep their decisions, and their events and signals wait."""
         self._native.pause(list(agents))

@@ -91,6 +91,7 @@ impl Senses {
         }
         self.numbers.entry(name.value.clone()).or_insert_with(|| {
             self.drafts.push(SenseDraft {
+                is_boolean: false,
                 name: name.clone(),
                 start: 0.0,
                 choices: Vec::new(),

@@ -11,12 +11,13 @@ const MOST_AGENTS: u16 = 1_000;
 
 pub(crate) struct Agent {
     pub name: String,
+    pub id: u64,
     /// A position among the file's plans.
     pub plan: usize,
 }
 
 /// Agents count from 1, since the id 0 is none.
-pub(crate) fn agent_id(position: usize) -> u64 {
+fn agent_id(position: usize) -> u64 {
     position as u64 + 1
 }
 
@@ -63,7 +64,8 @@ impl<'l> Plans<'l> {
 /// From a test's `agents`: a number, a list of names, or a table of names and plans.
 pub fn read(field: Option<Field>, plans: &mut Plans, report: &mut Report) -> Option<Vec<Agent>> {
     const FORMS: &str = "a number, a list of names, or a table such as { ann = \"guard.toml\" }";
-    let numbered = |count: u16| (1..=count).map(|number| Agent { name: number.to_string(), plan: 0 }).collect();
+    let numbered =
+        |count: u16| (1..=count).map(|number| Agent { name: number.to_string(), id: number.into(), plan: 0 }).collect();
     let Some(field) = field else { return Some(numbered(1)) };
     let named: Vec<(Text, Option<usize>)> = match field.value.get_ref() {
         DeValue::Integer(_) => return field.count(1..=MOST_AGENTS, report).map(numbered),
@@ -81,7 +83,7 @@ pub fn read(field: Option<Field>, plans: &mut Plans, report: &mut Report) -> Opt
         if agents.iter().any(|agent| agent.name == name.value) {
             report.error(name.at, format!("two agents are called {}", quoted(&name.value)));
         }
-        agents.push(Agent { name: name.value, plan: plan? });
+        agents.push(Agent { name: name.value, id: agent_id(agents.len()), plan: plan? });
     }
     Some(agents)
 }
@@ -120,7 +122,7 @@ impl Cast<'_> {
     /// An id is written as a whole number, or as an agent's name.
     pub fn id(self, field: Field, report: &mut Report) -> Option<u64> {
         let id = match field.value.get_ref() {
-            DeValue::String(_) => return self.position(field, report).map(agent_id),
+            DeValue::String(_) => return self.position(field, report).map(|position| self.agents[position].id),
             DeValue::Integer(integer) => u64::from_str_radix(integer.as_str(), integer.radix()).ok(),
             _ => None,
         };

@@ -2,9 +2,10 @@
 
 use std::ops::RangeInclusive;
 
-use toml::de::DeTable;
+use toml::de::{DeTable, DeValue};
 
 use super::cast::{self, Agent, Cast, Plans};
+use super::state::unpack_state;
 use super::step::{self, Step, Timing};
 use crate::plan::diagnostic::Report;
 use crate::plan::source::is_lap;
@@ -46,6 +47,10 @@ pub(crate) struct Scenario {
     pub seeds: Seeds,
     pub tick_rate: u32,
     pub agents: Vec<Agent>,
+    /// The number that the world gives to the test's tick 1.
+    pub first_tick: u64,
+    /// Its one agent is imported from these bytes, in place of being spawned.
+    pub state: Option<Vec<u8>>,
     pub steps: Vec<Step>,
 }
 
@@ -91,18 +96,34 @@ pub(crate) fn read(
 
 fn whole(table: &Table, key: &str, range: RangeInclusive<u64>, report: &mut Report) -> Option<u64> {
     let field = table.get(key)?;
-    let number =
-        field.as_integer().and_then(|number| u64::try_from(number).ok()).filter(|number| range.contains(number));
+    let number = match field.value.get_ref() {
+        DeValue::Integer(integer) => u64::from_str_radix(integer.as_str(), integer.radix()).ok(),
+        _ => None,
+    };
+    let number = number.filter(|number| range.contains(number));
     number.or_else(|| field.refuse(&format!("a whole number from {} to {}", range.start(), range.end()), report))
 }
 
 fn scenario(field: Field, plans: &mut Plans, report: &mut Report) -> Option<Scenario> {
-    let table = field.table("a test", &["name", "seed", "seeds", "tick_rate", "agents", "steps"], report)?;
+    let table = field.table(
+        "a test",
+        &["name", "seed", "seeds", "tick_rate", "agents", "steps", "id", "first_tick", "state"],
+        report,
+    )?;
     let name = table.require("name", "a test", field.at(), report).and_then(|name| name.text(report));
     let written = table.require("steps", "a test", field.at(), report)?.nonempty("a list", report)?;
     let tick_rate = whole(&table, "tick_rate", 1..=1_000_000, report).map_or(DEFAULT_TICK_RATE, |rate| rate as u32);
-    report.needs_format_2 |= table.has_any(&["agents"]);
-    let agents = cast::read(table.get("agents"), plans, report)?;
+    report.needs_format_2 |= table.has_any(&["agents", "id", "first_tick", "state"]);
+    let mut agents = cast::read(table.get("agents"), plans, report)?;
+    for key in ["id", "state"].into_iter().filter_map(|key| table.get(key)).filter(|_| agents.len() > 1) {
+        report.error(key.key_at, format!("`{}` is only for a test with one agent", key.key));
+    }
+    agents[0].id = whole(&table, "id", 0..=u64::MAX, report).unwrap_or(agents[0].id);
+    let first_tick = whole(&table, "first_tick", 1..=1 << 60, report).unwrap_or(1);
+    let state = table.get("state").and_then(|field| {
+        let state = unpack_state(&field.text(report)?.value);
+        state.or_else(|| field.refuse("as the inspector wrote it; without it, the agent begins afresh", report))
+    });
     let cast = Cast { agents: &agents, plans: &plans.all };
     let steps: Vec<Step> = written.iter().filter_map(|field| step::read(*field, cast, tick_rate, report)).collect();
     if !report.has_errors() && steps.iter().flat_map(|step| &step.cues).all(|cue| cue.expectations.is_empty()) {
@@ -115,6 +136,6 @@ fn scenario(field: Field, plans: &mut Plans, report: &mut Report) -> Option<Scen
         report.error(seeds.key_at, "give either one `seed`, or a number of `seeds`");
     }
     let many = Seeds::Many(whole(&table, "seeds", 1..=1_000_000, report));
-    let seeds = whole(&table, "seed", 0..=i64::MAX as u64, report).map_or(many, Seeds::Only);
-    Some(Scenario { seeds, tick_rate, name: name?.value, agents, steps })
+    let seeds = whole(&table, "seed", 0..=u64::MAX, report).map_or(many, Seeds::Only);
+    Some(Scenario { seeds, tick_rate, name: name?.value, agents, first_tick, state, steps })
 }

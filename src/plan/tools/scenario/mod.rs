@@ -9,11 +9,13 @@ mod cast;
 mod expectations;
 mod file;
 mod names;
+mod state;
 mod step;
 
 pub(crate) use arguments::{Allowed, WantedArgument};
-pub(crate) use cast::agent_id;
 pub(crate) use expectations::{Expectation, Wanted};
 pub(crate) use file::{FileKind, Scenario, ScenarioFile, Seeds, kind_of, read};
 pub(crate) use names::Setting;
+pub(crate) use state::pack_state;
+pub(crate) use step::SIGNALS;
 pub(crate) use step::{Step, Timing};

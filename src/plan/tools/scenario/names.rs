@@ -64,6 +64,15 @@ pub fn world_sense(field: Field, cast: Cast, report: &mut Report) -> Option<(Str
     Some((sense.name.clone(), number_for(sense, field, report)?))
 }
 
+pub fn slots(field: Field, cast: Cast, report: &mut Report) -> Vec<String> {
+    let known = cast.plans.iter().flat_map(|plan| &plan.slots).map(|slot| slot.name.as_str());
+    let names = field.names(report);
+    for name in names.iter().filter(|name| known.clone().all(|known| known != name.value)) {
+        unknown::<()>(name.at, "slot", &name.value, known.clone(), report);
+    }
+    names.into_iter().map(|name| name.value).collect()
+}
+
 fn require(kind: SenseKind, name: &str, at: usize, plan: &Plan, report: &mut Report) -> Option<()> {
     let known = plan.senses.iter().chain(&plan.ids).filter(|sense| sense.kind == kind).map(|sense| sense.name.as_str());
     let noun = if kind == SenseKind::Event { "event" } else { "memory" };

@@ -11,12 +11,12 @@ use crate::plan::syntax::toml_fields::{Field, Table};
 use crate::plan::{Plan, quoted};
 
 /// In the order of `SignalKind::ALL`.
-const SIGNALS: [&str; 7] =
+pub(crate) const SIGNALS: [&str; 7] =
     ["urgent", "calm", "goal_reached", "interrupted", "cancelled", "action_done", "action_failed"];
 #[rustfmt::skip]
 const KEYS: &[&str] = &[
     "tick", "senses", "signal", "to", "expect", "expect_not", "within", "for",
-    "after", "agent", "events", "world", "pause", "resume", "change_world",
+    "after", "agent", "events", "world", "pause", "resume", "change_world", "full_slots",
     "expect_memory", "expect_with", "expect_emit", "expect_no_emit", "count", "layer",
 ];
 const KEYS_OF_THE_FIRST_RELEASE: usize = 8;
@@ -38,6 +38,8 @@ pub(crate) struct Step {
     pub pauses: bool,
     pub resumes: bool,
     pub changes_world: bool,
+    /// From now on, these give out no tickets, and the others do.
+    pub full_slots: Option<Vec<String>>,
     pub cues: Vec<Cue>,
 }
 
@@ -96,7 +98,17 @@ pub(super) fn read(field: Field, cast: Cast, tick_rate: u32, report: &mut Report
     if let Some(change) = table.get("change_world").filter(|_| timing == Timing::Tick(1)) {
         report.error(change.key_at, "agents are spawned on tick 1, so they can change world from tick 2");
     }
-    Some(Step { line: report.place(field.at()).1, timing, world_senses, pauses, resumes, changes_world, cues })
+    let full_slots = table.get("full_slots").map(|slots| names::slots(slots, cast, report));
+    Some(Step {
+        line: report.place(field.at()).1,
+        timing,
+        world_senses,
+        pauses,
+        resumes,
+        changes_world,
+        full_slots,
+        cues,
+    })
 }
 
 fn cue(table: &Table, agents: Vec<usize>, plan: &Plan, cast: Cast, window: Window, report: &mut Report) -> Cue {

@@ -16,20 +16,61 @@ export async function get(path, query, signal) {
   return (await request(path, query, { signal })).json();
 }
 
-export async function post(path, body, signal) {
+function send(path, query, body, signal) {
   const headers = { "Content-Type": "application/json" };
-  return (await request(path, {}, { method: "POST", headers, body: JSON.stringify(body), signal })).json();
+  return request(path, query, { method: "POST", headers, body: JSON.stringify(body), signal });
 }
 
-// Yields each line of a long answer as it comes.
-export async function* lines(path, query, signal) {
-  const reader = (await request(path, query, { signal })).body.pipeThrough(new TextDecoderStream()).getReader();
+export async function post(path, body, signal) {
+  return (await send(path, {}, body, signal)).json();
+}
+
+// Asks about a world, and yields each line of the answer as it comes.
+export async function* ask(world, question, signal) {
+  const response = await send("ask", { name: world }, question, signal);
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
   for (let part = await reader.read(); !part.done; part = await reader.read()) {
     const whole = (rest + part.value).split("\n");
     rest = whole.pop();
-    yield* whole.map((line) => JSON.parse(line));
+    for (const line of whole.map((text) => JSON.parse(text))) {
+      if (line.ended) throw new Error(line.ended);
+      yield line;
+    }
   }
+}
+
+// The last line of the answer.
+export async function answer(world, question, signal) {
+  let last;
+  for await (last of ask(world, question, signal));
+  return last;
+}
+
+// A sample has an outline only if that differs from the last one's.
+export async function* samples(world, question, signal) {
+  let outline;
+  for await (const line of ask(world, question, signal)) {
+    outline = line.outline ?? outline;
+    yield line.detail ? Object.assign(line, { outline }) : line;
+  }
+}
+
+// An agent's samples over a stretch, oldest first, and which ticks that has.
+export async function track(world, question, signal) {
+  const lines = [];
+  for await (const line of samples(world, { track: question }, signal)) lines.push(line);
+  return { ...lines.shift(), samples: lines.reverse() };
+}
+
+// Each call gives a signal for new work, and stops the work before it.
+export function relay(signal) {
+  let current = new AbortController();
+  return () => {
+    current.abort();
+    current = new AbortController();
+    return AbortSignal.any([signal, current.signal]);
+  };
 }
 
 // Does the work again and again, until the page is left. A failure shows, and stops nothing.

@@ -1,5 +1,7 @@
 // What the drawings have in common.
 
+import { number } from "./words.js";
+
 const COLOURS = [
   "#3d8bf2",
   "#f08c2e",
@@ -14,8 +16,9 @@ const COLOURS = [
 ];
 export const NEUTRAL = "#8a94a3";
 
+// Past the list, each hue is the golden angle on from the last, which keeps neighbours apart however many there are.
 export function colourOf(index) {
-  return COLOURS[index % COLOURS.length];
+  return COLOURS[index] ?? `oklch(${[72, 58, 82][index % 3]}% 0.14 ${(index * 137.5) % 360})`;
 }
 
 // Clears the canvas, and sizes it for the screen. Coordinates are then in CSS pixels.
@@ -57,4 +60,34 @@ export function marks(low, high, count) {
     { length: Math.floor(high / step) - first + 1 },
     (_, index) => +((first + index) * step).toPrecision(12),
   );
+}
+
+export const LEFT = 64;
+const RIGHT = 10;
+const LEAST_TICKS = 120;
+
+// As `begin`, for one of the charts that stand above one another with the same ticks.
+export function beginOverTime(canvas, [first, last], cursor) {
+  const drawing = begin(canvas);
+  const { pen, width, height, ink, faint, line } = drawing;
+  const ticks = Math.max(LEAST_TICKS, last + 1 - first);
+  const x = (tick) => LEFT + ((width - LEFT - RIGHT) * (tick - first)) / ticks;
+  const segment = (from, to, colour) => stroke(pen, [from, to], colour, 1);
+  canvas.tickAt = (at) =>
+    Math.min(last, Math.max(first, Math.floor(first + (ticks * (at - LEFT)) / (width - LEFT - RIGHT))));
+  return {
+    ...drawing,
+    x,
+    rule(y, label) {
+      segment([LEFT, y], [width - RIGHT, y], line);
+      write(pen, label, [LEFT - 8, y], faint, "right");
+    },
+    labelTicks(y) {
+      for (const tick of marks(first, first + ticks, width / 130).filter((mark) => x(mark) < width - 30))
+        write(pen, number(tick), [x(tick), y], faint, "center");
+    },
+    markCursor(bottom = height) {
+      if (cursor >= first && cursor <= last) segment([x(cursor + 0.5), 0], [x(cursor + 0.5), bottom], ink);
+    },
+  };
 }

@@ -6,7 +6,7 @@ export function h(tag, ...children) {
   const element = document.createElement(name);
   element.classList.add(...classes);
   if (children[0]?.constructor === Object) Object.assign(element, children.shift());
-  element.append(...children.flat().filter((child) => child !== null && child !== undefined && child !== false));
+  element.append(...children.flat(2).filter((child) => child !== null && child !== undefined && child !== false));
   return element;
 }
 
@@ -23,7 +23,7 @@ export function update(parent, ...wanted) {
 }
 
 export function address(place) {
-  return `#${new URLSearchParams(place)}`;
+  return `#${new URLSearchParams(Object.entries(place).filter(([, value]) => value !== undefined && value !== null))}`;
 }
 
 export function link(text, place) {
@@ -57,19 +57,18 @@ export function swatch(colour) {
   return element;
 }
 
+// Keeps the choice, if it is still among the options. Each is a value and its text.
+export function offer(select, options, chosen = select.value) {
+  if (JSON.stringify([...select.options].map(({ value, text }) => [value, text])) !== JSON.stringify(options))
+    select.replaceChildren(...options.map(([value, text]) => h("option", { value }, text)));
+  select.value = options.some(([value]) => value === chosen) ? chosen : (options[0]?.[0] ?? "");
+}
+
+// The server's sentences have code in backticks.
+export function prose(text) {
+  return text.split("`").map((part, index) => (index % 2 === 1 ? h("code", part) : part));
+}
+
 export function report(message) {
   document.getElementById("trouble").textContent = message ?? "";
-}
-
-export function number(value, decimals = 0) {
-  return value.toLocaleString("en", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
-}
-
-export function activation(value) {
-  return value < 1e5 ? value.toFixed(2) : value.toExponential(1);
-}
-
-export function behaviourName({ status, drive, action }) {
-  if (!drive) return status;
-  return drive === action ? drive : `${drive} › ${action}`;
 }

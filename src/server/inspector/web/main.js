@@ -12,10 +12,11 @@ async function route() {
   leaving.abort();
   leaving = new AbortController();
   const { signal } = leaving;
-  const { world, agent, plan, after } = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+  const place = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+  const { world, agent, plan, after, hold, tick } = place;
   const trail = [link("Worlds", {})];
   if (world) trail.push(link(world, { world }));
-  if (world && agent) trail.push(link(`Agent ${agent}`, { world, agent }));
+  if (world && agent) trail.push(link(`Agent ${agent}`, { world, agent, hold, tick }));
   if (plan) trail.push(h("span", `Plan ${plan}`));
   document.getElementById("trail").replaceChildren(...trail);
   document.title = `${trail.at(-1).textContent} · ERGO`;
@@ -24,8 +25,8 @@ async function route() {
   page.replaceChildren();
   report(null);
   try {
-    if (plan) await showPlan(page, plan, signal);
-    else if (world && agent) await showAgent(page, world, agent, signal);
+    if (plan) await showPlan(page, place, signal);
+    else if (world && agent) await showAgent(page, place, signal);
     else if (world) await showWorld(page, world, signal);
     else await showWorlds(page, after ?? "", signal);
   } catch (error) {

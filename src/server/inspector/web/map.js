@@ -5,12 +5,13 @@ import { begin, write } from "./canvas.js";
 import { address, card, h } from "./dom.js";
 
 function draw(canvas, map, shares) {
-  const { pen, width, ink } = begin(canvas);
+  const { pen, width, ink, line } = begin(canvas);
   const scale = width / map.size;
   for (const { plan, behaviours, agents } of map.crowds) {
+    const colours = [];
     for (const [, x, y, behaviour] of agents) {
       const [drive, action] = behaviours[behaviour] ?? ["", ""];
-      pen.fillStyle = shares.series({ plan, drive, action, status: "idle" }).colour;
+      pen.fillStyle = colours[behaviour] ??= shares.seriesOf({ plan, drive, action, status: "idle" })?.colour ?? line;
       pen.fillRect(x * scale - 1.5, y * scale - 1.5, 3, 3);
     }
   }

@@ -1,26 +1,13 @@
 // A world: what its agents do, and which of them deserve a look.
 
 import { get, repeat } from "./api.js";
-import { address, behaviourName, card, h, link, number, table, update } from "./dom.js";
+import { Breakpoints } from "./breakpoints.js";
+import { card, h, link, table, update } from "./dom.js";
+import { Finder } from "./finder.js";
 import { showMap } from "./map.js";
 import { Shares } from "./shares.js";
+import { behaviourName, number } from "./words.js";
 import { planLinks, state, tickRate, tickTime } from "./worlds.js";
-
-function agentFinder(world) {
-  const input = h("input", {
-    type: "text",
-    placeholder: "Agent id",
-    ariaLabel: "Agent id",
-    pattern: "\\d+",
-    required: true,
-    size: 14,
-  });
-  const onsubmit = (event) => {
-    event.preventDefault();
-    location.hash = address({ world, agent: input.value });
-  };
-  return h("form.bar", { onsubmit }, input, h("button", "Watch"));
-}
 
 function figures({ world, paused }) {
   const all = [
@@ -35,15 +22,22 @@ function figures({ world, paused }) {
 }
 
 export async function showWorld(page, name, signal) {
-  const [heading, numbers] = [h("div.bar.grow"), h("section.card.figures")];
+  const [heading, numbers] = [h("div.bar"), h("section.card.figures")];
   const [ditherers, waiters, troubles] = [h("div"), h("div"), h("div")];
   const layers = h("div", { id: "layers" });
-  const shares = new Shares();
+  const [finder, breakpoints] = [new Finder(name, signal), new Breakpoints(name, signal)];
+  const shares = new Shares((filter) => {
+    finder.show(filter);
+    finder.element.scrollIntoView({ block: "nearest" });
+  });
+  breakpoints.arm(true);
   const charts = h("div", card("Share of agents in each behaviour", shares.element));
   page.append(
-    h("div.bar", heading, agentFinder(name)),
+    heading,
     numbers,
     charts,
+    card("Agents", finder.element),
+    ...(breakpoints.all.length > 0 ? [card("Breakpoints", breakpoints.element)] : []),
     layers,
     h(
       "div.columns",
@@ -67,6 +61,8 @@ export async function showWorld(page, name, signal) {
     update(heading, h("h1", name), state(world), h("span", planLinks(world)));
     update(numbers, figures(survey));
     shares.add(world, survey.headcounts);
+    finder.learn([...survey.headcounts, ...survey.layer_headcounts]);
+    layers.hidden = survey.layer_headcounts.length === 0;
     const counts = survey.layer_headcounts.map((it) => [it.plan, it.layer, behaviourName(it), number(it.agents)]);
     update(
       layers,

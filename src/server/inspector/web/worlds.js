@@ -1,7 +1,8 @@
 // The first page: every world, and every plan.
 
 import { get, repeat } from "./api.js";
-import { card, h, link, number, table, update } from "./dom.js";
+import { card, h, link, table, update } from "./dom.js";
+import { number } from "./words.js";
 
 export function tickRate({ pulse }) {
   return pulse?.ticks_per_second ? `${number(pulse.ticks_per_second, 1)} Hz` : "–";

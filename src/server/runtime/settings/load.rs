@@ -1,6 +1,7 @@
 //! The list of settings, and reading them.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use config::{Config, ConfigError, Environment, File, FileFormat, Source};
 use serde::de::DeserializeOwned;
@@ -62,6 +63,8 @@ settings! {
     record_dir: Option<PathBuf> = "",
     record_worlds: List = "*",
     max_recording_bytes: Size = "1GiB",
+    history: Option<Time> = "",
+    max_history_bytes: Size = "256MiB",
 
     tls_cert: Option<PathBuf> = "",
     tls_key: Option<PathBuf> = "",
@@ -137,6 +140,8 @@ fn read<T: DeserializeOwned>(config: &Config, name: &'static str, default: &str,
 }
 
 impl Settings {
+    pub const USUAL_HISTORY: Duration = Duration::from_secs(60);
+
     /// The result is fit to run with only if `findings` has no faults.
     pub fn load(
         file: Option<&Path>,
@@ -242,6 +247,11 @@ impl Settings {
         if let Some(folder) = self.plans.as_ref().filter(|folder| !folder.is_dir()) {
             findings.fault(SettingFault::NotAFolder(folder.clone()));
         }
+    }
+
+    /// How much of its past each world keeps. Where plans are watched, someone is at work on them.
+    pub fn history(&self) -> Duration {
+        self.history.map_or(if self.plans.is_some() { Settings::USUAL_HISTORY } else { Duration::ZERO }, |time| time.0)
     }
 
     pub fn frame_limits(&self) -> FrameLimits {

@@ -10,4 +10,4 @@ mod values;
 
 pub(crate) use findings::Findings;
 pub(crate) use load::Settings;
-pub(crate) use values::{LogFormat, parse_fine_time, parse_time};
+pub(crate) use values::{LogFormat, Time, parse_fine_time, parse_time};

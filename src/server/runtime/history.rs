@@ -1,0 +1,73 @@
+//! A world's last minute, kept for the inspector within a share of `max_history_bytes`.
+
+use super::context::Context;
+use crate::engine::World;
+use crate::hindsight::Stretch;
+use crate::protocol::recording::PastTick;
+use crate::server::error::{Result, ServerError};
+use crate::server::host::HostConfig;
+use crate::server::share::Share;
+
+/// Of the game's time. Going to a tick plays half as long on average.
+const SECONDS_BETWEEN_KEY_FRAMES: u64 = 5;
+/// A key frame costs about as much as two ticks, so they never come closer than this.
+const FEWEST_TICKS_BETWEEN: u64 = 32;
+
+pub struct History {
+    stretch: Stretch,
+    wanted_ticks: u64,
+    /// A world that has outgrown its share keeps nothing until this tick.
+    resting_until: u64,
+    bytes: Share,
+}
+
+impl History {
+    /// `None` if the settings ask for none.
+    pub fn start(context: &Context, world: &World) -> Option<History> {
+        let seconds = Some(context.settings.history().as_secs_f64()).filter(|seconds| *seconds > 0.0)?;
+        let mut history = History {
+            stretch: Stretch::empty(fastrand::u64(..)),
+            wanted_ticks: (seconds * f64::from(world.tick_rate())).ceil() as u64,
+            resting_until: 0,
+            bytes: Share::new(&context.metrics.history_bytes, 0),
+        };
+        history.tidy(context, world);
+        Some(history)
+    }
+
+    pub fn stretch(&self) -> Result<Stretch> {
+        match self.stretch.first() <= self.stretch.last() {
+            true => Ok(self.stretch.clone()),
+            false if self.resting_until > 0 => Err(ServerError::HistoryDoesNotFit),
+            false => Err(ServerError::NoHistoryYet),
+        }
+    }
+
+    /// It shares the request's buffer, so nothing is copied.
+    pub fn note_tick(&mut self, tick: PastTick) {
+        self.stretch.add_tick(tick);
+    }
+
+    /// For after a tick's reply has gone out: takes a key frame if one is due, and drops what is too old or too much.
+    pub fn tidy(&mut self, context: &Context, world: &World) {
+        let limit = context.settings.max_history_bytes.0;
+        let share = limit / (context.metrics.worlds.get().max(1) as usize);
+        let is_due = self.stretch.newest().map_or(world.latest_tick() >= self.resting_until, |newest| {
+            let is_long = newest.length() >= SECONDS_BETWEEN_KEY_FRAMES * u64::from(world.tick_rate());
+            newest.length() >= FEWEST_TICKS_BETWEEN && (is_long || newest.bytes > share / 4)
+        });
+        if is_due {
+            context.hosts.run(world.agent_count() > HostConfig::LARGE_WORLD, || self.stretch.add_key_frame(world));
+        }
+        while self.stretch.length_without_oldest().is_some_and(|ticks| ticks >= self.wanted_ticks) {
+            self.stretch.drop_oldest();
+        }
+        // Worlds that stand still keep their shares of when there were fewer, so the total is checked too.
+        while self.stretch.bytes() > share || !self.bytes.set_within(self.stretch.bytes(), limit) {
+            if self.stretch.length_without_oldest().is_none() {
+                self.resting_until = world.latest_tick() + self.wanted_ticks.max(FEWEST_TICKS_BETWEEN);
+            }
+            self.stretch.drop_oldest();
+        }
+    }
+}
