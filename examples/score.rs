@@ -51,7 +51,8 @@ fn play(plan: Plan, seed: u64) -> Result<f64, Box<dyn Error>> {
     let ids: Vec<u64> = (0..AGENTS).collect();
     let mut animals: Vec<Animal> = ids.iter().map(|&id| Animal::new(id, seed)).collect();
     let (mut catalog, mut world, mut frame) = (Catalog::new(), World::new(seed, 30), Frame::new());
-    frame.spawn(plan.name(), &ids);
+    let name = plan.name().to_owned();
+    frame.spawn(&name, &ids);
     catalog.add(plan);
 
     let mut total = 0.0;

@@ -1,5 +1,5 @@
-//! The server's ratios over gRPC, from one run: `cargo bench --bench server`. With `-- memory` or `-- growth`,
-//! those instead. docs/performance.md has the method.
+//! The server's ratios over gRPC, from one run: `cargo bench --bench server`. With `-- memory`, `-- growth` or
+//! `-- history`, those instead. docs/performance.md has the method.
 
 #[path = "../large_plan.rs"]
 mod large_plan;
@@ -160,10 +160,28 @@ fn memory() {
     }
 }
 
+fn history() {
+    let crowd = "--flat-out --agents 100000";
+    for flags in [
+        "--duration 5 --flat-out --agents 3000 --zone",
+        &format!("--duration 4 {crowd}"),
+        &format!("--duration 4 {crowd} {GUARDS}"),
+        &format!("--duration 10 {crowd} --zone"),
+    ] {
+        let [without, with] = take_turns([flags, &format!("{flags} --set history=1min")]);
+        println!(
+            "with, against without: p50 {:.2}, server's time {:.2}\n",
+            with.p50() / without.p50(),
+            with.cpu_ms() / without.cpu_ms()
+        );
+    }
+}
+
 fn main() {
     match std::env::args().nth(1).as_deref() {
         Some("memory") => memory(),
         Some("growth") => growth(),
+        Some("history") => history(),
         _ => speed(),
     }
 }

@@ -49,6 +49,7 @@ async fn each_role_against_each_call() {
             ("ListWorlds", 1, stub.list_worlds(ListWorldsRequest::default()).await.err()),
             ("Explain", 1, stub.explain(ExplainRequest::default()).await.err()),
             ("Watch", 1, stub.watch(WatchRequest::default()).await.err()),
+            ("Inspect", 1, stub.inspect(InspectRequest::default()).await.err()),
             ("ExportWorld", 1, stub.export_world(ExportWorldRequest::default()).await.err()),
             ("Survey", 1, stub.survey(SurveyRequest::default()).await.err()),
             ("GetUsage", 1, stub.get_usage(GetUsageRequest {}).await.err()),

@@ -170,7 +170,7 @@ fn tuning_spends_its_whole_budget_and_warns_of_a_worse_plan() {
     let plan = [("p.toml", "name = 'p'\n[[drive]]\nname = 'a'\n")];
     let (ran, place) = with_files(&plan, &["tune", "p.toml", "--score", score, "--budget=30", "--test-trials=1"]);
     assert_eq!(std::fs::read_to_string(place.path("tries")).unwrap().len(), 1 + 30 + 2);
-    assert!(ran.stderr.contains("every candidate is called `p`") && ran.stderr.contains("scores worse"), "{ran:?}");
+    assert!(ran.err.contains("every candidate is called `p`") && ran.err.contains("scores worse"), "{}", ran.err);
 }
 
 #[test]

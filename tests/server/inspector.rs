@@ -197,8 +197,8 @@ fn tokens_and_roles_guard_the_pages() {
             "{path}"
         );
     }
-    let edit =
-        r#"{"name": "guard", "version": 1, "file_name": "", "source": "name = 'guard'\ndrive = [{ name = 'd' }]"}"#;
+    let edit = r#"{"name": "guard", "version": 1, "file_name": "", "base": {},
+        "texts": {"": "name = 'guard'\ndrive = [{ name = 'd' }]"}}"#;
     assert_eq!(
         ["reader", "manager", "manager"].map(|token| server.http(&as_(token, "POST /api/plan"), edit).0),
         [403, 200, 409]

@@ -62,9 +62,14 @@ async fn a_token_reaches_only_its_own_worlds_and_plans() {
         matches!(borrowed, Err(Error::Rejected { message, .. }) if message.contains("may not use the plan `guard`"))
     );
     assert_eq!(Vec::from_iter(red.worlds().await.unwrap().into_iter().map(|it| it.name)), ["lobby", "red-1"]);
-    for path in ["/api/survey?name=blue", "/api/watch?name=blue&agent=1", "/api/plan?name=guard"] {
+    for path in ["/api/survey?name=blue", "/api/plan?name=guard"] {
         assert_eq!(http(&server, RED, path).0, 403, "{path}");
     }
+    let ask = |world: &str, question| {
+        server.http(&format!("POST /api/ask?name={world}\nAuthorization: Bearer {RED}"), question)
+    };
+    assert_eq!(ask("blue", r#"{"find": {}}"#).0, 403);
+    assert_eq!(ask("red-1", r#"{"test": {"agent": "1", "plan": "guard", "ticks": [1, 1]}}"#).0, 403);
     let (_, home) = http(&server, RED, "/api/home");
     assert!(home.contains("red-wolf") && !home.contains("\"guard\"") && !home.contains("blue"), "{home}");
     assert_eq!(blue.tick(frame()).await.unwrap().tick, 3);

@@ -12,6 +12,7 @@ use ergo_client::{Arguments, Client, OpenOptions, World};
 use fastrand::Rng;
 
 use crate::harness::Server;
+use crate::hindsight::exported_test;
 use crate::proxy::{DECISIONS, Proxy};
 
 const VILLAGES: usize = 2;
@@ -183,4 +184,29 @@ async fn kills_change_no_decision_argument_or_message() {
         assert!(game.receive().await == *expected, "tick {tick}");
     }
     assert!(kills >= 12, "{kills} kills");
+}
+
+/// They have slots, layers, ids, chance and a cutscene's pause, and each stretch begins in the middle of something.
+#[tokio::test(flavor = "multi_thread")]
+async fn a_test_made_of_any_characters_past_passes() {
+    let server = Server::start(&["history=1min"]);
+    let client = server.client().await;
+    let mut game = Match::begin(&client, Zone::options()).await;
+    game.play(TICKS).await;
+    for (path, text) in
+        used_files().into_iter().chain((0..PLANS.len()).map(plan_file).map(|it| (it.0.into(), it.1.into())))
+    {
+        std::fs::write(server.path(&path), text).unwrap();
+    }
+    let mut by_behaviour = BTreeMap::new();
+    for agent in game.world.decisions().map(|it| it.agent).collect::<BTreeSet<_>>() {
+        let now = client.explain("zone", agent).await.unwrap();
+        by_behaviour.insert((now.plan, now.decision.unwrap().drive), agent);
+    }
+    assert!(by_behaviour.len() >= 6, "{by_behaviour:?}");
+    for ((plan, _), agent) in by_behaviour {
+        let test = exported_test(&server, "zone", &plan, &agent.to_string(), [TICKS / 3, TICKS]);
+        std::fs::write(server.path("made.test.toml"), test).unwrap();
+        server.cli(&["test", "made.test.toml"]).succeeded();
+    }
 }

@@ -109,7 +109,9 @@ export class Finder {
     this.#rows = agents;
     const shown = count > agents.length && `, of which these are the first ${agents.length}`;
     const hint = count === 0 && !gone && " One that has died or left is under Gone.";
-    const unasked = refusals.map(([plan, why]) => h("span", ` Not asked of ${plan}: `, prose(why), "."));
+    const title = refusals.map(([plan, why]) => `${plan}: ${why}`).join("\n");
+    const others = refusals.map(([plan]) => plan).join(", ");
+    const unasked = others && h("span", { title }, ` The condition does not fit ${others}.`);
     update(this.#summary, counted(count, "agent"), gone && " left in the time that is kept", shown, ".", hint, unasked);
     const rows = agents.map((it) => [
       link(it.label || `Agent ${it.agent}`, this.#placeOf(it)),

@@ -14,7 +14,7 @@ export function seconds(ticks, tickRate) {
 }
 
 export function sentence(text) {
-  return `${text[0].toUpperCase()}${text.slice(1)}.`;
+  return `${text[0].toUpperCase()}${text.slice(1)}${text.endsWith("?") ? "" : "."}`;
 }
 
 export function activation(value) {
