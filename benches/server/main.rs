@@ -164,6 +164,7 @@ fn history() {
     let crowd = "--flat-out --agents 100000";
     for flags in [
         "--duration 5 --flat-out --agents 3000 --zone",
+        "--duration 2 --flat-out --agents 10000",
         &format!("--duration 4 {crowd}"),
         &format!("--duration 4 {crowd} {GUARDS}"),
         &format!("--duration 10 {crowd} --zone"),

@@ -29,11 +29,6 @@ impl Segment {
     }
 }
 
-/// So that a buffer can be used again for a request of about the same size.
-fn with_room_to_spare(length: usize) -> usize {
-    length + length / 16
-}
-
 #[derive(Clone, Default)]
 pub(crate) struct Stretch {
     /// Two stretches with the same number are of one run of a world.
@@ -75,7 +70,8 @@ impl Stretch {
     /// It is left out if there is no key frame for it to follow.
     pub fn add_tick(&mut self, tick: PastTick) {
         if let Some(segment) = self.segments.back_mut().map(Arc::make_mut) {
-            segment.bytes += with_room_to_spare(tick.request.len()) + 2 * size_of::<PastTick>();
+            // A request's buffer has a sixteenth to spare.
+            segment.bytes += tick.request.len() * 17 / 16 + 2 * size_of::<PastTick>();
             segment.ticks.push(tick);
         }
     }
@@ -89,24 +85,8 @@ impl Stretch {
         self.segments.get(1).map(|second| self.last() - second.tick)
     }
 
-    /// Returns the buffers of its requests, unless a copy of the stretch still has them.
-    pub fn drop_oldest(&mut self) -> Vec<Vec<u8>> {
-        let ticks = self.segments.pop_front().and_then(Arc::into_inner).map(|segment| segment.ticks);
-        ticks.into_iter().flatten().filter_map(|tick| tick.request.try_into_mut().ok()).map(Vec::from).collect()
-    }
-
-    /// Copies the last tick's request into this buffer, which frees the one that it came in.
-    pub fn move_last_request(&mut self, mut buffer: Vec<u8>) {
-        if let Some(tick) = self.segments.back_mut().and_then(|segment| Arc::make_mut(segment).ticks.last_mut()) {
-            let room = with_room_to_spare(tick.request.len());
-            buffer.clear();
-            buffer.shrink_to(room);
-            if buffer.capacity() < tick.request.len() {
-                buffer.reserve_exact(room);
-            }
-            buffer.extend_from_slice(&tick.request);
-            tick.request = buffer.into();
-        }
+    pub fn drop_oldest(&mut self) {
+        self.segments.pop_front();
     }
 
     /// It is above the last if there are no ticks.

@@ -70,7 +70,7 @@ class Mending(PageTest):
         self.until(lambda: self.plan_text() == self.sound_text)
         self.sees("#difference", f'-  {{ when = "{PLANTED}"')
         self.sees("#foresight", "would have done otherwise")
-        self.sees("#changes", "fight/strike")
+        self.sees("#changes", "fight / strike")
         self.assertIn(PLANTED, self.file.read_text())
 
         self.click("#save:enabled")

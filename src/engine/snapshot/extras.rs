@@ -16,8 +16,11 @@ const SENT: &str = "sent";
 const LABELS: &str = "labels";
 
 pub fn has_any(world: &WorldState) -> bool {
-    !(world.senses.is_empty() && world.paused.is_empty() && world.emitted.is_empty() && world.exported.is_empty())
-        || !world.directory.labels().all().is_empty()
+    !(world.senses.is_empty()
+        && world.paused.is_empty()
+        && world.emitted.is_empty()
+        && world.exported.is_empty()
+        && world.directory.labels().all().is_empty())
 }
 
 pub fn write(world: &WorldState, out: &mut Writer) {

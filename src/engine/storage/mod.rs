@@ -40,6 +40,7 @@ pub(super) use drive_state::{DriveFlags, DriveState, DriveStateMut};
 pub(super) use heritage::DriveOutline;
 pub(super) use id_index::{Address, IdIndex, WARMED_AT_ONCE};
 pub(super) use ids::{BlockId, Seat, ShardSeat};
+#[cfg(feature = "protocol")]
 pub(super) use labels::Labels;
 pub(super) use mask::{AgentMask, BLOCK};
 pub(super) use migrate::Version;

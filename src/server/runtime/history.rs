@@ -19,9 +19,6 @@ pub struct History {
     /// A world that has outgrown its share keeps nothing until this tick.
     resting_until: u64,
     bytes: Share,
-    /// From the segment that was dropped last. Fresh memory for each frame would cost a third of a tick in page faults.
-    spares: Vec<Vec<u8>>,
-    has_new_tick: bool,
 }
 
 impl History {
@@ -33,8 +30,6 @@ impl History {
             wanted_ticks: (seconds * f64::from(world.tick_rate())).ceil() as u64,
             resting_until: 0,
             bytes: Share::new(&context.metrics.history_bytes, 0),
-            spares: Vec::new(),
-            has_new_tick: false,
         };
         history.tidy(context, world);
         Some(history)
@@ -48,17 +43,13 @@ impl History {
         }
     }
 
-    /// It shares the request's buffer, so nothing is copied before the reply.
+    /// It shares the request's buffer, so nothing is copied.
     pub fn note_tick(&mut self, tick: PastTick) {
         self.stretch.add_tick(tick);
-        self.has_new_tick = true;
     }
 
     /// For after a tick's reply has gone out: takes a key frame if one is due, and drops what is too old or too much.
     pub fn tidy(&mut self, context: &Context, world: &World) {
-        if std::mem::take(&mut self.has_new_tick) {
-            self.stretch.move_last_request(self.spares.pop().unwrap_or_default());
-        }
         let limit = context.settings.max_history_bytes.0;
         let share = limit / (context.metrics.worlds.get().max(1) as usize);
         let is_due = self.stretch.newest().map_or(world.latest_tick() >= self.resting_until, |newest| {
@@ -69,17 +60,14 @@ impl History {
             context.hosts.run(world.agent_count() > HostConfig::LARGE_WORLD, || self.stretch.add_key_frame(world));
         }
         while self.stretch.length_without_oldest().is_some_and(|ticks| ticks >= self.wanted_ticks) {
-            self.spares = self.stretch.drop_oldest();
+            self.stretch.drop_oldest();
         }
         // Worlds that stand still keep their shares of when there were fewer, so the total is checked too.
         while self.stretch.bytes() > share || !self.bytes.set_within(self.stretch.bytes(), limit) {
             if self.stretch.length_without_oldest().is_none() {
                 self.resting_until = world.latest_tick() + self.wanted_ticks.max(FEWEST_TICKS_BETWEEN);
             }
-            self.spares = self.stretch.drop_oldest();
-        }
-        if self.stretch.newest().is_none() {
-            self.spares = Vec::new();
+            self.stretch.drop_oldest();
         }
     }
 }
