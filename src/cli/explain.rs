@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::BufReader;
+use std::num::NonZeroU64;
 
 use anyhow::{Context, ensure};
 use ergo_client::proto::{
@@ -24,8 +25,8 @@ pub(super) struct Arguments {
     /// Its id, or its label
     agent: String,
     /// An earlier tick, from the world's history [default: the latest]
-    #[arg(long, value_parser = clap::value_parser!(u64).range(1..))]
-    tick: Option<u64>,
+    #[arg(long)]
+    tick: Option<NonZeroU64>,
     /// WORLD is the file of a recording, so no server is needed
     #[arg(long, requires = "tick")]
     recording: bool,
@@ -43,7 +44,7 @@ pub(super) async fn run(arguments: Arguments) -> anyhow::Result<Passed> {
         world: arguments.world.clone(),
         agent,
         label,
-        tick: arguments.tick.unwrap_or(0),
+        tick: arguments.tick.map_or(0, NonZeroU64::get),
         with_steps: true,
     };
     let (explanation, senses) = match arguments.recording {

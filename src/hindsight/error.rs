@@ -22,7 +22,7 @@ pub(crate) enum HindsightError {
     BadPlan(#[from] PlanError),
     #[error(transparent)]
     BadBreakpoint(#[from] BadBreakpoint),
-    #[error("the past cannot be played again: {0}")]
+    #[error(transparent)]
     Replay(#[from] ReplayError),
     #[error("nobody waits for the answer")]
     Abandoned,

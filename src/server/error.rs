@@ -82,7 +82,7 @@ pub(crate) enum ServerError {
     #[error(transparent)]
     BadCondition(#[from] BadQuestion),
     /// A sense, and what was given for it.
-    #[error("{} cannot be overridden with {}: give a sense of the plan, and a value that it can hold", quoted(.0), quoted(.1))]
+    #[error("{} cannot be overridden with {}: give a sense of the plan, and a number, true, false, one of its named values, or an id", quoted(.0), quoted(.1))]
     BadOverride(String, String),
 
     #[error("the saved world cannot be loaded: {0}")]

@@ -14,7 +14,7 @@ from selenium.webdriver.support.ui import WebDriverWait
 
 ROOT = Path(__file__).resolve().parents[2]
 ERGO = os.environ["ERGO_BINARY"]
-PATIENCE = int(os.environ.get("P", 180))
+PATIENCE = 180
 TEXT_EDITOR = "document.querySelector('.editor .CodeMirror')?.CodeMirror"
 
 

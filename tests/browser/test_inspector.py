@@ -128,6 +128,16 @@ class Inspector(PageTest):
             self.sees(".lanes", words)
         self.assertIn("town_guard.toml", self.text(".tabs"))
 
+    def test_one_undo_takes_back_a_change_to_two_files(self):
+        self.serve()
+        self.ergo("plans", "put", ROOT / "plans/characters/zone_guard.toml")
+        self.browser.get(f"{self.url}/#plan=zone_guard")
+        self.click(".node b", "patrol")
+        self.click("#up")
+        self.until(lambda: len(self.browser.find_elements(By.CSS_SELECTOR, "#difference h3")) == 2)
+        self.click("#undo:enabled")
+        self.sees("#difference", "None.")
+
     def test_a_token_is_given_as_the_password(self):
         self.serve("--set=read_token=a-long-enough-read-token")
         self.browser.get(self.url.replace("//", "//designer:a-long-enough-read-token@") + "/#plan=guard")

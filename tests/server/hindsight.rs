@@ -122,6 +122,9 @@ async fn a_breakpoint_finds_the_tick_on_which_it_first_holds() {
         let hit = ask(&server, "w", json!({ "break": { "breakpoints": breakpoints, "hold": hold, "after": after } }));
         assert_eq!((&hit["agent"], &hit["tick"]), (&json!("1"), &json!(tick)), "{on}: {hit}");
     }
+    let breakpoints = json!([[{ "plan": "p", "on": { "drive": "flee" } }, "3"]]);
+    let ended = ask(&server, "w", json!({ "break": { "breakpoints": breakpoints, "hold": hold, "after": 1 } }));
+    assert_eq!(ended, json!({ "no_hit": true }));
 }
 
 #[tokio::test]

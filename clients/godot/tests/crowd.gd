@@ -30,6 +30,11 @@ func run():
 	world.set_senses("guard", "sees_thief", false)
 	await show_tick()
 
+	world.set_label(3, "Cy of the gate")
+	await tick()
+	var label = "Cy of the gate".to_utf8_buffer().hex_encode()
+	print("label saved ", label in world.save().hex_encode())
+
 
 func show_tick():
 	await tick()

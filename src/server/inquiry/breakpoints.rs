@@ -15,7 +15,7 @@ const PAUSE: Duration = Duration::from_millis(100);
 const MOST_BREAKPOINTS: usize = 64;
 
 impl Inquiry {
-    /// Its lines say how far it has come. The last is the hit, or says that a recording has none.
+    /// Its lines say how far it has come. The last is the hit, or says that a hold or a recording has none.
     pub(super) fn break_on(
         self,
         given: Vec<(Breakpoint, Option<Id>)>,
@@ -66,7 +66,8 @@ impl Inquiry {
                 });
                 return Ok(json!({ "hit": breakpoint, "agent": agent.to_string(), "tick": tick, "hold": hold }));
             }
-            if recording.is_some_and(|it| {
+            // What follows a live world's hold may be gone, so the search ends with it.
+            if recording.map_or(hold.is_some(), |it| {
                 going_on.tick() >= *it.ticks.end() || (hold.is_none() && before == Some(going_on.tick()))
             }) {
                 return Ok(json!({ "no_hit": true }));

@@ -32,7 +32,7 @@ namespace Ergo
 
         /// <summary>True to pause an agent, and false to resume it.</summary>
         private readonly PerAgent<bool> pauses = new PerAgent<bool>();
-        private readonly PerAgent<string> labels = new PerAgent<string>();
+        private readonly Dictionary<ulong, string> labels = new Dictionary<ulong, string>();
         private readonly Growable<ulong> listed = new Growable<ulong>();
 
         /// <summary>In order of name, so that every client sends the same frame.</summary>
@@ -102,13 +102,9 @@ namespace Ergo
             pauses.Append(agent, isPaused);
         }
 
-        public bool HasLabel(ulong agent) => labels.First(agent) != None;
+        public bool HasLabel(ulong agent) => labels.ContainsKey(agent);
 
-        public void SetLabel(ulong agent, string label)
-        {
-            labels.Forget(agent);
-            labels.Append(agent, label);
-        }
+        public void SetLabel(ulong agent, string label) => labels[agent] = label;
 
         public bool HasWorld(string sense) => world.ContainsKey(sense);
 
@@ -150,7 +146,7 @@ namespace Ergo
             values.Forget(agent);
             signals.Forget(agent);
             pauses.Forget(agent);
-            labels.Forget(agent);
+            labels.Remove(agent);
         }
 
         /// <summary>With <paramref name="seats"/>, it also lists them in the exchange.</summary>
@@ -189,9 +185,9 @@ namespace Ergo
 
         public void MoveLabelsTo(FrameWriter frame)
         {
-            foreach (ulong agent in labels.Agents())
+            foreach (KeyValuePair<ulong, string> label in labels)
             {
-                frame.Label(agent, labels[labels.First(agent)]);
+                frame.Label(label.Key, label.Value);
             }
             labels.Clear();
         }

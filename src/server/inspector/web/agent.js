@@ -58,7 +58,7 @@ class AgentPage {
 
   constructor(page, place, signal) {
     const edit = place.edit && tried.get(place.world);
-    Object.assign(this, { place, signal, breakpoints: new Breakpoints(place.world, signal) });
+    Object.assign(this, { place, signal, breakpoints: new Breakpoints(place.world, signal, place.agent) });
     this.timeline = new Timeline({ ...place, edit }, signal, () => this.redraw());
     this.tests = new TestMaker(this.timeline);
     const charts = h("div.charts", this.#ramps, this.#plots, this.#actions);
@@ -190,7 +190,7 @@ class AgentPage {
       if (now) this.#describe(now);
     }
     this.drawn = state;
-    this.#nextHit.hidden = !held?.hold || this.breakpoints.all.length === 0;
+    this.#nextHit.hidden = !held?.hold || this.breakpoints.active.length === 0;
   }
 
   #drawHeading(now) {
@@ -215,7 +215,7 @@ class AgentPage {
       hit && `Held by a breakpoint: ${hit.words}`,
       !now && (isLoading || !(held || absence)) && "Working out its past",
       !now && held && !isLoading && !noPast && `It was not in the world on tick ${number(held.tick)}`,
-      absence && `Now, ${absence}`,
+      absence && !this.timeline.recording && `Now, ${absence}`,
       noPast && (held || !now) && `Only what this page has seen can be shown, since ${noPast}`,
       now &&
         !now.detail.saw_the_tick &&

@@ -10,8 +10,9 @@ export class Breakpoints {
   element = h("div", this.#list, this.#outcome);
   #isArmed = false;
 
-  constructor(world, signal) {
-    Object.assign(this, { world, nextSearch: relay(signal), key: `breakpoints ${world}` });
+  // On an agent's page, those of other agents wait.
+  constructor(world, signal, agent) {
+    Object.assign(this, { world, signal, agent, nextSearch: relay(signal), key: `breakpoints ${world}` });
     // They last for as long as the browser's tab does.
     this.all = JSON.parse(sessionStorage.getItem(this.key) ?? "[]");
     this.#list.onclick = ({ target }) => target.matches("button") && this.#keep(this.all.toSpliced(+target.value, 1));
@@ -19,9 +20,24 @@ export class Breakpoints {
   }
 
   // Each has a plan, what it is on, words for that, and an agent or null.
-  add(breakpoint) {
+  async add(breakpoint) {
+    const { plan, on } = breakpoint;
+    try {
+      // One with a mistake would stop the search for them all.
+      if (on.condition) await answer(this.world, { find: { plan, condition: on.condition } }, this.signal);
+    } catch (error) {
+      return this.#fail(error);
+    }
     const text = JSON.stringify(breakpoint);
     this.#keep([...this.all.filter((it) => JSON.stringify(it) !== text), breakpoint]);
+  }
+
+  #fail(error) {
+    update(this.#outcome, h("span.error", prose(sentence(error.message))));
+  }
+
+  get active() {
+    return this.all.filter(({ agent }) => !agent || !this.agent || agent === this.agent);
   }
 
   #keep(all) {
@@ -46,27 +62,28 @@ export class Breakpoints {
   // While they are armed, the next hit from now on opens its agent.
   arm(isArmed) {
     this.#isArmed = isArmed;
-    if (isArmed && this.all.length > 0) return this.search({});
+    if (isArmed && this.active.length > 0) return this.search({});
     this.nextSearch();
     update(this.#outcome);
   }
 
   async search({ hold, after }) {
     const signal = this.nextSearch();
-    const breakpoints = this.all.map(({ plan, on, agent }) => [{ plan, on }, agent]);
+    const { active } = this;
+    const breakpoints = active.map(({ plan, on, agent }) => [{ plan, on }, agent]);
     update(this.#outcome, "Waiting for a hit.");
     try {
       const found = await answer(this.world, { break: { breakpoints, hold, after } }, signal);
-      if (found?.hit === undefined) return update(this.#outcome, "No later tick has a hit.");
+      if (found?.hit === undefined) return update(this.#outcome, "No later tick of what is held has a hit.");
       location.hash = address({
         world: this.world,
         agent: found.agent,
         hold: found.hold,
         tick: found.tick,
-        hit: found.hit,
+        hit: this.all.indexOf(active[found.hit]),
       });
     } catch (error) {
-      if (!signal.aborted) update(this.#outcome, h("span.error", prose(sentence(error.message))));
+      if (!signal.aborted) this.#fail(error);
     }
   }
 }

@@ -19,10 +19,11 @@ export class Editor {
   element = h("div", this.#tabs, this.#frame);
   // By path.
   #texts = new Map();
-  // The text of each change that can be undone, and redone.
+  // The paths of each change that can be undone, and redone. One on the graph can touch several files.
   #done = [];
   #undone = [];
-  #isFollowing = false;
+  // While the texts are brought up to the draft: the paths that have changed so far.
+  #following = null;
 
   // `onType` is given all the texts, and `onMove` a file's name and a line.
   constructor(draft, { onType, onMove }) {
@@ -61,22 +62,24 @@ export class Editor {
   #add(path, value) {
     const text = globalThis.CodeMirror.Doc(value, "toml");
     text.on("historyAdded", () => {
-      this.#done.push(path);
+      if (this.#following) this.#following.push(path);
+      else this.#done.push([path]);
       this.#undone = [];
     });
-    text.on("change", () => this.#isFollowing || this.onType({ ...this.draft.texts, [path]: text.getValue() }));
+    text.on("change", () => this.#following || this.onType({ ...this.draft.texts, [path]: text.getValue() }));
     this.#texts.set(path, text);
   }
 
   // Brings the texts and their marks up to the draft.
   follow() {
-    this.#isFollowing = true;
+    this.#following = [];
     for (const [path, value] of Object.entries(this.draft.texts)) {
       if (!this.#texts.has(path)) this.#add(path, value);
       else if (this.#texts.get(path).getValue() !== value)
         this.goTo(this.#nameOf(path), rewrite(this.#texts.get(path), value) + 1);
     }
-    this.#isFollowing = false;
+    if (this.#following.length > 0) this.#done.push(this.#following);
+    this.#following = null;
     this.#open(this.path ?? "");
     if (this.draft.checked) this.#mark(this.draft.checked.diagnostics);
   }
@@ -141,7 +144,9 @@ export class Editor {
   #travel(from, to, direction) {
     if (from.length === 0) return;
     to.push(from.pop());
-    this.#open(to.at(-1));
-    this.view[direction]();
+    for (const path of to.at(-1)) {
+      this.#open(path);
+      this.view[direction]();
+    }
   }
 }

@@ -79,11 +79,11 @@ class PlanPage {
         this.#version,
         agent && link(`Back to agent ${agent}`, { world, agent, hold, tick }),
         h("span.grow"),
-        this.#outcome,
         this.#undo,
         this.#redo,
         this.#apply,
         this.#save,
+        this.#outcome,
       ),
       this.#notice,
       h(

@@ -89,7 +89,8 @@ function ofStep(place, sample, samples) {
     wayOf(drive, sample).filter(({ name }) => name === definition.title),
   ];
   const [words, has] = [prose(told(remarks)), (wanted) => remarks.some(({ fate }) => fate === wanted)];
-  if (way.some(({ step }) => step === position)) return { kind: "lit", words: remarks.length > 1 ? words : [] };
+  if (way.some(({ step }) => step === position))
+    return { kind: "lit", words: remarks.length > 1 && told(remarks) ? [...words, " Then it was taken again."] : [] };
   if (has("taken")) return { kind: "waiting", words: ["Would be taken."] };
   if (has("ran")) return { kind: "ran", words: [place.node.title === "check" ? "It holds." : "It ran."] };
   if (remarks.length > 0) return { kind: "passed", words };
