@@ -14,6 +14,8 @@ FROM ${RUST_IMAGE} AS dependencies
 WORKDIR /src
 # Naming the target below keeps this flag from procedural macros, which cannot be static.
 ENV RUSTFLAGS="-C target-feature=+crt-static"
+# Symbols would add megabytes, and a panic names its file and line without them.
+ENV CARGO_PROFILE_RELEASE_STRIP=symbols
 COPY --from=outline /src .
 RUN cargo build --release --locked --bin ergo --target "$(rustc --print host-tuple)"
 
