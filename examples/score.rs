@@ -5,10 +5,11 @@
 //! ergo tune plans/survival.toml --score target/release/examples/score
 //! ```
 //!
-//! The game suits `plans/survival.toml`. Put your own rules in its place, and keep `main`.
+//! The game suits `plans/survival.toml`. Put your own rules in its place, and keep the last two functions.
 
 use std::error::Error;
 use std::path::Path;
+use std::process::ExitCode;
 
 use ergo::engine::{Catalog, Frame, World};
 use ergo::plan::Plan;
@@ -70,13 +71,23 @@ fn play(plan: Plan, seed: u64) -> Result<f64, Box<dyn Error>> {
     Ok(total / f64::from(TICKS) / AGENTS as f64)
 }
 
-fn main() -> Result<(), Box<dyn Error>> {
+fn score() -> Result<f64, Box<dyn Error>> {
     let file = std::env::args().nth(1).ok_or("give the plan's file as the argument")?;
     let seed = std::env::var("ERGO_SEED").map_or(Ok(0), |seed| seed.parse())?;
     // The files that a plan uses are beside it.
     let plan = Plan::from_bytes_with(&std::fs::read(&file)?, &file, |path| {
         std::fs::read(Path::new(&file).with_file_name(path))
     })?;
-    println!("{}", play(plan, seed)?);
-    Ok(())
+    play(plan, seed)
+}
+
+fn main() -> ExitCode {
+    match score() {
+        Ok(score) => println!("{score}"),
+        Err(error) => {
+            eprintln!("{error}");
+            return ExitCode::FAILURE;
+        }
+    }
+    ExitCode::SUCCESS
 }

@@ -160,21 +160,30 @@ fn memory() {
     }
 }
 
+/// One run's figure, against that of the server with which it took turns.
+fn against(figures: &Value, name: &str) -> f64 {
+    figures[name].as_f64().unwrap() / figures["baseline"][name].as_f64().unwrap()
+}
+
 fn history() {
-    let crowd = "--flat-out --agents 100000";
-    for flags in [
-        "--duration 5 --flat-out --agents 3000 --zone",
-        "--duration 2 --flat-out --agents 10000",
-        &format!("--duration 4 {crowd}"),
-        &format!("--duration 4 {crowd} {GUARDS}"),
-        &format!("--duration 10 {crowd} --zone"),
+    let (zone, crowd) = ("--agents 3000 --zone", "--flat-out --agents 100000");
+    for (history, flags) in [
+        ("0s", &*format!("--flat-out {zone}")),
+        ("1min", &format!("--flat-out {zone}")),
+        ("1min", "--flat-out --agents 200"),
+        ("1min", "--flat-out --agents 10000"),
+        ("1min", crowd),
+        ("1min", &format!("{crowd} {GUARDS}")),
+        ("1min", &format!("{crowd} --zone")),
     ] {
-        let [without, with] = take_turns([flags, &format!("{flags} --set history=1min")]);
-        println!(
-            "with, against without: p50 {:.2}, server's time {:.2}\n",
-            with.p50() / without.p50(),
-            with.cpu_ms() / without.cpu_ms()
-        );
+        let flags = format!("--set history={history} --against history=0s --duration 5 {flags}");
+        let runs = [(); ROUNDS].map(|()| load(&flags));
+        println!("{flags}");
+        for name in ["p50_ms", "server_ms_per_tick"] {
+            let mut ratios = runs.each_ref().map(|figures| against(figures, name));
+            ratios.sort_by(f64::total_cmp);
+            println!("  {name:20} {:.2} ({:.2} to {:.2})", median(ratios), ratios[0], ratios[ROUNDS - 1]);
+        }
     }
 }
 

@@ -1,19 +1,19 @@
 //! `ergo explain`
 
+use std::cmp::Reverse;
 use std::fs::File;
 use std::io::BufReader;
 use std::num::NonZeroU64;
+use std::sync::Arc;
 
 use anyhow::{Context, ensure};
-use ergo_client::proto::{
-    Decision, DriveReport, ExplainRequest, ExplainResponse, SenseInfo, Status, StepReport, Verdict,
-};
+use ergo_client::Client;
+use ergo_client::proto::{Decision, DriveReport, ExplainRequest, ExplainResponse, Status, StepReport, Verdict};
 
 use super::output::{self, Passed};
-use super::remote::Remote;
-use crate::engine::VersionedPlan;
+use super::remote::{Remote, fetch_plan};
 use crate::hindsight::{Stretch, call, explain_at};
-use crate::protocol::reply;
+use crate::plan::{Plan, Worded};
 use crate::server::json;
 
 /// How far before the tick a recording is read, for the steps that were passed over earlier.
@@ -47,36 +47,45 @@ pub(super) async fn run(arguments: Arguments) -> anyhow::Result<Passed> {
         tick: arguments.tick.map_or(0, NonZeroU64::get),
         with_steps: true,
     };
-    let (explanation, senses) = match arguments.recording {
-        true => from_recording(&request).with_context(|| format!("cannot explain from {}", arguments.world))?,
-        false => from_server(&arguments.remote, request).await?,
+    let (explanation, compiled) = if arguments.recording {
+        from_recording(&request).with_context(|| format!("cannot explain from {}", arguments.world))?
+    } else {
+        let client = arguments.remote.connect().await?;
+        let explanation = from_server(&client, request).await?;
+        // JSON has no need of the plan, so it works with a server of any later release.
+        if arguments.json {
+            return print_json(&explanation);
+        }
+        let compiled = fetch_plan(&client, &explanation.plan, explanation.plan_version).await?.plan;
+        (explanation, compiled)
     };
     if arguments.json {
-        return output::json(&json::explanation(&explanation)).map(|()| true);
+        return print_json(&explanation);
     }
     let ExplainResponse { tick, plan, plan_version, label, decision, .. } = &explanation;
     let label = if label.is_empty() { String::new() } else { format!(" ({})", label.escape_debug()) };
     say!("agent {}{label} on tick {tick}, plan {plan} v{plan_version}", decision.as_ref().map_or(agent, |it| it.agent));
-    print(&explanation, &senses);
+    print(&explanation, &compiled);
     Ok(true)
 }
 
-async fn from_server(remote: &Remote, request: ExplainRequest) -> anyhow::Result<(ExplainResponse, Vec<SenseInfo>)> {
-    let client = remote.connect().await?;
+fn print_json(explanation: &ExplainResponse) -> anyhow::Result<Passed> {
+    output::json(&json::explanation(explanation)).map(|()| true)
+}
+
+async fn from_server(client: &Client, request: ExplainRequest) -> anyhow::Result<ExplainResponse> {
     let explanation = client.explain_with(request.clone()).await?;
     let is_as_asked =
         [0, explanation.tick].contains(&request.tick) && ["", &explanation.label].contains(&&*request.label);
     ensure!(is_as_asked, "this server is too old to explain an earlier tick, or by label; upgrade it");
-    let plan = client.get_plan(&explanation.plan, explanation.plan_version).await?.plan;
-    Ok((explanation, plan.unwrap_or_default().senses))
+    Ok(explanation)
 }
 
-fn from_recording(request: &ExplainRequest) -> anyhow::Result<(ExplainResponse, Vec<SenseInfo>)> {
+fn from_recording(request: &ExplainRequest) -> anyhow::Result<(ExplainResponse, Arc<Plan>)> {
     let (file, tick) = (BufReader::new(File::open(&request.world)?), request.tick);
     let stretch = Stretch::from_recording(file, tick.saturating_sub(TICKS_BACK)..=tick, usize::MAX)?;
     let (explanation, trace) = explain_at(&stretch, tick, (request.agent, &request.label), &|| true)?;
-    let plan = VersionedPlan { plan: trace.explanation.plan, version: explanation.plan_version };
-    Ok((explanation, reply::plan_info(&plan).senses))
+    Ok((explanation, trace.explanation.plan))
 }
 
 fn sentence(decision: &Decision) -> String {
@@ -90,7 +99,7 @@ fn sentence(decision: &Decision) -> String {
     if decision.layer.is_empty() { words } else { format!("in the layer {}, {words}", decision.layer) }
 }
 
-pub(super) fn print(explanation: &ExplainResponse, senses: &[SenseInfo]) {
+pub(super) fn print(explanation: &ExplainResponse, plan: &Plan) {
     if explanation.paused {
         say!("is paused, and on its last tick:");
     }
@@ -98,21 +107,26 @@ pub(super) fn print(explanation: &ExplainResponse, senses: &[SenseInfo]) {
         say!("{}", sentence(decision));
     }
     say!("");
-    output::table(&["DRIVE", "WHY", "ACTIVATION", "URGENT", "STICKINESS"], explanation.drives.iter().map(row));
+    let mut drives = Vec::from_iter(explanation.drives.iter().zip(&plan.drives));
+    drives.sort_by_key(|(_, declared)| (declared.layer.index(), Reverse(declared.priority)));
+    output::table(&["DRIVE", "WHY", "ACTIVATION", "URGENT", "STICKINESS"], drives.iter().map(|(it, _)| row(it)));
     if !explanation.steps.is_empty() {
         say!("");
         output::table(&["DRIVE", "STEP", "WHY NOT"], explanation.steps.iter().map(|it| step_row(it, explanation.tick)));
     }
-    let values = senses.iter().filter_map(|sense| {
-        let value = *explanation.senses.get(&sense.name)?;
-        let name = sense.choices.get(value as usize).filter(|_| value >= 0.0 && value.fract() == 0.0);
-        Some(vec![sense.name.clone(), name.cloned().unwrap_or_else(|| value.to_string())])
+    let values = plan.senses().iter().filter_map(|sense| {
+        let value = match sense.worded(*explanation.senses.get(&sense.name)?) {
+            Worded::Name(name) => name.to_owned(),
+            Worded::Truth(holds) => holds.to_string(),
+            Worded::Number(number) => number.to_string(),
+        };
+        Some(vec![sense.name.clone(), value])
     });
     let ids = explanation
         .ids
         .iter()
         .map(|(name, id)| vec![name.clone(), if *id == 0 { "none".to_owned() } else { format!("#{id}") }]);
-    if !(senses.is_empty() && explanation.ids.is_empty()) {
+    if !(plan.senses().is_empty() && explanation.ids.is_empty()) {
         say!("");
         output::table(&["SENSE", "VALUE"], values.chain(ids));
     }

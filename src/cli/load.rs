@@ -2,23 +2,20 @@
 
 use std::cell::Cell;
 use std::path::Path;
-use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{bail, ensure};
 use ergo_client::Client;
-use tokio::io::{AsyncBufReadExt, BufReader};
-use tokio::process::{Child, Command};
 
 use super::output::{self, Passed};
-use super::remote::Credentials;
+use super::own_server::OwnServer;
+use super::remote::{Credentials, fetch_plan};
 use super::{check, serve};
 use crate::engine::VersionedPlan;
 use crate::lab::demo::Demo;
-use crate::lab::load::{self, Comparison, Figures, Job, Outcome, Shape, Try};
+use crate::lab::load::{self, Baseline, Comparison, Figures, Job, Outcome, Shape, Try};
 use crate::lab::put_source;
-use crate::plan::source::Source;
 use crate::plan::{Plan, PlanLimits};
 use crate::server::settings::{parse_fine_time, parse_time};
 
@@ -91,6 +88,10 @@ pub(super) struct Arguments {
     /// A setting for the server that is started, such as --set checkpoint_interval=5s
     #[arg(long, value_name = "KEY=VALUE", value_parser = serve::key_and_value, conflicts_with = "server")]
     set: Vec<(String, String)>,
+    /// Take short turns with a second server that differs by this setting, such as --against history=0s
+    #[arg(long, value_name = "KEY=VALUE", value_parser = serve::key_and_value)]
+    #[arg(conflicts_with_all = ["server", "baseline", "find_capacity"])]
+    against: Vec<(String, String)>,
     /// Print the figures as JSON
     #[arg(long)]
     json: bool,
@@ -118,13 +119,13 @@ pub(super) async fn run(arguments: Arguments) -> anyhow::Result<Passed> {
         signalled.await;
         interrupt.cancel();
     });
-    let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
-    let (own_server, client) = match &arguments.server {
-        Some(address) => (None, arguments.credentials.connect(address).await?),
-        None => start_server(&arguments, folder.path()).await.map(|(child, client)| (Some(child), client))?,
+    let (client, own_server) = match &arguments.server {
+        Some(address) => (arguments.credentials.connect(address).await?, None),
+        None => {
+            OwnServer::ergo(&arguments.credentials, &arguments.set).await.map(|it| (it.client.clone(), Some(it)))?
+        }
     };
-    let plans =
-        if arguments.zone { put_zone(&client).await? } else { vec![fetch_plan(&client, &arguments.plan).await?] };
+    let plans = prepare_plans(&arguments, &client).await?;
     if own_server.is_none() && (arguments.zone || is_a_file(&arguments.plan)) {
         for VersionedPlan { plan, version } in &plans {
             output::complain(format_args!(
@@ -158,15 +159,15 @@ pub(super) async fn run(arguments: Arguments) -> anyhow::Result<Passed> {
     } else {
         measure_once(&arguments, &client, &job).await
     };
-    if let Some(mut server) = own_server {
-        server.kill().await?;
+    if let Some(server) = own_server {
+        server.stop().await?;
     }
     passed
 }
 
 async fn measure(
     label: &str,
-    clients: (&Client, Option<&Client>),
+    clients: (&Client, Option<Baseline<'_>>),
     job: &Job,
 ) -> anyhow::Result<(Figures, Option<Comparison>)> {
     let shown = Cell::new(None);
@@ -192,9 +193,15 @@ struct Report {
 
 async fn measure_once(arguments: &Arguments, client: &Client, job: &Job) -> anyhow::Result<Passed> {
     let (figures, comparison) = if arguments.baseline {
-        let (mut server, address) = start(&mut own_command("load-baseline")?).await?;
-        let measured = measure("ergo", (client, Some(&Client::connect(&address).await?)), job).await;
-        server.kill().await?;
+        let other = OwnServer::bare().await?;
+        let measured = measure("ergo", (client, Some(Baseline::Bare(&other.client))), job).await;
+        other.stop().await?;
+        measured?
+    } else if !arguments.against.is_empty() {
+        let other = OwnServer::ergo(&arguments.credentials, arguments.set.iter().chain(&arguments.against)).await?;
+        prepare_plans(arguments, &other.client).await?;
+        let measured = measure("ergo", (client, Some(Baseline::Ergo(&other.client))), job).await;
+        other.stop().await?;
         measured?
     } else {
         measure("ergo", (client, None), job).await?
@@ -204,7 +211,7 @@ async fn measure_once(arguments: &Arguments, client: &Client, job: &Job) -> anyh
         output::json(&Report { figures, passed: failure.is_none(), comparison })?;
     } else {
         print(&figures, comparison.as_ref());
-        if job.is_zone {
+        if job.is_zone && arguments.baseline {
             say!(
                 "\nthe zone's own game runs between ERGO's ticks, and not the baseline's, which lowers its ticks a second"
             );
@@ -311,64 +318,16 @@ async fn put_plan(client: &Client, plan: Plan) -> anyhow::Result<VersionedPlan> 
     Ok(VersionedPlan { plan: Arc::new(plan), version })
 }
 
-async fn put_zone(client: &Client) -> anyhow::Result<Vec<VersionedPlan>> {
+async fn prepare_plans(arguments: &Arguments, client: &Client) -> anyhow::Result<Vec<VersionedPlan>> {
     let mut plans = Vec::new();
-    for source in Demo::Zone.plans() {
-        plans.push(put_plan(client, Plan::from_source(&source, &PlanLimits::HIGHEST)?).await?);
+    if arguments.zone {
+        for source in Demo::Zone.plans() {
+            plans.push(put_plan(client, Plan::from_source(&source, &PlanLimits::HIGHEST)?).await?);
+        }
+    } else if is_a_file(&arguments.plan) {
+        plans.push(put_plan(client, check::read_plan(Path::new(&arguments.plan))?).await?);
+    } else {
+        plans.push(fetch_plan(client, &arguments.plan, 0).await?);
     }
     Ok(plans)
-}
-
-async fn fetch_plan(client: &Client, plan: &str) -> anyhow::Result<VersionedPlan> {
-    if is_a_file(plan) {
-        return put_plan(client, check::read_plan(Path::new(plan))?).await;
-    }
-    let fetched = client.get_plan(plan, 0).await?;
-    let source = Source { file_name: fetched.file_name, text: fetched.source, files: fetched.files };
-    let plan = Arc::new(Plan::from_source(&source, &PlanLimits::HIGHEST)?);
-    Ok(VersionedPlan { plan, version: fetched.plan.unwrap_or_default().version })
-}
-
-fn own_command(subcommand: &str) -> anyhow::Result<Command> {
-    let mut command = Command::new(std::env::current_exe()?);
-    command.arg(subcommand).stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true);
-    // Ctrl-C must not stop it before the worlds are deleted. It ends with its input in any case.
-    #[cfg(unix)]
-    command.process_group(0);
-    // The variables of a real deployment must not point a throw-away server at its data.
-    std::env::vars_os()
-        .filter(|(name, _)| name.to_string_lossy().starts_with("ERGO_"))
-        .for_each(|(name, _)| _ = command.env_remove(name));
-    Ok(command)
-}
-
-async fn start_server(arguments: &Arguments, folder: &Path) -> anyhow::Result<(Child, Client)> {
-    let mut command = own_command("serve")?;
-    command
-        .args(["--until-stdin-ends", "--listen=127.0.0.1:0", "--http=127.0.0.1:0", "--set=log=warn", "--data-dir"])
-        .arg(folder);
-    command.args(arguments.set.iter().map(|(key, value)| format!("--set={key}={value}")));
-    command.envs(arguments.credentials.token.iter().map(|token| ("ERGO_MANAGE_TOKEN", token)));
-    let (child, address) = start(&mut command).await?;
-    let address = if arguments.credentials.ca.is_some() { address.replace("127.0.0.1", "localhost") } else { address };
-    Ok((child, arguments.credentials.connect(&address).await?))
-}
-
-async fn start(command: &mut Command) -> anyhow::Result<(Child, String)> {
-    let mut child = command.spawn().context("cannot start a server")?;
-    let first_line =
-        BufReader::new(child.stdout.as_mut().context("the server has no output")?).lines().next_line().await?;
-    let address =
-        first_line.as_deref().and_then(|line| line.strip_prefix("gRPC: ")).context("the server did not start")?;
-    Ok((child, address.to_owned()))
-}
-
-pub(super) async fn run_baseline() -> anyhow::Result<Passed> {
-    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
-    say!("gRPC: {}", listener.local_addr()?);
-    tokio::select! {
-        served = load::serve_baseline(listener) => served?,
-        () = serve::stdin_ends() => {}
-    }
-    Ok(true)
 }

@@ -19,6 +19,7 @@ mod health;
 mod inputs;
 mod load;
 mod output;
+mod own_server;
 mod plans;
 mod remote;
 mod replay;
@@ -99,7 +100,7 @@ pub fn main() -> ExitCode {
         Command::Health(arguments) => block_on(health::run(arguments)),
         Command::Replay(arguments) => block_on(replay::run(arguments)),
         Command::Load(arguments) => block_on(load::run(arguments)),
-        Command::LoadBaseline => block_on(load::run_baseline()),
+        Command::LoadBaseline => block_on(own_server::run_bare()),
     };
     match outcome {
         Ok(true) => ExitCode::SUCCESS,

@@ -1,11 +1,15 @@
 //! The flags that say which server a command talks to.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::anyhow;
+use anyhow::{Context, anyhow};
 use ergo_client::{Client, ConnectOptions};
 
+use crate::engine::VersionedPlan;
+use crate::plan::source::Source;
+use crate::plan::{Plan, PlanLimits};
 use crate::server::Server;
 use crate::server::files::read_pem;
 
@@ -43,6 +47,15 @@ pub(super) fn own_client(server: &Server) -> impl Future<Output = Result<Client,
     let (address, token) = server.own_access();
     let options = token.map_or_else(ConnectOptions::new, |token| ConnectOptions::new().token(&token));
     async move { Client::connect_with(&address.to_string(), options).await }
+}
+
+/// Version 0 is the latest.
+pub(super) async fn fetch_plan(client: &Client, name: &str, version: u64) -> anyhow::Result<VersionedPlan> {
+    let fetched = client.get_plan(name, version).await?;
+    let source = Source { file_name: fetched.file_name, text: fetched.source, files: fetched.files };
+    let plan = Plan::from_source(&source, &PlanLimits::HIGHEST)
+        .context("this `ergo` cannot read the server's plan, and may be older than the server")?;
+    Ok(VersionedPlan { plan: Arc::new(plan), version: fetched.plan.unwrap_or_default().version })
 }
 
 impl Remote {

@@ -7,7 +7,7 @@ use anyhow::ensure;
 
 use super::output::{self, Passed, counted};
 use super::{check, explain, inputs};
-use crate::engine::{Catalog, VersionedPlan};
+use crate::engine::Catalog;
 use crate::hindsight::call;
 use crate::lab::scenario::{Failure, Outcome, Player};
 use crate::plan::quoted;
@@ -119,9 +119,7 @@ fn print(path: &Path, Failure { seed, line, tick, what, agent, explanation, sent
             let arguments: Vec<_> = message.arguments.iter().map(reply::argument).collect();
             say!("sends {}", call(&message.name, &arguments));
         }
-        let plan =
-            reply::plan_info(&VersionedPlan { plan: explanation.plan.clone(), version: explanation.plan_version });
-        explain::print(&inspection::explanation(0, explanation), &plan.senses);
+        explain::print(&inspection::explanation(0, explanation), &explanation.plan);
     }
     say!("");
 }

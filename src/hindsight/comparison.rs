@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use ergo_proto::v1::{self as proto, argument::Value};
-use foldhash::HashMap;
+use foldhash::HashSet;
 
 use crate::engine::{Argument, Message, World, are_alike, census, differing};
 use crate::plan::{Behaviour, Plan, Status};
@@ -21,8 +21,8 @@ pub(crate) struct Comparison {
     has_replanned: bool,
     pub decisions: usize,
     pub decisions_changed: usize,
-    /// By agent: on how many ticks it differs.
-    pub agents: HashMap<u64, usize>,
+    /// Those that differ on some tick.
+    pub agents: HashSet<u64>,
     pub examples: Vec<Example>,
     /// By plan and name: the agent-ticks in each behaviour, as they were and with the substitute.
     pub behaviours: BTreeMap<(String, String), [usize; 2]>,
@@ -45,7 +45,7 @@ impl Comparison {
             has_replanned: false,
             decisions: 0,
             decisions_changed: 0,
-            agents: HashMap::default(),
+            agents: HashSet::default(),
             examples: Vec::new(),
             behaviours: BTreeMap::new(),
         }
@@ -55,21 +55,19 @@ impl Comparison {
     pub fn add(&mut self, tick: &PastTick, [original, edited]: [&World; 2], is_for_all: bool) {
         let name = self.substitute.name();
         self.has_slots |= original.plans().any(|used| used.plan.name() == name && !used.plan.slots.is_empty());
-        self.has_replanned |= tick.moves().1;
+        self.has_replanned = self.has_replanned || tick.moves().1;
         let may_differ = |plan: &Plan| {
             is_for_all || self.has_replanned || plan.name() == name || (self.has_slots && !plan.slots.is_empty())
         };
         let mut changed = BTreeSet::from_iter(differing(&original.directory(), &edited.directory(), may_differ));
         let sent = [original, edited].map(|world| world.latest_decisions().emitted());
         let senders = sent.into_iter().flatten().map(|message| message.agent);
-        changed.extend(senders.filter(|agent| !send_alike(sent.map(|all| sent_by(all, *agent)))));
+        changed.extend(senders.filter(|agent| !send_alike(sent.map(|all| Message::sent_by(all, *agent)))));
 
         self.decisions += original.agent_count();
         self.decisions_changed += changed.len();
         for agent in changed {
-            let ticks = self.agents.entry(agent).or_default();
-            *ticks += 1;
-            if *ticks == 1 && self.examples.len() < EXAMPLES {
+            if self.agents.insert(agent) && self.examples.len() < EXAMPLES {
                 let [was, would_be] = [original, edited].map(|world| all_that_it_does(world, agent));
                 let label = original.directory().labels().of(agent).to_owned();
                 self.examples.push(Example { agent, label, tick: original.latest_tick(), was, would_be });
@@ -83,10 +81,6 @@ impl Comparison {
             }
         }
     }
-}
-
-fn sent_by(all: &[Message], agent: u64) -> &[Message] {
-    &all[all.partition_point(|it| it.agent < agent)..all.partition_point(|it| it.agent <= agent)]
 }
 
 fn send_alike([ones, others]: [&[Message]; 2]) -> bool {
@@ -121,7 +115,7 @@ fn all_that_it_does(world: &World, agent: u64) -> String {
     let layers = it.layers.iter().filter(|layer| layer.behaviour.status == Status::Running);
     let layers =
         layers.map(|layer| format!("; {}: {}", layer.name, shown(&describe(&layer.behaviour), &layer.arguments)));
-    let sent = sent_by(world.latest_decisions().emitted(), agent).iter();
+    let sent = Message::sent_by(world.latest_decisions().emitted(), agent).iter();
     let sent = sent.map(|message| format!("; emits {}", shown(&message.name, &message.arguments)));
     [shown(&describe(&it.behaviour), &it.arguments)].into_iter().chain(layers).chain(sent).collect()
 }

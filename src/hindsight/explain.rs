@@ -32,19 +32,22 @@ pub(crate) fn explain_at(
     (agent, label): (u64, &str),
     is_wanted: IsWanted,
 ) -> Result<(ExplainResponse, Trace)> {
-    let mut playback = Playback::before(stretch, tick, is_wanted)?;
-    playback.step(stretch, is_wanted)?;
-    let agent = if label.is_empty() { agent } else { agent_labelled(&playback.world().directory(), label, tick)? };
-    let last = trace(&playback.world().directory(), agent).ok_or(HindsightError::NoAgent(agent, tick))?;
-
-    let first = tick.saturating_sub(SECONDS_BACK * u64::from(playback.world().tick_rate())).max(stretch.first());
-    playback = Playback::before(stretch, first, is_wanted)?;
+    let agent = if label.is_empty() {
+        agent
+    } else {
+        let mut playback = Playback::before(stretch, tick, is_wanted)?;
+        playback.step(stretch, is_wanted)?;
+        agent_labelled(&playback.world().directory(), label, tick)?
+    };
+    let back = SECONDS_BACK * u64::from(stretch.segment_of(tick)?.tick_rate);
+    let mut playback = Playback::before(stretch, tick.saturating_sub(back).max(stretch.first()), is_wanted)?;
     let (camera, mut memory) = (Camera::follow(playback.world(), vec![agent]), Memory::default());
     while playback.tick() < tick && playback.step(stretch, is_wanted)?.is_some() {
         if let Some((it, close_up)) = playback.world().explain(agent).zip(camera.close_up(playback.world(), agent)) {
             memory.add(&it.plan, &close_up, it.tick)?;
         }
     }
+    let last = trace(&playback.world().directory(), agent).ok_or(HindsightError::NoAgent(agent, tick))?;
     Ok((memory.explanation(agent, &last), last))
 }
 

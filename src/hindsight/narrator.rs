@@ -9,11 +9,11 @@ use super::error::Result;
 use super::outline::{Node, Outline};
 use super::sentences::{Evidence, Shown};
 use crate::engine::{CloseUp, Fate, Gauge, GaugeKind, Note, Part, Reading, Rerun, part_of};
-use crate::plan::Plan;
 use crate::plan::expr::{Readable, Term};
 use crate::plan::ids::DriveId;
 use crate::plan::model::Target;
 use crate::plan::tools::Study;
+use crate::plan::{Plan, Worded};
 
 /// For one version of one plan.
 pub(crate) struct Narrator {
@@ -122,18 +122,15 @@ impl Narrator {
         };
         let sense = match readable {
             Readable::Number(formula) => match self.study.plan.program.formula(formula) {
-                [Term::Sense(sense)] => Some(&self.outline.senses[usize::from(*sense)]),
+                [Term::Sense(sense)] => Some(&self.study.plan.senses()[usize::from(*sense)]),
                 _ => None,
             },
             _ => None,
         };
-        let name = sense.and_then(|sense| sense.choices.iter().enumerate().find(|(it, _)| *it as f32 == number));
-        match name {
-            Some((_, name)) => Shown::Other(format!("'{name}'"), number != 0.0),
-            None if sense.is_some_and(|it| it.is_boolean) && [0.0, 1.0].contains(&number) => {
-                Shown::Truth(number == 1.0)
-            }
-            None => Shown::Other(number.to_string(), number != 0.0),
+        match sense.map_or(Worded::Number(number), |sense| sense.worded(number)) {
+            Worded::Name(name) => Shown::Other(format!("'{name}'"), number != 0.0),
+            Worded::Truth(holds) => Shown::Truth(holds),
+            Worded::Number(number) => Shown::Other(number.to_string(), number != 0.0),
         }
     }
 }

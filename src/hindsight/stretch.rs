@@ -10,12 +10,14 @@ use bytes::Bytes;
 use super::error::{HindsightError, Result};
 use crate::engine::World;
 use crate::protocol::recording::{PastTick, ReplayError, open_at};
+use crate::protocol::room_for;
 
 #[derive(Clone)]
 pub(crate) struct Segment {
     /// The world after this tick, saved.
     pub tick: u64,
     pub saved: Bytes,
+    pub tick_rate: u32,
     ticks: Vec<PastTick>,
     /// What it takes itself, and what its world can take once it is loaded.
     pub bytes: usize,
@@ -55,23 +57,21 @@ impl Stretch {
     pub fn add_key_frame(&mut self, world: &World) {
         let mut saved = world.save();
         saved.shrink_to_fit();
-        let (tick, bytes, world_bytes, agents) =
-            (world.latest_tick(), saved.len(), world.most_bytes(), world.agent_count());
         self.segments.push_back(Arc::new(Segment {
-            tick,
+            tick: world.latest_tick(),
+            tick_rate: world.tick_rate(),
+            bytes: saved.len(),
             saved: saved.into(),
             ticks: Vec::new(),
-            bytes,
-            world_bytes,
-            agents,
+            world_bytes: world.most_bytes(),
+            agents: world.agent_count(),
         }));
     }
 
     /// It is left out if there is no key frame for it to follow.
     pub fn add_tick(&mut self, tick: PastTick) {
         if let Some(segment) = self.segments.back_mut().map(Arc::make_mut) {
-            // A request's buffer has a sixteenth to spare.
-            segment.bytes += tick.request.len() * 17 / 16 + 2 * size_of::<PastTick>();
+            segment.bytes += room_for(tick.request.len()) + 2 * size_of::<PastTick>();
             segment.ticks.push(tick);
         }
     }

@@ -32,5 +32,7 @@ pub(crate) use limits::PlanLimits;
 #[cfg(feature = "protocol")]
 pub(crate) use limits::{NameFault, check_name};
 pub use model::{Behaviour, Plan, Status};
+#[cfg(feature = "server")]
+pub(crate) use sense::Worded;
 pub use sense::{Sense, SenseKind};
 pub(crate) use wording::{did_you_mean, no_such_plan, quoted};

@@ -12,6 +12,16 @@ pub struct Sense {
     pub choices: Vec<String>,
     /// The table that declares it.
     pub kind: SenseKind,
+    /// It starts as `true` or `false`, so people think of it so.
+    pub(crate) is_boolean: bool,
+}
+
+/// A sense's value as its plan would write it.
+#[cfg(feature = "server")]
+pub(crate) enum Worded<'s> {
+    Name(&'s str),
+    Truth(bool),
+    Number(f32),
 }
 
 /// Who writes a [`Sense`], and for how long it keeps its value.
@@ -29,6 +39,15 @@ pub enum SenseKind {
 }
 
 impl Sense {
+    #[cfg(feature = "server")]
+    pub(crate) fn worded(&self, value: f32) -> Worded<'_> {
+        match position_in(&self.choices, value) {
+            Some(position) => Worded::Name(&self.choices[position]),
+            None if self.is_boolean && [0.0, 1.0].contains(&value) => Worded::Truth(value == 1.0),
+            None => Worded::Number(value),
+        }
+    }
+
     /// From the values of a version that had these `choices` to this one's, if they differ. A named value keeps its
     /// name, and one whose name is gone becomes the starting value.
     pub(crate) fn renumbering(&self, choices: &[String]) -> Option<impl Fn(f32) -> f32 + use<>> {

@@ -12,6 +12,11 @@ const REVIEW_EVERY: usize = 32;
 /// A smaller buffer costs less to allocate than to look for.
 const WORTH_AWAITING: usize = 64 << 10;
 
+/// A sixteenth is spare, so that messages which grow a little need no new buffer.
+pub(crate) fn room_for(length: usize) -> usize {
+    length + length / 16
+}
+
 #[derive(Default)]
 pub(crate) struct ReusedBuffer {
     last: Bytes,
@@ -32,14 +37,14 @@ impl ReusedBuffer {
         (self.uses, self.largest) = (self.uses + 1, self.largest.max(length));
         if self.uses.is_multiple_of(REVIEW_EVERY) {
             let largest = std::mem::take(&mut self.largest);
-            buffer.shrink_to(largest + largest / 16);
+            buffer.shrink_to(room_for(largest));
             // A history frees up to half of its buffers at once, and then needs as many.
             if 3 * self.awaited.iter().filter(|it| it.is_unique()).count() > 2 * self.awaited.len() {
                 self.awaited.retain(|it| !it.is_unique());
             }
         }
         if buffer.capacity() < length {
-            buffer.reserve_exact(length + length / 16);
+            buffer.reserve_exact(room_for(length));
         }
         buffer
     }
@@ -52,7 +57,7 @@ impl ReusedBuffer {
         let free = (length >= WORTH_AWAITING).then(|| self.awaited.iter().position(Bytes::is_unique)).flatten();
         let mut buffer = free.and_then(|position| self.awaited.remove(position)).map_or_else(Vec::new, Vec::from);
         buffer.clear();
-        buffer.shrink_to(length + length / 16);
+        buffer.shrink_to(room_for(length));
         buffer
     }
 

@@ -138,6 +138,35 @@ class Inspector(PageTest):
         self.click("#undo:enabled")
         self.sees("#difference", "None.")
 
+    def test_the_graph_fits_a_narrow_window(self):
+        self.serve()
+        self.ergo("plans", "put", ROOT / "plans/characters/town_guard.toml")
+        self.browser.get(f"{self.url}/#plan=town_guard")
+        self.sees(".lanes", "patrol")
+        overflow = "const it = document.querySelector('.graph'); return [it.scrollWidth - it.clientWidth, innerWidth]"
+        screen = {"width": 390, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+        self.until(lambda: self.browser.execute_script(overflow) == [0, 390])
+
+    def test_one_that_has_gone_is_told_from_the_next_with_its_id(self):
+        self.serve("--demo")
+        self.browser.get(f"{self.url}/#world=demo")
+        self.sees("#found", "agents")
+
+        def someone_has_gone():
+            self.click("#gone")
+            self.sees("#found", "left in the time")
+            if self.text("#agents a"):
+                return True
+            self.click("#gone")
+            self.sees("#agents", "Does")
+
+        self.until(someone_has_gone)
+        self.click("#agents a")
+        self.sees("#notice", "its last tick in the world")
+        self.click("#pause")
+        self.sees("#notice", "a later agent with the same id")
+
     def test_a_token_is_given_as_the_password(self):
         self.serve("--set=read_token=a-long-enough-read-token")
         self.browser.get(self.url.replace("//", "//designer:a-long-enough-read-token@") + "/#plan=guard")

@@ -19,7 +19,7 @@ async fn replicas(settings: &[&str]) -> [Server; 2] {
 #[tokio::test]
 #[ignore = "needs a PostgreSQL server: see .ci/postgres.sh"]
 async fn postgres_any_replica_answers_for_a_world() {
-    let [owner, other] = replicas(&["checkpoint_interval=1h"]).await;
+    let [owner, other] = replicas(&["checkpoint_interval=1h", "history=1min"]).await;
     let mut run = Run::open(&owner, open("w")).await;
     run.tick(frame().spawn("guard", [1, 2])).await;
     let client = other.client().await;
@@ -37,6 +37,9 @@ async fn postgres_any_replica_answers_for_a_world() {
     for tick in [1, 2] {
         assert_eq!(samples.message().await.unwrap().unwrap().state.unwrap().tick, tick);
     }
+    assert!(other.cli(&["explain", "w", "1", "--tick=1"]).succeeded().contains("on tick 1"));
+    let (status, past) = other.http("POST /api/ask?name=w", r#"{ "track": { "agent": "1" } }"#);
+    assert_eq!((status, past.lines().count()), (200, 3), "the ticks that are kept, and a sample for each: {past}");
     client.delete_world("w").await.unwrap();
     assert_eq!(run.ending().await.code(), Code::Aborted);
 }

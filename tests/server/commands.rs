@@ -167,6 +167,15 @@ fn load_starts_a_server_and_a_baseline_and_reports_both() {
 }
 
 #[test]
+fn load_takes_turns_with_a_server_that_differs_by_a_setting() {
+    let flags = ["load", "--agents=200", "--flat-out", "--duration=500ms", "--json", "--set=max_agents=200"];
+    let plan = repository("plans/characters/boss.toml");
+    let figures = json(&run(ergo().args(flags).arg("--against=history=1s").arg("--plan").arg(plan)).succeeded());
+    assert!(figures["turns"] == 2 && figures["baseline"]["starts_per_second"].as_f64() > Some(0.0), "{figures}");
+    run(ergo().args(flags).arg("--against=max_agents=100")).failed_with("max_agents");
+}
+
+#[test]
 fn the_baseline_carries_as_many_bytes_as_the_server_also_with_layers() {
     let plan = repository("plans/characters/boss.toml");
     let flags = ["load", "--agents=2000", "--churn=1%", "--dense", "--duration=2s", "--baseline", "--json", "--plan"];

@@ -9,7 +9,7 @@ use crate::wire::*;
 const PLAN: &str = r#"
 name = "p"
 senses = { hp = 100, near = false }
-drive = [{ name = "flee", priority = 1, arbiter = "none", when = "hp < 20" }, { name = "fight", arbiter = "none" }]
+drive = [{ name = "fight", arbiter = "none" }, { name = "flee", priority = 1, arbiter = "none", when = "hp < 20" }]
 competence.fight.steps = [{ when = "near and hp > 50", do = "strike" }, { do = "chase" }]
 "#;
 
@@ -53,6 +53,8 @@ async fn any_agent_is_explained_on_any_tick_that_is_kept() {
     assert!(explain(&server, "Ann of the gate", 100).contains("begins to strike"));
     let hurt = explain(&server, "1", 200);
     assert!(hurt.contains("begins to chase") && hurt.contains("fight 1: strike") && hurt.contains("40"), "{hurt}");
+    assert!(hurt.lines().any(|line| line.split_whitespace().eq(["near", "true"])), "{hurt}");
+    assert!(hurt.find("\nflee ").unwrap() < hurt.find("\nfight ").unwrap(), "{hurt}");
     assert!(explain(&server, "Bob of the gate", 349).contains("agent 2"));
     server.cli(&["explain", "w", "2", "--tick=350"]).failed_with("350");
     server.cli(&["explain", "w", "1", "--tick=401"]).failed_with("400");
@@ -80,7 +82,7 @@ async fn the_past_is_kept_only_as_the_settings_allow() {
 
 #[tokio::test]
 async fn agents_are_found_by_label_behaviour_or_condition() {
-    let (server, _run) = skirmish(&["history=1min"]).await;
+    let (server, mut run) = skirmish(&["history=1min"]).await;
     for (question, expected) in [
         (json!({ "find": {} }), "1 3"),
         (json!({ "find": { "label": "GATE ann" } }), "1"),
@@ -93,8 +95,14 @@ async fn agents_are_found_by_label_behaviour_or_condition() {
         let ids = Vec::from_iter(found["agents"].as_array().unwrap().iter().map(|it| it["agent"].as_str().unwrap()));
         assert_eq!(ids.join(" "), expected, "{question}");
     }
-    let (_, complaint) = server.http("POST /api/ask?name=w", r#"{ "find": { "condition": "hpp < 1" } }"#);
-    assert!(complaint.contains("did you mean `hp`"), "{complaint}");
+
+    // The plans before and after `p` know none of these words.
+    run.tick(frame().spawn("guard", [4]).spawn("survival", [5])).await;
+    for (condition, meant) in [("hpp < 1", "hp"), ("hp < 1 and nearr", "near"), ("near and doing('fle')", "flee")] {
+        let question = json!({ "find": { "condition": condition } }).to_string();
+        let (_, complaint) = server.http("POST /api/ask?name=w", &question);
+        assert!(complaint.contains(&format!("did you mean `{meant}`")), "{complaint}");
+    }
 }
 
 #[tokio::test]

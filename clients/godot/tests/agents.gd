@@ -50,10 +50,13 @@ func run():
 	await tick(100)
 	ann.process_mode = Node.PROCESS_MODE_INHERIT
 	ann.reparent(world)
-	await tick(10)
+	await tick(9)
 
 	print("-- a save")
+	ann.label = "Ann of the gate"
+	await tick()
 	var saved = world.save()
+	print("label saved ", ann.label.to_utf8_buffer().hex_encode() in saved.hex_encode())
 	await tick(12)
 	world.open_saved(saved)
 	await world.opened

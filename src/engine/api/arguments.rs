@@ -35,3 +35,11 @@ pub struct Message {
     /// Its own and those of the scopes around it, sorted by name.
     pub arguments: Vec<Argument>,
 }
+
+#[cfg(feature = "server")]
+impl Message {
+    /// Among a tick's messages, which are in order of agent.
+    pub(crate) fn sent_by(all: &[Message], agent: u64) -> &[Message] {
+        &all[all.partition_point(|it| it.agent < agent)..all.partition_point(|it| it.agent <= agent)]
+    }
+}

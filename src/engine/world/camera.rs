@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use foldhash::HashMap;
 
 use super::world::World;
+use crate::engine::api::Message;
 use crate::engine::inspect::{Before, CloseUp, Queue};
 use crate::engine::phases::Onlooker;
 use crate::engine::state::WorldState;
@@ -48,12 +49,11 @@ impl Camera {
     pub fn close_up(&self, world: &World, agent: u64) -> Option<CloseUp> {
         let world = &world.state;
         let after = world.directory.look_at(agent, Shard::alone)?;
-        let first_sent = world.emitted.partition_point(|message| message.agent < agent);
         Some(CloseUp {
             before: self.shots().get(&agent).filter(|before| before.shard.tick + 1 == world.tick).cloned(),
             now: world.clock_of(agent).now,
             seed_and_tick_rate: world.directory.seed_and_tick_rate,
-            sent: world.emitted[first_sent..].iter().take_while(|message| message.agent == agent).cloned().collect(),
+            sent: Message::sent_by(&world.emitted, agent).to_vec(),
             queues: numbered(&after.plan.plan.drives).filter_map(|(drive, _)| queue(world, &after, drive)).collect(),
             after,
         })

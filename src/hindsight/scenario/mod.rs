@@ -46,7 +46,7 @@ pub(crate) fn make_test(
     let (first, last) = (excerpt.first_tick, excerpt.first_tick + excerpt.cues.len() as u64 - 1);
     let (excerpt, take) = shorter.unwrap_or((excerpt, whole));
     Ok(Test {
-        text: script::write(&excerpt, &take, &study, &source.file_name),
+        text: script::write(&excerpt, &take, &study.plan, &source.file_name),
         ticks: first..=last,
         departs_on: departure.map(|position| first + position as u64),
     })

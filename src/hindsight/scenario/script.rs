@@ -3,9 +3,8 @@
 use super::excerpt::{Cue, Excerpt};
 use super::rehearsal::Take;
 use crate::engine::{Argument, SignalKind, Value};
-use crate::plan::tools::Study;
 use crate::plan::tools::scenario::{SIGNALS, pack_state};
-use crate::plan::{Behaviour, Plan, SenseKind, Status};
+use crate::plan::{Behaviour, Plan, SenseKind, Status, Worded};
 
 /// Each key, and its value as TOML. An id can be larger than toml_edit's integers.
 type Pairs = Vec<(String, String)>;
@@ -31,7 +30,7 @@ fn add_table(pairs: &mut Pairs, key: &str, inner: &Pairs) {
     add(pairs, key, (!inner.is_empty()).then(|| table(inner)));
 }
 
-pub fn write(excerpt: &Excerpt, take: &Take, study: &Study, plan_file: &str) -> String {
+pub fn write(excerpt: &Excerpt, take: &Take, plan: &Plan, plan_file: &str) -> String {
     let Excerpt { agent, label, first_tick, seed_and_tick_rate: (seed, tick_rate), state, cues, .. } = excerpt;
     let who = if label.is_empty() { format!("agent {agent}") } else { label.clone() };
     let name = format!("{who}, on ticks {first_tick} to {}", first_tick + cues.len() as u64 - 1);
@@ -45,7 +44,7 @@ pub fn write(excerpt: &Excerpt, take: &Take, study: &Study, plan_file: &str) -> 
     }
     lines.push("steps = [".to_owned());
     for (position, cue) in cues.iter().enumerate() {
-        let steps = steps_of(cue, expectations(take, position, &study.plan), study);
+        let steps = steps_of(cue, expectations(take, position, plan), plan);
         for step in steps.into_iter().filter(|step| !step.is_empty()) {
             lines
                 .push(format!("  {},", table(&[vec![("tick".to_owned(), (position + 1).to_string())], step].concat())));
@@ -59,30 +58,30 @@ pub fn write(excerpt: &Excerpt, take: &Take, study: &Study, plan_file: &str) -> 
 }
 
 /// A step takes one signal and one layer, so a tick may need several.
-fn steps_of(cue: &Cue, expectations: Vec<Pairs>, study: &Study) -> Vec<Pairs> {
+fn steps_of(cue: &Cue, expectations: Vec<Pairs>, plan: &Plan) -> Vec<Pairs> {
     let mut steps = vec![Pairs::new(); cue.signals.len().max(expectations.len()).max(1)];
     let (mut senses, mut world, mut events) = (Pairs::new(), Pairs::new(), Vec::new());
     for (number, value) in &cue.numbers {
-        let sense = &study.draft.senses[usize::from(*number)];
-        let name = sense.choices.iter().enumerate().find(|(it, _)| *it as f32 == *value).map(|(_, it)| text(&it.value));
-        let truth = (sense.is_boolean && [0.0, 1.0].contains(value)).then(|| (*value == 1.0).to_string());
-        let written = name.or(truth).unwrap_or_else(|| format!("{value:?}"));
+        let sense = &plan.senses()[usize::from(*number)];
+        let written = match sense.worded(*value) {
+            Worded::Name(name) => text(name),
+            Worded::Truth(holds) => holds.to_string(),
+            Worded::Number(number) => format!("{number:?}"),
+        };
         match sense.kind {
-            SenseKind::Event if *value == 1.0 => events.push(sense.name.value.as_str()),
-            SenseKind::World => add(&mut world, &sense.name.value, written),
-            _ => add(&mut senses, &sense.name.value, written),
+            SenseKind::Event if *value == 1.0 => events.push(sense.name.as_str()),
+            SenseKind::World => add(&mut world, &sense.name, written),
+            _ => add(&mut senses, &sense.name, written),
         }
     }
-    senses.extend(
-        cue.ids.iter().map(|(number, id)| (study.plan.ids()[usize::from(*number)].name.clone(), id.to_string())),
-    );
+    senses.extend(cue.ids.iter().map(|(number, id)| (plan.ids()[usize::from(*number)].name.clone(), id.to_string())));
     add_table(&mut steps[0], "world", &world);
     add_table(&mut steps[0], "senses", &senses);
     add(&mut steps[0], "events", (!events.is_empty()).then(|| list(events)));
     if let Some(is_paused) = cue.is_paused {
         add(&mut steps[0], if is_paused { "pause" } else { "resume" }, "true".to_owned());
     }
-    let is_known = |name: &&String| study.plan.slots.iter().any(|slot| slot.name == **name);
+    let is_known = |name: &&String| plan.slots.iter().any(|slot| slot.name == **name);
     add(
         &mut steps[0],
         "full_slots",

@@ -42,9 +42,18 @@ pub(crate) fn is_past_a_limit(error: &anyhow::Error) -> bool {
     matches!(error.downcast_ref(), Some(Error::Rejected { .. })) || error.to_string().contains("(max_")
 }
 
-/// With a `baseline`, the two servers take turns. `show` is given the time and the ticks so far.
+/// A second server, to take turns with.
+#[derive(Clone, Copy)]
+pub(crate) enum Baseline<'a> {
+    /// It repeats the replies that it is taught.
+    Bare(&'a Client),
+    /// It has the job's plans, and is thrown away afterwards.
+    Ergo(&'a Client),
+}
+
+/// `show` is given the time and the ticks so far.
 pub(crate) async fn run(
-    (client, baseline): (&Client, Option<&Client>),
+    (client, baseline): (&Client, Option<Baseline<'_>>),
     job: &Job,
     show: impl Fn(Duration, u64),
 ) -> anyhow::Result<(Figures, Option<Comparison>)> {
@@ -55,7 +64,7 @@ pub(crate) async fn run(
     let measure = async {
         let mut ergo = Side::new(client, job, open(client, job, &names, &options).await?)?;
         let comparison = match baseline {
-            Some(bare) => Some(take_turns(&mut ergo, bare, job, (&names, &options), show).await?),
+            Some(other) => Some(take_turns(&mut ergo, other, job, (&names, &options), show).await?),
             None => ergo.play(WARM_UP.min(job.duration), job.duration, show).await.map(|_| None)?,
         };
         anyhow::Ok((ergo.figures()?, comparison))
@@ -123,24 +132,32 @@ async fn open(client: &Client, job: &Job, names: &[String], options: &OpenOption
 
 async fn take_turns(
     ergo: &mut Side<'_>,
-    bare: &Client,
+    other: Baseline<'_>,
     job: &Job,
     (names, options): (&[String], &OpenOptions),
     show: impl Fn(Duration, u64),
 ) -> anyhow::Result<Comparison> {
-    let mut players = Vec::new();
-    for (name, real) in names.iter().zip(&ergo.players) {
-        let begin = |options| async { Ok((bare.session(name, options).await?, real.game.for_the_baseline().0)) };
-        players.push(Player::open(options.clone(), begin).await?);
-    }
-    let mut baseline = Side::new(bare, job, players)?;
+    let mut baseline = match other {
+        Baseline::Ergo(client) => Side::new(client, job, open(client, job, names, options).await?)?,
+        Baseline::Bare(bare) => {
+            let mut players = Vec::new();
+            for (name, real) in names.iter().zip(&ergo.players) {
+                let begin =
+                    |options| async { Ok((bare.session(name, options).await?, real.game.for_the_baseline().0)) };
+                players.push(Player::open(options.clone(), begin).await?);
+            }
+            Side::new(bare, job, players)?
+        }
+    };
     let whole_ticks = |period: Duration| period * TURN.div_duration_f64(period).ceil() as u32;
     let length = job.period().map_or(TURN, whole_ticks).min(job.duration);
     let (mut warm_up, mut turns) = (WARM_UP.min(job.duration), Vec::new());
     for _ in 0..job.duration.div_duration_f64(length).round() as u64 {
         let own = ergo.play(warm_up, length, &show).await?;
-        for (copy, real) in baseline.players.iter_mut().zip(&ergo.players) {
-            copy.follow(real, job).await?;
+        if let Baseline::Bare(_) = other {
+            for (copy, real) in baseline.players.iter_mut().zip(&ergo.players) {
+                copy.follow(real, job).await?;
+            }
         }
         turns.extend(own.zip(baseline.play(std::mem::take(&mut warm_up), length, |_, _| {}).await?));
     }

@@ -162,7 +162,8 @@ impl Names<'_> {
                 self.taken(&sense.name);
             }
             let choices = sense.choices.iter().map(|choice| choice.value.clone()).collect();
-            senses.push(Sense { name: sense.name.value.clone(), start: sense.start, choices, kind: sense.kind });
+            let (start, kind, is_boolean) = (sense.start, sense.kind, sense.is_boolean);
+            senses.push(Sense { name: sense.name.value.clone(), start, choices, kind, is_boolean });
         }
         (senses, numbers)
     }

@@ -36,8 +36,6 @@ pub(crate) struct SenseDraft {
     pub name: Text,
     pub start: f32,
     pub choices: Vec<Text>,
-    /// It starts as `true` or `false`, so people think of it so.
-    #[cfg_attr(not(feature = "server"), expect(dead_code, reason = "only tools read this"))]
     pub is_boolean: bool,
     pub kind: SenseKind,
 }

@@ -157,6 +157,13 @@ impl<'a> Field<'a> {
         i64::from_str_radix(integer.as_str(), integer.radix()).ok()
     }
 
+    /// An id or a seed can be larger than TOML's own integers.
+    #[cfg(feature = "server")]
+    pub fn as_whole(self) -> Option<u64> {
+        let integer = self.value.get_ref().as_integer()?;
+        u64::from_str_radix(integer.as_str(), integer.radix()).ok()
+    }
+
     pub fn as_sense(self, report: &mut Report) -> Option<f32> {
         if let Some(warning) = self.as_integer().and_then(lost_precision) {
             report.warning(self.at(), warning);

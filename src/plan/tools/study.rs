@@ -43,12 +43,25 @@ pub(crate) struct Question {
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("{0}")]
-pub(crate) struct BadQuestion(String);
+#[error("{message}")]
+pub(crate) struct BadQuestion {
+    message: String,
+    /// How much of its text made sense.
+    understood: usize,
+}
+
+impl BadQuestion {
+    /// Of several plans' answers to one text, the highest is likeliest to be from the plan that was meant. A longer
+    /// message for the same word has a suggestion.
+    pub fn closeness(&self) -> (usize, usize) {
+        (self.understood, self.message.len())
+    }
+}
 
 impl Question {
     pub fn new(source: &Source, text: &str) -> Result<Question, BadQuestion> {
-        let Study { mut plan, draft, .. } = Study::of(source).map_err(|error| BadQuestion(error.to_string()))?;
+        let bad = |message: String, understood: usize| BadQuestion { message, understood };
+        let Study { mut plan, draft, .. } = Study::of(source).map_err(|error| bad(error.to_string(), 0))?;
         let vocabulary = Vocabulary {
             senses: &plan.senses,
             sense_numbers: &plan.sense_numbers,
@@ -61,17 +74,17 @@ impl Question {
         let (text, mut notes) = (At { value: text.to_owned(), at: 0 }, Notes::default());
         plan.program.reopen();
         let condition = expr::condition(&text, usage, &vocabulary, &mut plan.program, &mut notes);
-        let condition = condition.ok_or_else(|| BadQuestion(notes.errors.swap_remove(0).message))?;
+        let condition = condition.ok_or_else(|| bad(notes.errors[0].message.clone(), notes.errors[0].at))?;
 
         if let Some(sample) = plan.program.samples().get(plan.layout.samples.len()) {
             let timer = quoted(&sample.text);
-            return Err(BadQuestion(format!("the plan has no {timer}, so nothing has kept that time")));
+            return Err(bad(format!("the plan has no {timer}, so nothing has kept that time"), text.value.len()));
         }
         let known =
             || plan.behaviours.iter().flat_map(|it| [it.drive.as_str(), &it.action]).filter(|it| !it.is_empty());
         if let Some(name) = asked_names(&plan).iter().find(|name| known().all(|known| known != *name)) {
             let hint = did_you_mean(name, known());
-            return Err(BadQuestion(format!("the plan has no drive or action {}{hint}", quoted(name))));
+            return Err(bad(format!("the plan has no drive or action {}{hint}", quoted(name)), text.value.len()));
         }
         Ok(Question { plan, condition })
     }

@@ -36,7 +36,7 @@ impl Inquiry {
             None => worlds::visit(&self.context, &self.world, World::directory).await?,
         };
         let found = run_long(|| find(&directory, filter, LISTED, |plan| self.allowance.plans.has(plan.name())));
-        if let Some(refusal) = found.refusals.values().next().filter(|_| !found.was_asked) {
+        if let Some(refusal) = found.refusals.values().max_by_key(|it| it.closeness()).filter(|_| !found.was_asked) {
             return Err(refusal.clone().into());
         }
         let agents = found.agents.iter().filter_map(|agent| Some(row(*agent, &explain(&directory, *agent)?)));

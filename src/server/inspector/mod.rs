@@ -31,7 +31,8 @@ macro_rules! files {
 const FILES: &[(&str, &str)] = files! {
     "web": "index.html" "style.css" "graph.css" "editor.css" "icon.svg" "main.js" "api.js" "dom.js" "canvas.js" "words.js"
         "worlds.js" "world.js" "shares.js" "map.js" "finder.js" "breakpoints.js"
-        "agent.js" "timeline.js" "actions.js" "ramps.js" "plots.js" "state.js" "graph.js" "details.js" "reasons.js" "tests.js"
+        "agent.js" "timeline.js" "time.js" "triggers.js" "actions.js" "ramps.js" "plots.js" "state.js"
+        "graph.js" "layout.js" "details.js" "reasons.js" "tests.js"
         "plan.js" "draft.js" "editor.js" "completion.js" "form.js" "foresight.js";
     "vendor": "codemirror.js" "codemirror.css" "toml.js" "show-hint.js" "show-hint.css" "dagre.min.js";
 };

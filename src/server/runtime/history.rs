@@ -1,11 +1,10 @@
 //! A world's last minute, kept for the inspector within a share of `max_history_bytes`.
 
 use super::context::Context;
-use crate::engine::World;
 use crate::hindsight::Stretch;
 use crate::protocol::recording::PastTick;
 use crate::server::error::{Result, ServerError};
-use crate::server::host::HostConfig;
+use crate::server::host::HostedWorld;
 use crate::server::share::Share;
 
 /// Of the game's time. Going to a tick plays half as long on average.
@@ -23,15 +22,15 @@ pub struct History {
 
 impl History {
     /// `None` if the settings ask for none.
-    pub fn start(context: &Context, world: &World) -> Option<History> {
+    pub fn start(context: &Context, hosted: &HostedWorld) -> Option<History> {
         let seconds = Some(context.settings.history().as_secs_f64()).filter(|seconds| *seconds > 0.0)?;
         let mut history = History {
             stretch: Stretch::empty(fastrand::u64(..)),
-            wanted_ticks: (seconds * f64::from(world.tick_rate())).ceil() as u64,
+            wanted_ticks: (seconds * f64::from(hosted.world.tick_rate())).ceil() as u64,
             resting_until: 0,
             bytes: Share::new(&context.metrics.history_bytes, 0),
         };
-        history.tidy(context, world);
+        history.tidy(context, hosted);
         Some(history)
     }
 
@@ -49,15 +48,15 @@ impl History {
     }
 
     /// For after a tick's reply has gone out: takes a key frame if one is due, and drops what is too old or too much.
-    pub fn tidy(&mut self, context: &Context, world: &World) {
-        let limit = context.settings.max_history_bytes.0;
+    pub fn tidy(&mut self, context: &Context, hosted: &HostedWorld) {
+        let (world, limit) = (&hosted.world, context.settings.max_history_bytes.0);
         let share = limit / (context.metrics.worlds.get().max(1) as usize);
         let is_due = self.stretch.newest().map_or(world.latest_tick() >= self.resting_until, |newest| {
             let is_long = newest.length() >= SECONDS_BETWEEN_KEY_FRAMES * u64::from(world.tick_rate());
             newest.length() >= FEWEST_TICKS_BETWEEN && (is_long || newest.bytes > share / 2)
         });
         if is_due {
-            context.hosts.run(world.agent_count() > HostConfig::LARGE_WORLD, || self.stretch.add_key_frame(world));
+            context.hosts.run(hosted.is_large(), || self.stretch.add_key_frame(world));
         }
         while self.stretch.length_without_oldest().is_some_and(|ticks| ticks >= self.wanted_ticks) {
             self.stretch.drop_oldest();

@@ -34,7 +34,7 @@ impl Onlookers {
         Onlookers {
             pulse: Arc::default(),
             recorder: Recorder::start(context, hosted),
-            history: History::start(context, &hosted.world),
+            history: History::start(context, hosted),
             watchers: Vec::new(),
             camera: Camera::follow(&hosted.world, Vec::new()),
             has_met_a_limit: false,
@@ -107,7 +107,7 @@ impl Onlookers {
         self.watchers.retain(|watcher| !watcher.has_ended());
         self.aim_camera(hosted);
         if let Some(history) = &mut self.history {
-            history.tidy(context, &hosted.world);
+            history.tidy(context, hosted);
         }
     }
 

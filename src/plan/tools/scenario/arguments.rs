@@ -73,7 +73,7 @@ fn readings(field: Field, kinds: &[ValueKind], plan: &Plan, cast: Cast, report: 
         return Vec::from_iter(cast.id(field, report).map(Allowed::Id));
     }
     let DeValue::String(text) = field.value.get_ref() else {
-        let id = field.as_integer().and_then(|id| u64::try_from(id).ok()).filter(|_| is_id).map(Allowed::Id);
+        let id = field.as_whole().filter(|_| is_id).map(Allowed::Id);
         let number = field.as_sense(report).or_else(|| field.refuse("a number, text or an id", report));
         return number.map(|number| Allowed::Numbers(number..=number)).into_iter().chain(id).collect();
     };

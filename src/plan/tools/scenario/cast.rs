@@ -16,11 +16,6 @@ pub(crate) struct Agent {
     pub plan: usize,
 }
 
-/// Agents count from 1, since the id 0 is none.
-fn agent_id(position: usize) -> u64 {
-    position as u64 + 1
-}
-
 /// The plans that a scenario file has named so far.
 pub struct Plans<'l> {
     pub all: Vec<Plan>,
@@ -83,7 +78,8 @@ pub fn read(field: Option<Field>, plans: &mut Plans, report: &mut Report) -> Opt
         if agents.iter().any(|agent| agent.name == name.value) {
             report.error(name.at, format!("two agents are called {}", quoted(&name.value)));
         }
-        agents.push(Agent { name: name.value, id: agent_id(agents.len()), plan: plan? });
+        // Agents count from 1, since the id 0 is none.
+        agents.push(Agent { name: name.value, id: agents.len() as u64 + 1, plan: plan? });
     }
     Some(agents)
 }
@@ -121,12 +117,10 @@ impl Cast<'_> {
 
     /// An id is written as a whole number, or as an agent's name.
     pub fn id(self, field: Field, report: &mut Report) -> Option<u64> {
-        let id = match field.value.get_ref() {
-            DeValue::String(_) => return self.position(field, report).map(|position| self.agents[position].id),
-            DeValue::Integer(integer) => u64::from_str_radix(integer.as_str(), integer.radix()).ok(),
-            _ => None,
-        };
-        id.or_else(|| field.refuse("an id: a whole number, 0 for none, or an agent's name", report))
+        if field.value.get_ref().is_str() {
+            return self.position(field, report).map(|position| self.agents[position].id);
+        }
+        field.as_whole().or_else(|| field.refuse("an id: a whole number, 0 for none, or an agent's name", report))
     }
 }
 

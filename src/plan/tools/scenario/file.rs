@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use toml::de::{DeTable, DeValue};
+use toml::de::DeTable;
 
 use super::cast::{self, Agent, Cast, Plans};
 use super::state::unpack_state;
@@ -96,11 +96,7 @@ pub(crate) fn read(
 
 fn whole(table: &Table, key: &str, range: RangeInclusive<u64>, report: &mut Report) -> Option<u64> {
     let field = table.get(key)?;
-    let number = match field.value.get_ref() {
-        DeValue::Integer(integer) => u64::from_str_radix(integer.as_str(), integer.radix()).ok(),
-        _ => None,
-    };
-    let number = number.filter(|number| range.contains(number));
+    let number = field.as_whole().filter(|number| range.contains(number));
     number.or_else(|| field.refuse(&format!("a whole number from {} to {}", range.start(), range.end()), report))
 }
 

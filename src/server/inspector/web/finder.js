@@ -102,7 +102,7 @@ export class Finder {
   }
 
   #placeOf({ agent, tick }) {
-    return { world: this.world, agent, tick: this.#gone.checked ? tick : null };
+    return { world: this.world, agent, ...(this.#gone.checked && { tick, gone: 1 }) };
   }
 
   #draw({ count, agents, refusals }, gone) {

@@ -1,11 +1,16 @@
 // A plan as a graph: a lane for each drive, in the order in which they count, with all that it can lead to.
 
 import { h, update } from "./dom.js";
+import { sideways, stacked } from "./layout.js";
 
 // A plan with more drives shows the steps only of those that run, or are opened.
 const DRIVES_OPEN = 8;
 // A lane shows the definitions nearest to its drive.
 const CARDS_IN_A_LANE = 40;
+// Two cards do not fit side by side. graph.css changes their width here too, so they are laid out again.
+const NARROW = matchMedia("(max-width: 660px)");
+// In pixels.
+const TITLE_MIDDLE = 15;
 const SVG = "http://www.w3.org/2000/svg";
 
 export const keyOf = ({ drive, node }) => `${drive} ${node.id}`;
@@ -70,32 +75,16 @@ class Lane {
   }
 
   layOut() {
-    const graph = new globalThis.dagre.graphlib.Graph().setGraph({
-      rankdir: "LR",
-      align: "UL",
-      ranksep: 30,
-      nodesep: 10,
-    });
-    for (const [key, card] of this.#cards)
-      graph.setNode(`${key}`, { width: card.offsetWidth, height: card.offsetHeight });
-    for (const { from, to } of this.#edges) if (from !== to) graph.setEdge(`${from}`, `${to}`, {});
-    globalThis.dagre.layout(graph);
-    const corner = (key) => {
-      const { x, y, width, height } = graph.node(`${key}`);
-      return [x - width / 2, y - height / 2, width];
-    };
-    for (const [key, { style }] of this.#cards) [style.left, style.top] = corner(key).map((it) => `${it}px`);
-    Object.assign(this.element.style, { width: `${graph.graph().width}px`, height: `${graph.graph().height}px` });
+    const { corners, size, curve } = (NARROW.matches ? stacked : sideways)(this.#cards, this.#edges);
+    for (const [key, { style }] of this.#cards) [style.left, style.top] = corners.get(key).map((it) => `${it}px`);
+    [this.element.style.width, this.element.style.height] = size.map((it) => `${it}px`);
 
     const picture = document.createElementNS(SVG, "svg");
     for (const { from, row, to } of this.#edges) {
-      const [[left, top, width], [x2, y2]] = [corner(from), corner(to)];
-      const [x1, y1] = [left + width, top + row.element.offsetTop + 15];
+      const [[left, top], [x, y]] = [corners.get(from), corners.get(to)];
+      const start = [left, top + row.element.offsetTop + TITLE_MIDDLE, this.#cards.get(from).offsetWidth];
       row.edge = picture.appendChild(document.createElementNS(SVG, "path"));
-      row.edge.setAttribute(
-        "d",
-        `M${x1},${y1} C${x1 + 20},${y1} ${x2 - 20},${y2 + 15} ${x2},${y2 + 15} m-6,-4 l6,4 l-6,4`,
-      );
+      row.edge.setAttribute("d", `${curve(start, [x, y + TITLE_MIDDLE])} m-6,-4 l6,4 l-6,4`);
       row.edge.classList.toggle("lit", row.element.classList.contains("lit"));
     }
     this.element.querySelector("svg")?.remove();
