@@ -1,8 +1,9 @@
-//! The server's ratios over gRPC, from one run: `cargo bench --bench server`. With `-- memory`, `-- growth` or
-//! `-- history`, those instead. docs/performance.md has the method.
+//! The server's ratios over gRPC, from one run: `cargo bench --bench server`. With `-- memory`, `-- growth`,
+//! `-- history` or `-- questions`, those instead. docs/performance.md has the method.
 
 #[path = "../large_plan.rs"]
 mod large_plan;
+mod past;
 
 use std::process::{Command, Stdio};
 
@@ -160,38 +161,12 @@ fn memory() {
     }
 }
 
-/// One run's figure, against that of the server with which it took turns.
-fn against(figures: &Value, name: &str) -> f64 {
-    figures[name].as_f64().unwrap() / figures["baseline"][name].as_f64().unwrap()
-}
-
-fn history() {
-    let (zone, crowd) = ("--agents 3000 --zone", "--flat-out --agents 100000");
-    for (history, flags) in [
-        ("0s", &*format!("--flat-out {zone}")),
-        ("1min", &format!("--flat-out {zone}")),
-        ("1min", "--flat-out --agents 200"),
-        ("1min", "--flat-out --agents 10000"),
-        ("1min", crowd),
-        ("1min", &format!("{crowd} {GUARDS}")),
-        ("1min", &format!("{crowd} --zone")),
-    ] {
-        let flags = format!("--set history={history} --against history=0s --duration 5 {flags}");
-        let runs = [(); ROUNDS].map(|()| load(&flags));
-        println!("{flags}");
-        for name in ["p50_ms", "server_ms_per_tick"] {
-            let mut ratios = runs.each_ref().map(|figures| against(figures, name));
-            ratios.sort_by(f64::total_cmp);
-            println!("  {name:20} {:.2} ({:.2} to {:.2})", median(ratios), ratios[0], ratios[ROUNDS - 1]);
-        }
-    }
-}
-
 fn main() {
     match std::env::args().nth(1).as_deref() {
         Some("memory") => memory(),
         Some("growth") => growth(),
-        Some("history") => history(),
+        Some("history") => past::keeping(),
+        Some("questions") => past::asking(),
         _ => speed(),
     }
 }

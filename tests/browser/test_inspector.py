@@ -138,15 +138,16 @@ class Inspector(PageTest):
         self.click("#undo:enabled")
         self.sees("#difference", "None.")
 
-    def test_the_graph_fits_a_narrow_window(self):
+    def test_the_graph_of_a_deep_plan_fits_the_window(self):
         self.serve()
-        self.ergo("plans", "put", ROOT / "plans/characters/town_guard.toml")
-        self.browser.get(f"{self.url}/#plan=town_guard")
-        self.sees(".lanes", "patrol")
+        self.ergo("plans", "put", ROOT / "plans/characters/boss.toml")
+        self.browser.get(f"{self.url}/#plan=boss")
+        self.sees(".lanes", "breathe_fire")
         overflow = "const it = document.querySelector('.graph'); return [it.scrollWidth - it.clientWidth, innerWidth]"
-        screen = {"width": 390, "height": 800, "deviceScaleFactor": 1, "mobile": False}
-        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
-        self.until(lambda: self.browser.execute_script(overflow) == [0, 390])
+        for width in [390, 1280, 700]:
+            screen = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+            self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+            self.until(lambda width=width: self.browser.execute_script(overflow) == [0, width])
 
     def test_one_that_has_gone_is_told_from_the_next_with_its_id(self):
         self.serve("--demo")

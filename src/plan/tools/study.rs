@@ -51,10 +51,9 @@ pub(crate) struct BadQuestion {
 }
 
 impl BadQuestion {
-    /// Of several plans' answers to one text, the highest is likeliest to be from the plan that was meant. A longer
-    /// message for the same word has a suggestion.
-    pub fn closeness(&self) -> (usize, usize) {
-        (self.understood, self.message.len())
+    /// Of several plans' answers to one text, the highest is likeliest to be from the plan that was meant.
+    pub fn closeness(&self) -> (usize, bool) {
+        (self.understood, self.message.contains("did you mean"))
     }
 }
 

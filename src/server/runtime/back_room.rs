@@ -32,7 +32,8 @@ fn start() -> Option<ThreadPool> {
     builder.build().inspect_err(|error| tracing::error!(%error, "cannot start a thread to work out the past")).ok()
 }
 
-/// Only on Linux is a priority the thread's own.
+/// Only on Linux is a priority the thread's own. The idle class would give way sooner, but on a full machine it
+/// would answer nothing, and could hold the allocator's locks while it starved.
 fn give_way() {
     #[cfg(target_os = "linux")]
     if let Err(error) = rustix::process::nice(10) {

@@ -29,12 +29,13 @@ class AgentPage {
   #senses = h("div", { id: "senses" });
   #news = h("div", { id: "news" });
   #queues = h("div", { id: "queues" });
-  #graph = new Graph(() => this.redraw());
+  #graph;
 
   constructor(page, place, signal) {
     const edit = place.edit && tried.get(place.world);
     Object.assign(this, { place, signal, breakpoints: new Breakpoints(place.world, signal, place.agent) });
     this.timeline = new Timeline({ ...place, edit }, signal, () => this.redraw());
+    this.#graph = new Graph(() => this.redraw(), signal);
     this.tests = new TestMaker(this.timeline);
     this.time = new TimeCard(this.timeline);
     this.triggers = new TriggerForm(this.timeline, this.breakpoints);

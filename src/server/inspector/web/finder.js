@@ -114,8 +114,7 @@ export class Finder {
     const unasked = others && h("span", { title }, ` The condition does not fit ${others}.`);
     update(this.#summary, counted(count, "agent"), gone && " left in the time that is kept", shown, ".", hint, unasked);
     const rows = agents.map((it) => [
-      link(it.label || `Agent ${it.agent}`, this.#placeOf(it)),
-      it.agent,
+      [link(it.label || `Agent ${it.agent}`, this.#placeOf(it)), it.label && h("span.faint", ` #${it.agent}`)],
       it.plan,
       [
         it.doing.map(behaviourName).join(", "),
@@ -123,6 +122,6 @@ export class Finder {
         gone && h("span.faint", ` on tick ${number(it.tick)}`),
       ],
     ]);
-    update(this.#list, rows.length > 0 && table(["Agent", "#Id", "Plan", gone ? "Last did" : "Does"], rows, ""));
+    update(this.#list, rows.length > 0 && table(["Agent", "Plan", gone ? "Last did" : "Does"], rows, ""));
   }
 }

@@ -1,16 +1,15 @@
 // A plan as a graph: a lane for each drive, in the order in which they count, with all that it can lead to.
 
 import { h, update } from "./dom.js";
-import { sideways, stacked } from "./layout.js";
+import { layOutWithin } from "./layout.js";
 
 // A plan with more drives shows the steps only of those that run, or are opened.
 const DRIVES_OPEN = 8;
 // A lane shows the definitions nearest to its drive.
 const CARDS_IN_A_LANE = 40;
-// Two cards do not fit side by side. graph.css changes their width here too, so they are laid out again.
-const NARROW = matchMedia("(max-width: 660px)");
 // In pixels.
 const TITLE_MIDDLE = 15;
+const ROOM_FOR_A_SCROLLBAR = 20;
 const SVG = "http://www.w3.org/2000/svg";
 
 export const keyOf = ({ drive, node }) => `${drive} ${node.id}`;
@@ -74,8 +73,8 @@ class Lane {
     this.#cards.set(key, this.element.appendChild(h("div.box", ...rows)));
   }
 
-  layOut() {
-    const { corners, size, curve } = (NARROW.matches ? stacked : sideways)(this.#cards, this.#edges);
+  layOut(room) {
+    const { corners, size, curve } = layOutWithin(room, this.#cards, this.#edges);
     for (const [key, { style }] of this.#cards) [style.left, style.top] = corners.get(key).map((it) => `${it}px`);
     [this.element.style.width, this.element.style.height] = size.map((it) => `${it}px`);
 
@@ -111,13 +110,12 @@ export class Graph {
   // By name: the drives that someone has opened or closed.
   #chosen = new Map();
   #running = [];
-  #resized = new ResizeObserver((boxes) => {
-    const changed = this.#lanes.filter(({ element }) => boxes.some(({ target }) => target.parentNode === element));
-    for (const lane of changed) lane.layOut();
-  });
+  #resized = new ResizeObserver((boxes) =>
+    this.#layOut(this.#lanes.filter(({ element }) => boxes.some(({ target }) => target.parentNode === element))),
+  );
   selected = null;
 
-  constructor(onSelect) {
+  constructor(onSelect, signal) {
     const choose = ({ target }) => {
       const row = this.rows.find(({ element }) => element.contains(target));
       if (row && target.matches(".fold")) {
@@ -128,6 +126,12 @@ export class Graph {
     };
     this.element.onclick = choose;
     this.element.onkeydown = (event) => event.key === "Enter" && event.target.matches(".node") && choose(event);
+    addEventListener("resize", () => this.#layOut(this.#lanes), { signal });
+  }
+
+  #layOut(lanes) {
+    const room = this.element.offsetWidth - ROOM_FOR_A_SCROLLBAR;
+    for (const lane of lanes) lane.layOut(room);
   }
 
   get rows() {
@@ -163,12 +167,12 @@ export class Graph {
       return [layer !== (before?.layer ?? "") && h("h3", `Layer ${layer}`), element];
     });
     const rules = this.#rules.map(({ element }) => h("div.box", element));
-    const { scrollTop, scrollLeft } = this.element;
+    const { scrollTop } = this.element;
     this.element.replaceChildren(h("div.lanes", parts, rules.length > 0 && [h("h3", "Rules"), h("div.rules", rules)]));
     this.#resized.disconnect();
-    for (const lane of this.#lanes) lane.layOut();
+    this.#layOut(this.#lanes);
     for (const box of this.element.querySelectorAll(".lane > .box")) this.#resized.observe(box);
-    Object.assign(this.element, { scrollTop, scrollLeft });
+    this.element.scrollTop = scrollTop;
     this.select(this.selected);
   }
 
@@ -185,7 +189,6 @@ export class Graph {
     const view = this.element.getBoundingClientRect();
     if (row && (row.top < view.top || row.bottom > view.bottom))
       this.element.scrollTop += row.top - view.top - view.height / 3;
-    if (row && (row.left < view.left || row.right > view.right)) this.element.scrollLeft += row.right - view.right + 8;
   }
 
   // `statusOf` gives a place's kind, words and gauges, and `truthOf` whether a clause holds, if it is a condition.

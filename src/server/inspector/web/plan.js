@@ -48,7 +48,7 @@ class PlanPage {
     this.graph = new Graph(({ node }) => {
       this.editor.goTo(...node.place);
       this.#drawGraph();
-    });
+    }, signal);
     this.editor = new Editor(draft, {
       onType: (texts) => this.#onType(texts),
       onMove: (file, line) => this.#onMove(file, line),

@@ -19,7 +19,11 @@ export class TestMaker {
   );
   #button = h("button", { id: "make-test", onclick: () => this.#make() }, "Make a test");
   #outcome = h("div", { id: "test", role: "status" });
-  element = h("div", h("div.bar", this.#button, "of ticks", this.#ends[0], "to", this.#ends[1]), this.#outcome);
+  element = h(
+    "div",
+    h("div.bar", this.#button, h("span.bar", "of ticks", this.#ends[0], "to", this.#ends[1])),
+    this.#outcome,
+  );
 
   constructor(timeline) {
     this.timeline = timeline;
