@@ -49,6 +49,9 @@ impl Animal {
 
 /// The mean of each animal's lowest level, over all ticks.
 fn play(plan: Plan, seed: u64) -> Result<f64, Box<dyn Error>> {
+    if let Some((need, _)) = NEEDS.iter().find(|(need, _)| plan.senses().iter().all(|it| it.name != *need)) {
+        return Err(format!("this game is for plans like survival.toml, and this one has no sense `{need}`").into());
+    }
     let ids: Vec<u64> = (0..AGENTS).collect();
     let mut animals: Vec<Animal> = ids.iter().map(|&id| Animal::new(id, seed)).collect();
     let (mut catalog, mut world, mut frame) = (Catalog::new(), World::new(seed, 30), Frame::new());

@@ -211,6 +211,10 @@ async fn measure_once(arguments: &Arguments, client: &Client, job: &Job) -> anyh
         output::json(&Report { figures, passed: failure.is_none(), comparison })?;
     } else {
         print(&figures, comparison.as_ref());
+        if !arguments.against.is_empty() {
+            let settings = Vec::from_iter(arguments.against.iter().map(|(key, value)| format!("{key}={value}")));
+            say!("\nthe baseline is the server with {}", settings.join(" and "));
+        }
         if job.is_zone && arguments.baseline {
             say!(
                 "\nthe zone's own game runs between ERGO's ticks, and not the baseline's, which lowers its ticks a second"

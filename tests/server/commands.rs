@@ -172,6 +172,8 @@ fn load_takes_turns_with_a_server_that_differs_by_a_setting() {
     let plan = repository("plans/characters/boss.toml");
     let figures = json(&run(ergo().args(flags).arg("--against=history=1s").arg("--plan").arg(plan)).succeeded());
     assert!(figures["turns"] == 2 && figures["baseline"]["starts_per_second"].as_f64() > Some(0.0), "{figures}");
+    let table = run(ergo().args(&flags[..4]).arg("--against=history=1s")).succeeded();
+    assert!(table.contains("the baseline is the server with history=1s"), "{table}");
     run(ergo().args(flags).arg("--against=max_agents=100")).failed_with("max_agents");
 }
 

@@ -180,6 +180,8 @@ fn the_example_scorer_tunes_in_process() {
     let arguments = ["tune", "p.toml", "--score", scorer.to_str().unwrap(), "--budget=20", "--test-trials=1", "--json"];
     let report = json(with_files(&[("p.toml", &plan)], &arguments).0);
     assert!(report["tuned"]["score"].as_f64() > report["before"]["score"].as_f64(), "{report}");
+    let guard = std::fs::read_to_string(repository("plans/guard.toml")).unwrap();
+    with_files(&[("p.toml", &guard)], &arguments).0.failed_with("has no sense `water`");
 }
 
 #[test]

@@ -151,13 +151,20 @@ impl Metrics {
 
 /// What this process has used.
 pub(crate) fn usage() -> GetUsageResponse {
-    // Linux reports times in hundredths of a second, whatever its own clock's rate.
-    const TICKS_PER_SECOND: f64 = 100.0;
-    let read = |file| std::fs::read_to_string(file).unwrap_or_default();
-    let (stat, status) = (read("/proc/self/stat"), read("/proc/self/status"));
-    let after_name = stat.rsplit(") ").next().unwrap_or_default();
-    let ticks: u64 = after_name.split(' ').skip(11).take(2).filter_map(|ticks| ticks.parse::<u64>().ok()).sum();
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
     let resident =
         status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.trim_end_matches("kB").trim().parse::<u64>().ok());
-    GetUsageResponse { cpu_seconds: ticks as f64 / TICKS_PER_SECOND, resident_bytes: resident.unwrap_or(0) * 1024 }
+    GetUsageResponse { cpu_seconds: cpu_seconds(), resident_bytes: resident.unwrap_or(0) * 1024 }
+}
+
+/// `/proc` has it only in hundredths of a second, which is too coarse for a short load test.
+#[cfg(target_os = "linux")]
+fn cpu_seconds() -> f64 {
+    let time = rustix::time::clock_gettime(rustix::time::ClockId::ProcessCPUTime);
+    time.tv_sec as f64 + time.tv_nsec as f64 / 1e9
+}
+
+#[cfg(not(target_os = "linux"))]
+fn cpu_seconds() -> f64 {
+    0.0
 }

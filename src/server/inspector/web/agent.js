@@ -125,12 +125,13 @@ class AgentPage {
       now?.tick === lastTick && "This is its last tick in the world",
       now?.tick > lastTick &&
         `This is a later agent with the same id. The one you opened left after tick ${number(lastTick)}`,
-      edit && "This is what would have happened with your edit",
+      edit &&
+        `This is what would have happened with your edit${edit.sense ? `, and ${edit.sense.join(" held at ")}` : ""}`,
       hit && `Held by a breakpoint: ${hit.words}`,
       !now && (isLoading || !(held || absence)) && "Working out its past",
       !now && held && !isLoading && !noPast && `It was not in the world on tick ${number(held.tick)}`,
       absence && !this.timeline.recording && `Now, ${absence}`,
-      noPast && (held || !now) && `Only what this page has seen can be shown, since ${noPast}`,
+      noPast && (held || !now) && `Only what this page has seen can be shown: ${noPast}`,
       now &&
         !now.detail.saw_the_tick &&
         "Nobody was watching this tick, so the steps' reasons are for the state that it left",

@@ -32,6 +32,12 @@ export class Draft {
     return areAlike(this.texts, this.running);
   }
 
+  // The other plans that use a file which has been changed.
+  get alsoChanged() {
+    const paths = Object.keys(this.texts).filter((path) => this.texts[path] !== this.base[path]);
+    return [...new Set(paths.flatMap((path) => this.sharers[path || this.file_name] ?? []))].sort();
+  }
+
   // As the questions about a world take it.
   get edit() {
     const { "": source, ...files } = this.texts;

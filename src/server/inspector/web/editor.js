@@ -2,6 +2,9 @@
 
 import { h, update } from "./dom.js";
 
+// By plan: what could be undone when its page was left.
+const histories = new Map();
+
 // Replaces only what differs, so that the cursor and the scroll stay where they are.
 function rewrite(text, wanted) {
   const old = text.getValue();
@@ -49,6 +52,19 @@ export class Editor {
       () => this.view.hasFocus() && onMove(this.#nameOf(this.path), this.view.getCursor().line + 1),
     );
     this.#tabs.onclick = ({ target }) => target.matches("button") && this.#open(target.value);
+    this.#keepHistory(draft);
+  }
+
+  #keepHistory(draft) {
+    const left = histories.get(draft.name);
+    if (left?.texts === draft.texts) {
+      [this.#done, this.#undone] = [left.done, left.undone];
+      for (const [path, history] of left.changes) this.#add(path, draft.texts[path]).setHistory(history);
+    }
+    draft.signal.addEventListener("abort", () => {
+      const changes = [...this.#texts].map(([path, text]) => [path, text.getHistory()]);
+      histories.set(draft.name, { texts: draft.texts, changes, done: this.#done, undone: this.#undone });
+    });
   }
 
   #nameOf(path) {
@@ -68,6 +84,7 @@ export class Editor {
     });
     text.on("change", () => this.#following || this.onType({ ...this.draft.texts, [path]: text.getValue() }));
     this.#texts.set(path, text);
+    return text;
   }
 
   // Brings the texts and their marks up to the draft.

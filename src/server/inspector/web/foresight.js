@@ -44,6 +44,12 @@ export class Foresight {
       names.map((name) => [name, `In ${name}`]),
     );
     this.#world.hidden = names.length < 2;
+    // Whoever comes back from a look at the edited run finds the sense still held.
+    const last = tried.get(this.#world.value);
+    if (last?.sense && last.file_name === this.draft.file_name && last.source === this.draft.edit.source) {
+      [this.#sense.value, this.#value.value] = last.sense;
+      this.#whom.value = last.agent && last.agent === this.place.agent ? "one" : "all";
+    }
     this.follow();
   }
 

@@ -26,6 +26,7 @@ class PlanPage {
   #version = h("span.tag");
   #outcome = h("span", { id: "outcome", role: "status" });
   #notice = h("p.notice", { hidden: true });
+  #sharers = h("p.notice", { id: "sharers", hidden: true });
   #mistakes = h("div", { id: "mistakes" });
   #difference = h("div", { id: "difference" });
   #undo = h("button", { id: "undo", onclick: () => this.editor.undo() }, "Undo");
@@ -35,7 +36,7 @@ class PlanPage {
     { id: "apply", title: "Store it as a new version, and leave any file alone", onclick: () => this.#applyDraft() },
     "Apply",
   );
-  #save = h("button.main", { id: "save", onclick: () => this.#saveDraft() }, "Save to the file");
+  #save = h("button.main", { id: "save", onclick: () => this.#saveDraft() });
   #isBusy = false;
 
   async open(page, place, signal) {
@@ -92,7 +93,7 @@ class PlanPage {
         h("div.stack", card("Keys", this.form.element), card("Text", this.editor.element, this.#mistakes)),
       ),
       card("Difference", this.#difference),
-      card("What the last minute would have been", this.foresight.element),
+      card("What the last minute would have been", this.#sharers, this.foresight.element),
     );
     this.editor.view.refresh();
     this.#draw();
@@ -157,27 +158,25 @@ class PlanPage {
 
   #saveDraft() {
     this.#finish(async () => {
+      const others = this.draft.alsoChanged.join(", ");
       const { saved, isLoaded } = await this.draft.save();
-      return `Saved ${saved.join(" and ")}. ${isLoaded ? `It is version ${this.draft.version} now.` : "The server has not loaded it yet."}`;
+      return `Saved ${saved.join(" and ")}${others && `, also for ${others}`}. ${isLoaded ? `It is version ${this.draft.version} now.` : "The server has not loaded it yet."}`;
     });
   }
 
   #draw() {
-    const { checked, isChanged, isRunning, version, on_disk, texts, base } = this.draft;
+    const { checked, isChanged, isRunning, version, on_disk, alsoChanged } = this.draft;
     this.editor.follow();
     update(this.#version, `version ${version}`);
     [this.#undo.disabled, this.#redo.disabled] = [!this.editor.canUndo, !this.editor.canRedo];
     const isReady = checked?.is_sound && !this.#isBusy;
     [this.#apply.disabled, this.#save.disabled] = [!isReady || isRunning, !isReady || !isChanged];
-    const shared = Object.keys(texts).filter((path) => path && texts[path] !== base[path]);
-    const notices = [
-      on_disk && !isChanged && !isRunning && `This is the file's text, and version ${version} has another.`,
-      on_disk &&
-        shared.length > 0 &&
-        `Saving changes ${shared.join(" and ")} for every plan that uses it. Only this plan is tried below.`,
-    ];
-    update(this.#notice, notices.filter(Boolean).join(" "));
-    this.#notice.hidden = !notices.some(Boolean);
+    update(this.#notice, `This is the file's text, and version ${version} has another.`);
+    this.#notice.hidden = !(on_disk && !isChanged && !isRunning);
+    update(this.#sharers, `Saving also changes ${alsoChanged.join(", ")}. Only ${this.draft.name} is tried here.`);
+    this.#sharers.hidden = alsoChanged.length === 0;
+    this.#save.textContent = `Save to the file${alsoChanged.length > 0 ? ` (${alsoChanged.length + 1} plans)` : ""}`;
+    this.#save.title = [this.draft.name, ...alsoChanged].join(", ");
     if (!checked) return;
     const mistakes = checked.diagnostics.map(({ file, line, severity, message }, value) => {
       const where = file === this.draft.file_name ? "Line" : `${file}, line`;
