@@ -26,8 +26,10 @@ pub fn keeping() {
         ("1min", 5, "--agents 3000 --zone"),
         ("1min", 5, "--agents 10000"),
         ("1min", 5, &guards),
-        ("1min", 5, "--agents 100000 --zone"),
         ("1min", 30, &roomy),
+        ("1min", 40, "--agents 100000 --zone"),
+        // These end before the history has taken all of its memory.
+        ("1min", 5, "--agents 100000 --zone"),
         ("1min", 2, &roomy),
     ] {
         let flags = format!("--flat-out --set history={history} --against history=0s --duration {seconds} {flags}");

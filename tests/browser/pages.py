@@ -67,10 +67,10 @@ class PageTest(unittest.TestCase):
 
     def click(self, selector, words=""):
         def attempt():
-            found = [it for it in self.browser.find_elements(By.CSS_SELECTOR, selector) if words in it.text]
+            found = next((it for it in self.browser.find_elements(By.CSS_SELECTOR, selector) if words in it.text), None)
             if found:
-                self.browser.execute_script("arguments[0].scrollIntoView({ block: 'center' })", found[0])
-                found[0].click()
+                self.browser.execute_script("arguments[0].scrollIntoView({ block: 'center' })", found)
+                found.click()
             return found
 
         self.until(attempt)
