@@ -191,21 +191,27 @@ struct Report {
     comparison: Option<Comparison>,
 }
 
+/// The one to take turns with, if the flags ask for one.
+async fn second_server(arguments: &Arguments) -> anyhow::Result<Option<OwnServer>> {
+    if arguments.baseline {
+        return OwnServer::bare().await.map(Some);
+    }
+    if arguments.against.is_empty() {
+        return Ok(None);
+    }
+    let server = OwnServer::ergo(&arguments.credentials, arguments.set.iter().chain(&arguments.against)).await?;
+    prepare_plans(arguments, &server.client).await?;
+    Ok(Some(server))
+}
+
 async fn measure_once(arguments: &Arguments, client: &Client, job: &Job) -> anyhow::Result<Passed> {
-    let (figures, comparison) = if arguments.baseline {
-        let other = OwnServer::bare().await?;
-        let measured = measure("ergo", (client, Some(Baseline::Bare(&other.client))), job).await;
+    let other = second_server(arguments).await?;
+    let kind = if arguments.baseline { Baseline::Bare } else { Baseline::Ergo };
+    let measured = measure("ergo", (client, other.as_ref().map(|it| kind(&it.client))), job).await;
+    if let Some(other) = other {
         other.stop().await?;
-        measured?
-    } else if !arguments.against.is_empty() {
-        let other = OwnServer::ergo(&arguments.credentials, arguments.set.iter().chain(&arguments.against)).await?;
-        prepare_plans(arguments, &other.client).await?;
-        let measured = measure("ergo", (client, Some(Baseline::Ergo(&other.client))), job).await;
-        other.stop().await?;
-        measured?
-    } else {
-        measure("ergo", (client, None), job).await?
-    };
+    }
+    let (figures, comparison) = measured?;
     let failure = failure(arguments, &figures);
     if arguments.json {
         output::json(&Report { figures, passed: failure.is_none(), comparison })?;

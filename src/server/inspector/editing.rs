@@ -86,8 +86,12 @@ impl Draft {
 pub async fn open(caller: Caller, Query(Named { name }): Query<Named>) -> Answer {
     let found = caller.plan(&name, 0).await?.ok_or_else(|| Status::not_found(no_such_plan(&name, 0)))?;
     let file_name = found.plan.source.bare_file_name();
-    let on_disk = run_long(|| folder(&caller)?.source_of(&name, file_name));
-    let sharers = if on_disk.is_some() { sharers(&caller, &name).await? } else { BTreeMap::new() };
+    let folder = run_long(|| folder(&caller));
+    let on_disk = run_long(|| folder.as_ref()?.source_of(&name, file_name));
+    let sharers = match folder.filter(|_| on_disk.is_some()) {
+        Some(folder) => sharers(&caller, &folder, &name).await?,
+        None => BTreeMap::new(),
+    };
     Ok(Json(json!({
         "name": name,
         "sharers": sharers,
@@ -99,14 +103,14 @@ pub async fn open(caller: Caller, Query(Named { name }): Query<Named>) -> Answer
 }
 
 /// By a file's path: the folder's other plans that saving it would change.
-async fn sharers(caller: &Caller, edited: &str) -> Result<BTreeMap<String, Vec<String>>, Status> {
+async fn sharers(caller: &Caller, folder: &PlanFolder, edited: &str) -> Result<BTreeMap<String, Vec<String>>, Status> {
     let plans = caller.service.list_plans(caller.request(proto::ListPlansRequest {})).await?.into_inner().plans;
     let mut sharers = BTreeMap::<_, Vec<_>>::new();
     for name in plans.into_iter().map(|it| it.name).filter(|name| name != edited) {
         // One that cannot be loaded must not keep this one from being edited.
         let Ok(Some(stored)) = caller.plan(&name, 0).await else { continue };
         let file_name = stored.plan.source.bare_file_name();
-        let Some(source) = run_long(|| folder(caller)?.source_of(&name, file_name)) else { continue };
+        let Some(source) = run_long(|| folder.source_of(&name, file_name)) else { continue };
         for path in source.files.into_keys().chain([file_name.to_owned()]) {
             sharers.entry(path).or_default().push(name.clone());
         }
