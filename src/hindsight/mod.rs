@@ -15,6 +15,7 @@ mod playback;
 mod scenario;
 mod sentences;
 mod stretch;
+mod tape;
 
 pub(crate) use comparison::{Comparison, call, describe};
 pub(crate) use error::HindsightError;
@@ -25,3 +26,4 @@ pub(crate) use outline::Outline;
 pub(crate) use playback::{IsWanted, Playback};
 pub(crate) use scenario::make_test;
 pub(crate) use stretch::Stretch;
+pub(crate) use tape::SpareBlocks;

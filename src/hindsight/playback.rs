@@ -46,14 +46,14 @@ impl Playback {
     }
 
     /// Returns the tick that it has made, or `None` at the stretch's end.
-    pub fn step<'s>(&mut self, stretch: &'s Stretch, is_wanted: IsWanted) -> Result<Option<&'s PastTick>> {
+    pub fn step(&mut self, stretch: &Stretch, is_wanted: IsWanted) -> Result<Option<PastTick>> {
         if !is_wanted() {
             return Err(HindsightError::Abandoned);
         }
         let Some(tick) = stretch.tick(self.tick() + 1) else { return Ok(None) };
-        self.original.tick(tick)?;
+        self.original.tick(&tick)?;
         if let Some(edited) = &mut self.edited {
-            edited.follow(tick, &self.original.world)?;
+            edited.follow(&tick, &self.original.world)?;
         }
         Ok(Some(tick))
     }

@@ -2,15 +2,22 @@
 
 use std::collections::VecDeque;
 use std::io::{Read, Seek};
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use bytes::Bytes;
 
 use super::error::{HindsightError, Result};
-use crate::engine::World;
+use super::tape::{SpareBlocks, Tape};
+use crate::engine::{VersionedPlan, World};
 use crate::protocol::recording::{PastTick, ReplayError, open_at};
-use crate::protocol::room_for;
+
+/// A `PastTick` whose request is on its segment's tape.
+#[derive(Clone)]
+struct KeptTick {
+    request: Range<usize>,
+    plans: Vec<(u64, VersionedPlan)>,
+}
 
 #[derive(Clone)]
 pub(crate) struct Segment {
@@ -18,9 +25,9 @@ pub(crate) struct Segment {
     pub tick: u64,
     pub saved: Bytes,
     pub tick_rate: u32,
-    ticks: Vec<PastTick>,
-    /// What it takes itself, and what its world can take once it is loaded.
-    pub bytes: usize,
+    ticks: Vec<KeptTick>,
+    tape: Tape,
+    /// What its world can take once it is loaded.
     world_bytes: usize,
     agents: usize,
 }
@@ -28,6 +35,10 @@ pub(crate) struct Segment {
 impl Segment {
     pub fn length(&self) -> u64 {
         self.ticks.len() as u64
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.saved.len() + self.tape.bytes() + self.ticks.capacity() * size_of::<KeptTick>()
     }
 }
 
@@ -49,31 +60,37 @@ impl Stretch {
         stretch.add_key_frame(&World::load(&saved).map_err(ReplayError::from)?);
         while stretch.last() < *ticks.end() && stretch.bytes() < max_bytes {
             let Some(tick) = recording.next_tick().map_err(ReplayError::from)? else { break };
-            stretch.add_tick(tick.input);
+            stretch.add_tick(tick.input, &mut SpareBlocks::default());
         }
         Ok(stretch)
     }
 
     pub fn add_key_frame(&mut self, world: &World) {
+        if let Some(last) = self.segments.back_mut() {
+            Arc::make_mut(last).tape.finish();
+        }
         let mut saved = world.save();
         saved.shrink_to_fit();
         self.segments.push_back(Arc::new(Segment {
             tick: world.latest_tick(),
             tick_rate: world.tick_rate(),
-            bytes: saved.len(),
             saved: saved.into(),
             ticks: Vec::new(),
+            tape: Tape::default(),
             world_bytes: world.most_bytes(),
             agents: world.agent_count(),
         }));
     }
 
     /// It is left out if there is no key frame for it to follow.
-    pub fn add_tick(&mut self, tick: PastTick) {
+    pub fn add_tick(&mut self, PastTick { request, plans }: PastTick, spare: &mut SpareBlocks) {
         if let Some(segment) = self.segments.back_mut().map(Arc::make_mut) {
-            segment.bytes += room_for(tick.request.len()) + 2 * size_of::<PastTick>();
-            segment.ticks.push(tick);
+            segment.ticks.push(KeptTick { request: segment.tape.append(&request, spare), plans });
         }
+    }
+
+    pub fn is_slow_to_add(&self, tick: &PastTick) -> bool {
+        self.newest().is_some_and(|segment| segment.tape.would_fill_a_block(tick.request.len()))
     }
 
     pub fn newest(&self) -> Option<&Segment> {
@@ -85,8 +102,10 @@ impl Stretch {
         self.segments.get(1).map(|second| self.last() - second.tick)
     }
 
-    pub fn drop_oldest(&mut self) {
-        self.segments.pop_front();
+    /// Returns the memory that it leaves for later ticks.
+    pub fn drop_oldest(&mut self) -> SpareBlocks {
+        let unshared = self.segments.pop_front().and_then(Arc::into_inner);
+        unshared.map(|segment| segment.tape.into_spare()).unwrap_or_default()
     }
 
     /// It is above the last if there are no ticks.
@@ -99,12 +118,12 @@ impl Stretch {
     }
 
     pub fn bytes(&self) -> usize {
-        self.segments.iter().map(|segment| segment.bytes).sum()
+        self.segments.iter().map(|segment| segment.bytes()).sum()
     }
 
     /// What several take together, with the segments that they share counted once.
     pub fn bytes_of<'s>(stretches: impl Iterator<Item = &'s Stretch>) -> usize {
-        let segments = stretches.flat_map(|stretch| &stretch.segments).map(|it| (Arc::as_ptr(it), it.bytes));
+        let segments = stretches.flat_map(|stretch| &stretch.segments).map(|it| (Arc::as_ptr(it), it.bytes()));
         foldhash::HashMap::from_iter(segments).into_values().sum()
     }
 
@@ -119,7 +138,9 @@ impl Stretch {
         found.map(|segment| &**segment).ok_or(HindsightError::NotKept { tick, first: self.first(), last: self.last() })
     }
 
-    pub fn tick(&self, tick: u64) -> Option<&PastTick> {
-        self.segment_of(tick).ok().map(|segment| &segment.ticks[(tick - segment.tick - 1) as usize])
+    pub fn tick(&self, tick: u64) -> Option<PastTick> {
+        let segment = self.segment_of(tick).ok()?;
+        let KeptTick { request, plans } = segment.ticks[(tick - segment.tick - 1) as usize].clone();
+        Some(PastTick { request: segment.tape.read(request).into(), plans })
     }
 }

@@ -25,13 +25,7 @@ mod stream;
 pub use errors::StreamError;
 pub use session::Session;
 #[cfg(feature = "server")]
-pub(crate) use {
-    buffer::{ReusedBuffer, room_for},
-    limits::MAX_IN_FLIGHT,
-    request::read_frame,
-    rows::whole_reply,
-    stream::Refusal,
-};
+pub(crate) use {buffer::ReusedBuffer, limits::MAX_IN_FLIGHT, request::read_frame, rows::whole_reply, stream::Refusal};
 pub(crate) use {
     limits::FrameLimits,
     request::{OpenMode, open_mode, read_open},

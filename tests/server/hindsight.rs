@@ -80,6 +80,27 @@ async fn the_past_is_kept_only_as_the_settings_allow() {
     assert!((1.0..=16384.0).contains(&server.metric("ergo_history_bytes")));
 }
 
+/// Its frames fill several blocks of memory, and the oldest blocks are used again.
+#[tokio::test]
+async fn a_large_worlds_past_is_right_after_its_memory_has_been_reused() {
+    const AGENTS: u64 = 25_000;
+    let server = Server::start(&["history=1min", "max_history_bytes=24MiB"]);
+    let client = server.client().await;
+    client.put_plan(PLAN, "p.toml").await.unwrap();
+    let (mut run, hp) = (Run::open(&server, open("w")).await, |agent: u64, tick: u64| (agent * 200 + tick) as f32);
+    run.tick(frame().spawn("p", 1..=AGENTS)).await;
+    for tick in 2..=110 {
+        let column = floats("hp", &Vec::from_iter((1..=AGENTS).map(|agent| hp(agent, tick))));
+        run.tick(frame().batch("p", 1..=AGENTS, &[column])).await;
+    }
+    server.cli(&["explain", "w", "1", "--tick=2"]).failed_with("110");
+    for (agent, tick) in [(1, 75), (AGENTS, 90), (AGENTS / 2, 109)] {
+        let request = ExplainRequest { world: "w".into(), agent, tick, ..Default::default() };
+        assert_eq!(client.explain_with(request).await.unwrap().senses["hp"], hp(agent, tick));
+    }
+    assert!((12e6..=f64::from(24 << 20)).contains(&server.metric("ergo_history_bytes")));
+}
+
 #[tokio::test]
 async fn agents_are_found_by_label_behaviour_or_condition() {
     let (server, mut run) = skirmish(&["history=1min"]).await;

@@ -77,7 +77,7 @@ impl Inquiry {
             let is_for_all = edited.sense.as_ref().and_then(|it| plan.sense_number(&it.name)).is_some_and(|it| plan.world_senses.contains(&it));
             let mut playback = Playback::before(stretch, stretch.first(), is_wanted)?.with(edited)?;
             while let Some(tick) = playback.step(stretch, is_wanted)? {
-                comparison.add(tick, [playback.original(), playback.world()], is_for_all);
+                comparison.add(&tick, [playback.original(), playback.world()], is_for_all);
             }
             if playback.original().plans().all(|used| used.plan.name() != plan.name()) {
                 return Err(HindsightError::PlanNotUsed(plan.name().to_owned()).into());

@@ -1,7 +1,7 @@
 //! A world's last minute, kept for the inspector within a share of `max_history_bytes`.
 
 use super::context::Context;
-use crate::hindsight::Stretch;
+use crate::hindsight::{SpareBlocks, Stretch};
 use crate::protocol::recording::PastTick;
 use crate::server::error::{Result, ServerError};
 use crate::server::host::HostedWorld;
@@ -14,6 +14,9 @@ const FEWEST_TICKS_BETWEEN: u64 = 32;
 
 pub struct History {
     stretch: Stretch,
+    /// Made, and not yet copied into the stretch.
+    noted: Vec<PastTick>,
+    spare: SpareBlocks,
     wanted_ticks: u64,
     /// A world that has outgrown its share keeps nothing until this tick.
     resting_until: u64,
@@ -26,6 +29,8 @@ impl History {
         let seconds = Some(context.settings.history().as_secs_f64()).filter(|seconds| *seconds > 0.0)?;
         let mut history = History {
             stretch: Stretch::empty(fastrand::u64(..)),
+            noted: Vec::new(),
+            spare: SpareBlocks::default(),
             wanted_ticks: (seconds * f64::from(hosted.world.tick_rate())).ceil() as u64,
             resting_until: 0,
             bytes: Share::new(&context.metrics.history_bytes, 0),
@@ -42,31 +47,49 @@ impl History {
         }
     }
 
-    /// It shares the request's buffer, so nothing is copied.
+    /// The work waits for `tidy`, so that the game does not.
     pub fn note_tick(&mut self, tick: PastTick) {
-        self.stretch.add_tick(tick);
+        self.noted.push(tick);
     }
 
-    /// For after a tick's reply has gone out: takes a key frame if one is due, and drops what is too old or too much.
+    /// For after a tick's reply has gone out: keeps the tick, takes a key frame if one is due, and drops what is too old or
+    /// too much.
     pub fn tidy(&mut self, context: &Context, hosted: &HostedWorld) {
+        for tick in self.noted.drain(..) {
+            context.hosts.run(self.stretch.is_slow_to_add(&tick), || self.stretch.add_tick(tick, &mut self.spare));
+        }
         let (world, limit) = (&hosted.world, context.settings.max_history_bytes.0);
         let share = limit / (context.metrics.worlds.get().max(1) as usize);
         let is_due = self.stretch.newest().map_or(world.latest_tick() >= self.resting_until, |newest| {
             let is_long = newest.length() >= SECONDS_BETWEEN_KEY_FRAMES * u64::from(world.tick_rate());
-            newest.length() >= FEWEST_TICKS_BETWEEN && (is_long || newest.bytes > share / 2)
+            newest.length() >= FEWEST_TICKS_BETWEEN && (is_long || newest.bytes() > share / 2)
         });
         if is_due {
             context.hosts.run(hosted.is_large(), || self.stretch.add_key_frame(world));
         }
         while self.stretch.length_without_oldest().is_some_and(|ticks| ticks >= self.wanted_ticks) {
-            self.stretch.drop_oldest();
+            self.spare = self.stretch.drop_oldest();
         }
-        // Worlds that stand still keep their shares of when there were fewer, so the total is checked too.
-        while self.stretch.bytes() > share || !self.bytes.set_within(self.stretch.bytes(), limit) {
-            if self.stretch.length_without_oldest().is_none() {
-                self.resting_until = world.latest_tick() + self.wanted_ticks.max(FEWEST_TICKS_BETWEEN);
+        self.shrink_to_fit(share, limit, world.latest_tick());
+    }
+
+    /// Spare blocks count too, and are the first to go.
+    fn shrink_to_fit(&mut self, share: usize, limit: usize, tick: u64) {
+        loop {
+            let kept = self.stretch.bytes();
+            self.spare.cut_to(share.saturating_sub(kept));
+            // Worlds that stand still keep their shares of when there were fewer, so the total is checked too.
+            if kept <= share && self.bytes.set_within(kept + self.spare.bytes(), limit) {
+                return;
             }
-            self.stretch.drop_oldest();
+            if self.spare.bytes() > 0 {
+                self.spare.cut_to(0);
+            } else if self.stretch.length_without_oldest().is_some() {
+                self.spare = self.stretch.drop_oldest();
+            } else {
+                self.stretch.drop_oldest();
+                self.resting_until = tick + self.wanted_ticks.max(FEWEST_TICKS_BETWEEN);
+            }
         }
     }
 }
