@@ -18,26 +18,47 @@ fn print_ratios(name: &str, pairs: &[[Value; 2]]) {
     println!("  {name:20} {:.2} ({:.2} to {:.2})", median(ratios.clone()), ratios[0], ratios[ratios.len() - 1]);
 }
 
+/// A virtual machine's host may take back free memory within seconds, and then be slow to give it again. This leaves
+/// some that it has not yet taken.
+fn touch_and_free_memory() {
+    let mut memory = memmap2::MmapMut::map_anon(3 << 30).unwrap();
+    #[cfg(target_os = "linux")]
+    let _ = memory.advise(memmap2::Advice::HugePage);
+    memory.fill(1);
+    std::hint::black_box(memory);
+}
+
+fn compare(flags: &str, prepare: fn()) {
+    let figures = [(); ROUNDS].map(|()| {
+        prepare();
+        load(&format!("--against history=0s {flags}"))
+    });
+    let pairs = figures.map(|figures| [figures.clone(), figures["baseline"].clone()]);
+    println!("{flags}");
+    ["p50_ms", "p99_ms", "server_ms_per_tick"].into_iter().for_each(|name| print_ratios(name, &pairs));
+}
+
 pub fn keeping() {
     let guards = format!("--agents 100000 {GUARDS}");
     let roomy = format!("{guards} --set max_history_bytes=4GiB");
-    for (history, seconds, flags) in [
-        ("0s", 5, "--agents 3000 --zone"),
-        ("1min", 5, "--agents 3000 --zone"),
-        ("1min", 5, "--agents 10000"),
-        ("1min", 5, &guards),
-        ("1min", 30, &roomy),
-        ("1min", 40, "--agents 100000 --zone"),
+    let flat_out = |seconds: u32, flags: &str| format!("--flat-out --set history=1min --duration {seconds} {flags}");
+    compare("--flat-out --set history=0s --duration 5 --agents 3000 --zone", || ());
+    for (seconds, flags) in [
+        (15, "--agents 3000 --zone"),
+        (5, "--agents 10000"),
+        (10, &guards),
+        (30, &roomy),
+        (40, "--agents 100000 --zone"),
         // These end before the history has taken all of its memory.
-        ("1min", 5, "--agents 100000 --zone"),
-        ("1min", 2, &roomy),
+        (5, "--agents 100000 --zone"),
+        (2, &roomy),
     ] {
-        let flags = format!("--flat-out --set history={history} --against history=0s --duration {seconds} {flags}");
-        let pairs = [(); ROUNDS].map(|()| load(&flags)).map(|figures| [figures.clone(), figures["baseline"].clone()]);
-        println!("{flags}");
-        print_ratios("p50_ms", &pairs);
-        print_ratios("server_ms_per_tick", &pairs);
+        compare(&flat_out(seconds, flags), || ());
     }
+    println!("with memory that the host has already given:");
+    compare(&flat_out(2, &roomy), touch_and_free_memory);
+    println!("at 30 Hz:");
+    compare(&format!("--set history=1min --duration 8 {guards}"), || ());
 }
 
 /// Each question plays ten seconds of the world again, or all that it has.
@@ -46,6 +67,8 @@ async fn ask_without_a_break(client: &Client, answers: &mut u32) {
         let world = client.worlds().await.unwrap().pop().map(|it| it.name).unwrap_or_default();
         match client.explain_with(ExplainRequest { world, agent: 1, with_steps: true, ..Default::default() }).await {
             Ok(_) => *answers += 1,
+            // Made-up agents have random ids, but the past is played before that is found.
+            Err(error) if error.to_string().starts_with("there was no agent") => *answers += 1,
             // The load's world has not begun, or has ended.
             Err(_) => tokio::time::sleep(Duration::from_millis(50)).await,
         }
@@ -64,8 +87,8 @@ pub async fn asking() {
     let first_line = BufReader::new(server.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
     let address = first_line.strip_prefix("gRPC: ").unwrap();
     let client = Client::connect(address).await.unwrap();
-    for agents in [3000, 30_000] {
-        let flags = format!("--server {address} --zone --agents {agents} --duration 8");
+    for world in ["--zone --agents 3000", "--zone --agents 30000", &format!("{GUARDS} --agents 100000")] {
+        let flags = format!("--server {address} --duration 8 {world}");
         let (mut pairs, mut answers) = (Vec::new(), 0);
         for _ in 0..ROUNDS {
             let (without, flags) = (load(&flags), flags.clone());
@@ -76,7 +99,7 @@ pub async fn asking() {
         }
         assert!(answers > 0, "no question was answered");
         let missed = [0, 1].map(|side| pairs.iter().map(|it| it[side]["missed_ticks"].as_u64().unwrap()).sum::<u64>());
-        println!("the zone with {agents}: {answers} answers; ticks missed with and without questions: {missed:?}");
+        println!("{world}: {answers} answers; ticks missed with and without questions: {missed:?}");
         print_ratios("p50_ms", &pairs);
         print_ratios("p99_ms", &pairs);
     }

@@ -1,23 +1,35 @@
 //! The threads that work out the past. They give way to those that tick, and a world never waits for them.
 
-use std::sync::OnceLock;
+use std::cell::RefCell;
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use tokio::sync::oneshot;
 
+use super::timetable::{Pace, Timetable};
 use crate::hindsight::IsWanted;
 use crate::server::error::{Result, ServerError};
 
-/// Its threads start when they are first needed.
 #[derive(Default)]
-pub struct BackRoom(OnceLock<Option<ThreadPool>>);
+pub struct BackRoom {
+    /// They start when they are first needed.
+    threads: OnceLock<Option<ThreadPool>>,
+    pub timetable: Arc<Timetable>,
+}
 
 impl BackRoom {
-    /// The job ceases to be wanted when this is dropped. A large world's tick in it stays on these threads.
+    /// The job ceases to be wanted when this is dropped. Whenever it asks, it may be kept waiting for a live tick to pass.
+    /// A large world's tick in it stays on these threads.
     pub async fn run<T: Send + 'static>(&self, job: impl FnOnce(IsWanted) -> Result<T> + Send + 'static) -> Result<T> {
-        let (reply, outcome) = oneshot::channel();
-        self.0.get_or_init(start).as_ref().ok_or(ServerError::TaskEnded)?.spawn_fifo(move || {
-            let answer = job(&|| !reply.is_closed());
+        let ((reply, outcome), timetable) = (oneshot::channel(), self.timetable.clone());
+        self.threads.get_or_init(start).as_ref().ok_or(ServerError::TaskEnded)?.spawn_fifo(move || {
+            let pace = RefCell::new(Pace::new(Instant::now()));
+            let is_wanted = || {
+                std::thread::sleep(pace.borrow_mut().wait_before_step(&timetable, Instant::now()));
+                !reply.is_closed()
+            };
+            let answer = if is_wanted() { job(&is_wanted) } else { return };
             _ = reply.send(answer);
         });
         outcome.await.unwrap_or(Err(ServerError::Panicked))

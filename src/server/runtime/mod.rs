@@ -26,6 +26,7 @@ pub(crate) mod settings;
 mod store_calls;
 mod store_health;
 mod task;
+mod timetable;
 pub(super) mod transfer;
 mod watch;
 pub(super) mod worlds;

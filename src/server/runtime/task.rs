@@ -167,6 +167,11 @@ impl Task {
             self.publish();
         }
         self.recent_cost = began.elapsed().max(self.recent_cost - self.recent_cost / 16);
+        // A short tick finds a core that the back room leaves free.
+        if let Some(hosted) = self.host.hosted().filter(|_| is_request && self.recent_cost > SLOW) {
+            let period = Duration::from_secs(1) / hosted.world.tick_rate();
+            self.context.back_room.timetable.note_tick(began, self.recent_cost, period);
+        }
     }
 
     fn carry_out(&mut self, effect: Effect) {
