@@ -73,7 +73,7 @@ pub(crate) enum ServerError {
     NoHistoryYet,
     #[error("the world's frames are too large for its share of max_history_bytes, so it keeps no history")]
     HistoryDoesNotFit,
-    #[error("that stretch of history is no longer held")]
+    #[error("that stretch of history is no longer held: it went unused, or newer ones took all of max_history_bytes")]
     NoLongerHeld,
     #[error("the recording cannot be read: {0}")]
     RecordingGone(std::io::Error),

@@ -78,6 +78,7 @@ async fn the_past_is_kept_only_as_the_settings_allow() {
     explain(&server, "1", 399);
     server.cli(&["explain", "w", "1", "--tick=2"]).failed_with("400");
     assert!((1.0..=16384.0).contains(&server.metric("ergo_history_bytes")));
+    assert_eq!(server.log().matches("max_history_bytes cuts this world's past short").count(), 1);
 }
 
 /// Its frames fill several blocks of memory, and the oldest blocks are used again.

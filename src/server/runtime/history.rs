@@ -20,6 +20,7 @@ pub struct History {
     wanted_ticks: u64,
     /// A world that has outgrown its share keeps nothing until this tick.
     resting_until: u64,
+    has_met_the_limit: bool,
     bytes: Share,
 }
 
@@ -33,6 +34,7 @@ impl History {
             spare: SpareBlocks::default(),
             wanted_ticks: (seconds * f64::from(hosted.world.tick_rate())).ceil() as u64,
             resting_until: 0,
+            has_met_the_limit: false,
             bytes: Share::new(&context.metrics.history_bytes, 0),
         };
         history.tidy(context, hosted);
@@ -70,11 +72,11 @@ impl History {
         while self.stretch.length_without_oldest().is_some_and(|ticks| ticks >= self.wanted_ticks) {
             self.spare = self.stretch.drop_oldest();
         }
-        self.shrink_to_fit(share, limit, world.latest_tick());
+        self.shrink_to_fit(share, limit, hosted);
     }
 
     /// Spare blocks count too, and are the first to go.
-    fn shrink_to_fit(&mut self, share: usize, limit: usize, tick: u64) {
+    fn shrink_to_fit(&mut self, share: usize, limit: usize, hosted: &HostedWorld) {
         loop {
             let kept = self.stretch.bytes();
             self.spare.cut_to(share.saturating_sub(kept));
@@ -84,11 +86,16 @@ impl History {
             }
             if self.spare.bytes() > 0 {
                 self.spare.cut_to(0);
-            } else if self.stretch.length_without_oldest().is_some() {
+                continue;
+            }
+            if !std::mem::replace(&mut self.has_met_the_limit, true) {
+                tracing::info!(world = ?hosted.record.name, share, "max_history_bytes cuts this world's past short");
+            }
+            if self.stretch.length_without_oldest().is_some() {
                 self.spare = self.stretch.drop_oldest();
             } else {
                 self.stretch.drop_oldest();
-                self.resting_until = tick + self.wanted_ticks.max(FEWEST_TICKS_BETWEEN);
+                self.resting_until = hosted.world.latest_tick() + self.wanted_ticks.max(FEWEST_TICKS_BETWEEN);
             }
         }
     }
