@@ -47,14 +47,18 @@ impl Playback {
 
     /// Returns the tick that it has made, or `None` at the stretch's end.
     pub fn step(&mut self, stretch: &Stretch, is_wanted: IsWanted) -> Result<Option<PastTick>> {
+        stretch.tick(self.tick() + 1).map(|tick| self.play(&tick, is_wanted).map(|()| tick)).transpose()
+    }
+
+    /// As `step`, for a caller that has already read the next tick.
+    pub fn play(&mut self, tick: &PastTick, is_wanted: IsWanted) -> Result<()> {
         if !is_wanted() {
             return Err(HindsightError::Abandoned);
         }
-        let Some(tick) = stretch.tick(self.tick() + 1) else { return Ok(None) };
-        self.original.tick(&tick)?;
+        self.original.tick(tick)?;
         if let Some(edited) = &mut self.edited {
-            edited.follow(&tick, &self.original.world)?;
+            edited.follow(tick, &self.original.world)?;
         }
-        Ok(Some(tick))
+        Ok(())
     }
 }

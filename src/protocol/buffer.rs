@@ -8,6 +8,11 @@ use bytes::Bytes;
 /// After this many messages, the buffer shrinks to the largest of them.
 const REVIEW_EVERY: usize = 32;
 
+/// A sixteenth is spare, so that messages which grow a little need no new buffer.
+fn room_for(length: usize) -> usize {
+    length + length / 16
+}
+
 #[derive(Default)]
 pub(crate) struct ReusedBuffer {
     last: Bytes,
@@ -23,10 +28,10 @@ impl ReusedBuffer {
         (self.uses, self.largest) = (self.uses + 1, self.largest.max(length));
         if self.uses.is_multiple_of(REVIEW_EVERY) {
             let largest = std::mem::take(&mut self.largest);
-            buffer.shrink_to(largest + largest / 16);
+            buffer.shrink_to(room_for(largest));
         }
         if buffer.capacity() < length {
-            buffer.reserve_exact(length + length / 16);
+            buffer.reserve_exact(room_for(length));
         }
         buffer
     }

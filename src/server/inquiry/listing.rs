@@ -65,7 +65,7 @@ impl Inquiry {
                         count += 1;
                     }
                 }
-                playback.step(stretch, is_wanted)?;
+                playback.play(&tick, is_wanted)?;
             }
             Ok(json!({ "count": count, "agents": agents, "refusals": [] }))
         });
